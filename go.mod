@@ -1,6 +1,6 @@
 module github.com/vsh/vsh
 
-go 1.26
+go 1.26.0
 
 require (
 	github.com/spf13/afero v1.16.1 // indirect
