@@ -1,0 +1,263 @@
+package vfs
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/vsh/vsh/internal/pmap"
+)
+
+// A ChangeKind says what happened to a path.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	Created  ChangeKind = "created"
+	Modified ChangeKind = "modified"
+	Deleted  ChangeKind = "deleted"
+	Renamed  ChangeKind = "renamed"
+)
+
+// A Change is a net difference in the workspace. A folder has one only if it is empty.
+type Change struct {
+	Path string     `json:"path"` // relative to the workspace
+	Kind ChangeKind `json:"kind"`
+	From string     `json:"from,omitempty"` // the old path of a renamed file
+	Dir  bool       `json:"dir,omitempty"`
+}
+
+// A version is what one path held at one time.
+type version struct {
+	ino     uint64
+	mode    fs.FileMode
+	size    int64
+	lower   string // where its content is, if not below
+	content content
+	text    string // a symlink's target, or the kept bytes of an origin
+}
+
+// A delta is a path whose version differs. Either side may be nil.
+type delta struct {
+	path          string
+	before, after *version
+}
+
+// Changes returns the differences between a snapshot and now. Since the zero Snapshot, that
+// is all that is pending. It costs in proportion to what was changed in between.
+func (f *FS) Changes(since Snapshot) []Change {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return summarize(f.deltas(&since.state))
+}
+
+func summarize(deltas []delta) (changes []Change) {
+	source, moved, parents := map[uint64]string{}, map[string]bool{}, map[string]bool{}
+	for _, d := range deltas {
+		dir, _ := splitLower(d.path)
+		if parents[dir] = true; d.after == nil && !d.before.mode.IsDir() {
+			source[d.before.ino] = d.path
+		}
+	}
+	for _, d := range deltas {
+		change := Change{Path: d.path, Kind: Modified}
+		switch {
+		case d.after == nil:
+			change.Kind, change.Dir = Deleted, d.before.mode.IsDir()
+		case d.before == nil:
+			change.Kind, change.Dir = Created, d.after.mode.IsDir()
+			if from, ok := source[d.after.ino]; ok && !moved[from] {
+				change.Kind, change.From, moved[from] = Renamed, from, true
+			}
+		default:
+			change.Dir = d.after.mode.IsDir()
+		}
+		if !change.Dir || !parents[d.path] || change.Kind == Modified {
+			changes = append(changes, change)
+		}
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool { return moved[c.Path] })
+}
+
+// deltas compares the workspace in old with the present one, in order of path.
+func (f *FS) deltas(old *state) (deltas []delta) {
+	before, after := map[string]*version{}, map[string]*version{}
+	for _, path := range f.touched(old) {
+		if before[path] != nil || after[path] != nil {
+			continue // a folder above it was replaced
+		}
+		a, b := f.locate(old, path), f.locate(&f.state, path)
+		replaced := !a.exists || !b.exists || a.ino() != b.ino()
+		f.collect(old, &a, replaced, before)
+		f.collect(&f.state, &b, replaced, after)
+	}
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(paths)
+	for _, path := range slices.Compact(paths) {
+		if a, b := before[path], after[path]; a == nil || b == nil || !f.same(a, b) {
+			deltas = append(deltas, delta{path, a, b})
+		}
+	}
+	return deltas
+}
+
+// touched returns the workspace paths whose node or entry differs between old and now.
+func (f *FS) touched(old *state) (paths []string) {
+	for ino := range pmap.Diff(old.inodes, f.inodes) {
+		var entries [2]pmap.Map[string, uint64]
+		var names []string
+		for i, s := range []*state{old, &f.state} {
+			if n := s.node(ino); n != nil && n.mount == f.workspace.index {
+				entries[i], names = n.entries, append(names, s.paths(n)...)
+			}
+		}
+		names = slices.Compact(names)
+		paths = append(paths, names...)
+		for entry := range pmap.Diff(entries[0], entries[1]) {
+			for _, dir := range names {
+				paths = append(paths, join(dir, entry))
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "." })
+}
+
+// paths returns the names of n within its mount, but for those too long to be resolved.
+func (s *state) paths(n *node) (paths []string) {
+	if len(n.links) == 0 {
+		return []string{"."}
+	}
+	for _, l := range n.links {
+		path := l.name
+		for dir := s.node(l.dir); len(dir.links) > 0 && len(path) < maxPath; dir = s.node(dir.links[0].dir) {
+			path = dir.links[0].name + "/" + path
+		}
+		if len(path) < maxPath {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// locate finds a workspace path in s, following no symlink.
+func (f *FS) locate(s *state, path string) place {
+	p := s.top(f.workspace)
+	for name := range strings.SplitSeq(path, "/") {
+		if !p.exists || !p.kind.IsDir() {
+			return place{}
+		}
+		p, _ = f.child(s, &p, join(p.path, name), unknownKind)
+	}
+	return p
+}
+
+// collect notes the version at p, and with below set those of all that is under it.
+func (f *FS) collect(s *state, p *place, below bool, versions map[string]*version) {
+	view := f.View()
+	note := func(p *place) error {
+		v := f.versionAt(s, p)
+		if v == nil || view.hides(p) {
+			return fs.SkipDir
+		}
+		versions[p.relative()] = v
+		return nil
+	}
+	if p.exists && note(p) == nil && below {
+		_ = f.descend(s, p, note) // what cannot be listed cannot have been changed
+	}
+}
+
+func (f *FS) versionAt(s *state, p *place) *version {
+	if s != &f.state && p.node == nil && p.lower != "" { // the host's file, as it was before the change
+		o, known := f.origins.Get(p.lower)
+		if !known {
+			return nil // the host has made it since
+		}
+		v := &version{ino: p.ino(), mode: o.mode, size: o.size, text: o.data}
+		if !o.kept {
+			v.lower = p.lower
+		}
+		return v
+	}
+	info, err := f.stat(p)
+	if err != nil {
+		return nil
+	}
+	v := &version{ino: info.Ino, mode: info.mode, size: info.size, lower: p.lower}
+	if p.kind == fs.ModeSymlink {
+		v.text, _ = p.readlink()
+		v.lower = ""
+	} else if p.node != nil {
+		v.content = p.node.content
+	}
+	return v
+}
+
+func (f *FS) same(a, b *version) bool {
+	switch {
+	case a.mode != b.mode:
+		return false
+	case !a.mode.IsRegular():
+		return a.text == b.text
+	case a.size != b.size:
+		return false
+	case a.ino == b.ino && b.lower != "", a.lower == b.lower && a.text == b.text && a.content == b.content:
+		return true
+	}
+	left, leftErr := f.read(a)
+	right, rightErr := f.read(b)
+	defer func() { _, _ = left.Close(), right.Close() }()
+	if leftErr != nil || rightErr != nil {
+		return false
+	}
+	x, y := make([]byte, min(a.size, chunkSize)), make([]byte, min(a.size, chunkSize))
+	equalAt := func(off int64) bool {
+		n, _ := io.ReadFull(io.NewSectionReader(left, off, chunkSize), x)
+		m, _ := io.ReadFull(io.NewSectionReader(right, off, chunkSize), y)
+		return bytes.Equal(x[:n], y[:m])
+	}
+	if a.lower == "" && b.lower == "" && a.text == "" { // holes may be vast
+		for index := range pmap.Diff(a.content.chunks, b.content.chunks) {
+			if !equalAt(index * chunkSize) {
+				return false
+			}
+		}
+		return true
+	}
+	for off := int64(0); off < a.size; off += chunkSize {
+		if !equalAt(off) {
+			return false
+		}
+	}
+	return true
+}
+
+// read opens the content of a version. The result may be closed even after an error.
+func (f *FS) read(v *version) (lowerFile, error) {
+	switch {
+	case v.lower != "":
+		if file, err := f.workspace.layer.open(v.lower); err == nil {
+			return file, nil
+		}
+		return textFile{}, syscall.ESTALE
+	case v.text != "":
+		return textFile{strings.NewReader(v.text)}, nil
+	}
+	return contentFile{&v.content}, nil
+}
+
+type contentFile struct{ *content }
+
+func (c contentFile) ReadAt(b []byte, off int64) (int, error) {
+	if n := c.readAt(b, off); n < len(b) {
+		return n, io.EOF
+	}
+	return len(b), nil
+}
+
+func (contentFile) Close() error { return nil }

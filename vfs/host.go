@@ -1,0 +1,151 @@
+package vfs
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// maxHeldDirs bounds the host descriptors that one mount keeps open during a run.
+const maxHeldDirs = 64
+
+// hostLayer reads a host folder through os.Root, one name at a time from open folders.
+type hostLayer struct {
+	path string
+
+	mu    sync.RWMutex
+	dirs  map[string]*openDir
+	holds int
+}
+
+func (l *hostLayer) hold(delta int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.holds += delta; l.holds == 0 {
+		l.closeDirs("")
+	}
+}
+
+// closeDirs closes the open folders, except those on the way to keep.
+func (l *hostLayer) closeDirs(keep string) {
+	for path, dir := range l.dirs {
+		if keep == "" || path != "." && !within(keep, path) {
+			dir.close()
+			delete(l.dirs, path)
+		}
+	}
+	if keep == "" {
+		l.dirs = nil
+	}
+}
+
+func splitLower(path string) (dir, name string) {
+	if i := strings.LastIndexByte(path, '/'); i >= 0 {
+		return path[:i], path[i+1:]
+	}
+	return ".", path
+}
+
+// in calls use with the open folder at path.
+func (l *hostLayer) in(path string, use func(*openDir) error) error {
+	l.mu.RLock()
+	if dir := l.dirs[path]; dir != nil {
+		defer l.mu.RUnlock()
+		return toErrno(use(dir))
+	}
+	l.mu.RUnlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.holds == 0 {
+		defer l.closeDirs("")
+	} else if len(l.dirs) >= maxHeldDirs {
+		l.closeDirs(path)
+	}
+	dir, err := l.openDir(path)
+	if err == nil {
+		err = use(dir)
+	}
+	return toErrno(err)
+}
+
+func (l *hostLayer) openDir(path string) (dir *openDir, err error) {
+	if dir = l.dirs[path]; dir != nil {
+		return dir, nil
+	}
+	if parentPath, name := splitLower(path); path == "." {
+		dir, err = openTop(l.path)
+	} else if dir, err = l.openDir(parentPath); err == nil {
+		dir, err = dir.openDir(name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if l.dirs == nil {
+		l.dirs = map[string]*openDir{}
+	}
+	l.dirs[path] = dir
+	return dir, nil
+}
+
+func (l *hostLayer) check() error {
+	info, err := os.Stat(l.path)
+	if err == nil && !info.IsDir() {
+		return syscall.ENOTDIR
+	}
+	return toErrno(err)
+}
+
+func (l *hostLayer) kind(path string) (fs.FileMode, error) {
+	l.mu.RLock()
+	dir := l.dirs[path]
+	l.mu.RUnlock()
+	if dir != nil {
+		return fs.ModeDir, nil
+	}
+	attrs, err := l.lstat(path)
+	return attrs.mode.Type(), err
+}
+
+// at calls use with the folder that holds path, and the name in it.
+func (l *hostLayer) at(path string, use func(dir *openDir, name string) error) error {
+	parent, name := splitLower(path)
+	if filepath.Separator != '/' && (strings.ContainsAny(name, `\:`) || !filepath.IsLocal(name)) {
+		return syscall.ENOENT // the host would read more than one name in it
+	}
+	return l.in(parent, func(dir *openDir) error { return use(dir, name) })
+}
+
+func (l *hostLayer) lstat(path string) (attrs attributes, err error) {
+	err = l.at(path, func(dir *openDir, name string) (err error) {
+		attrs, err = dir.lstat(name)
+		return err
+	})
+	return attrs, err
+}
+
+func (l *hostLayer) list(path string) (entries []Entry, err error) {
+	err = l.in(path, func(dir *openDir) (err error) {
+		entries, err = dir.list()
+		return err
+	})
+	return entries, err
+}
+
+func (l *hostLayer) open(path string) (file lowerFile, err error) {
+	err = l.at(path, func(dir *openDir, name string) (err error) {
+		file, err = dir.open(name)
+		return err
+	})
+	return file, err
+}
+
+func (l *hostLayer) readlink(path string) (target string, err error) {
+	err = l.at(path, func(dir *openDir, name string) (err error) {
+		target, err = dir.readlink(name)
+		return err
+	})
+	return filepath.ToSlash(target), err
+}
