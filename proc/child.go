@@ -1,0 +1,192 @@
+package proc
+
+import (
+	"slices"
+	"time"
+
+	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/sched"
+)
+
+const (
+	// spawnSteps is what starting a process counts as.
+	spawnSteps = 100
+	// goroutineSize is charged for a process that has a goroutine of its own.
+	goroutineSize = 16 << 10
+)
+
+// Child returns a copy of p that has not started. Set its files, folder and environment,
+// and then call Run, Start or Background on it.
+func (p *Proc) Child() *Proc {
+	p.Stdout.Flush()
+	p.meter.Work(spawnSteps)
+	c := &Proc{Args: p.Args, Env: p.Env, machine: p.machine, session: p.session, thread: p.thread,
+		parent: p, job: p.job, files: p.files, view: p.view}
+	c.meter = p.meter.Child((*poller)(c))
+	c.ignored.Store(p.ignored.Load())
+	c.init()
+	return c
+}
+
+// register enters the process in the table.
+func (p *Proc) register() {
+	m := p.machine
+	m.mu.Lock()
+	killed, full := p.parent.killed.Load(), m.count >= m.MaxProcs && !p.hidden
+	if killed == 0 && !full {
+		if !p.hidden {
+			m.lastPID++
+		}
+		p.pid, p.title, p.started, p.previous = m.lastPID, p.Args, m.main.started, m.last
+		m.last.next, m.last = p, p
+		m.count++
+	}
+	m.mu.Unlock()
+	if killed == 0 && !full {
+		return
+	}
+	p.closeFiles()
+	p.meter.Close()
+	p.parent.check()
+	panic(&budget.Breach{Limit: budget.Processes, Max: int64(m.MaxProcs)})
+}
+
+func (p *Proc) runToExit(command Command, size int) {
+	p.Status = p.execute(func(p *Proc) error {
+		p.meter.Enter()
+		p.meter.Reserve(size)
+		return command(p)
+	})
+	p.Stdout.release()
+	p.closeFiles()
+	p.meter.Close()
+	m := p.machine
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if p.previous.next = p.next; p.next != nil {
+		p.next.previous = p.previous
+	} else {
+		m.last = p.previous
+	}
+	p.previous, p.next, p.Env, p.cleanup = nil, nil, nil, nil
+	m.count--
+	p.done.Store(true)
+	m.exits.WakeAll()
+}
+
+// Run runs command as the child, on its parent's goroutine, and returns its status.
+func (p *Proc) Run(command Command) int {
+	p.register()
+	p.runToExit(command, 0)
+	p.parent.check()
+	return p.Status
+}
+
+// Start runs command as the child beside its parent, who then calls Wait. A signal that
+// kills the parent kills the child too.
+func (p *Proc) Start(command Command) {
+	p.ownFiles()
+	p.thread = &thread{Task: p.machine.Sched.NewTask()}
+	p.register()
+	p.machine.Sched.Go(p.thread.Task, func() { p.runToExit(command, goroutineSize) })
+}
+
+// Background is Start for a job, which may outlive its parent and the run.
+func (p *Proc) Background(command Command) {
+	if p.detached = true; p.job == nil {
+		p.job = p
+	}
+	p.Start(command)
+}
+
+// Done reports whether a started child has ended. Its Status is then final.
+func (p *Proc) Done() bool { return p.done.Load() }
+
+// DeathSignal returns the signal that killed a child that has ended, or 0.
+func (p *Proc) DeathSignal() int { return p.deathSignal }
+
+// Wait returns the status of a started child once it has ended.
+func (p *Proc) Wait(child *Proc) int {
+	p.await(child.Done, Forever)
+	return child.Status
+}
+
+// Forever is a timeout that never passes.
+const Forever = sched.Forever
+
+// WaitAny returns the first of the children that has ended. It returns nil after the
+// timeout, or when a signal that p catches is pending.
+func (p *Proc) WaitAny(timeout time.Duration, children ...*Proc) *Proc {
+	i := -1
+	p.await(func() bool {
+		i = slices.IndexFunc(children, (*Proc).Done)
+		return i >= 0 || p.pending.Load() != 0
+	}, timeout)
+	if i < 0 {
+		return nil
+	}
+	return children[i]
+}
+
+// await waits for a condition that the end of a process or a signal brings about.
+func (p *Proc) await(ready func() bool, timeout time.Duration) {
+	p.Stdout.Flush()
+	m, timer := p.machine, p.newTimer(timeout)
+	for {
+		p.check()
+		left := timer.left()
+		m.mu.Lock()
+		if ready() || left <= 0 {
+			m.mu.Unlock()
+			p.check()
+			return
+		}
+		m.exits.Wait(p.thread.Task, &m.mu, left)
+	}
+}
+
+// A timer counts down a timeout on the shell's clock.
+type timer struct {
+	p       *Proc
+	start   time.Time
+	timeout time.Duration
+}
+
+func (p *Proc) newTimer(timeout time.Duration) timer {
+	if timeout == Forever {
+		return timer{timeout: Forever}
+	}
+	return timer{p, p.Now(), timeout}
+}
+
+func (t timer) left() time.Duration {
+	if t.timeout == Forever {
+		return Forever
+	}
+	return t.timeout - t.p.Now().Sub(t.start)
+}
+
+// Workers returns how many calls Parallel makes: one in deterministic mode.
+func (p *Proc) Workers() int { return p.machine.Sched.Workers() }
+
+// Parallel calls work for each of Workers indexes at once, and waits for all. Each call has
+// a process of its own, whose budget ends with the call.
+func (p *Proc) Parallel(work func(worker *Proc, index int)) {
+	workers := make([]*Proc, p.Workers())
+	for i := len(workers) - 1; i >= 0; i-- {
+		worker := p.Child()
+		worker.hidden, worker.FailStatus, workers[i] = true, p.FailStatus, worker
+		command := func(worker *Proc) error {
+			work(worker, i)
+			return nil
+		}
+		if i > 0 {
+			worker.Start(command)
+		} else {
+			worker.Run(command)
+		}
+	}
+	for _, worker := range workers {
+		p.Status = max(p.Status, p.Wait(worker))
+	}
+}

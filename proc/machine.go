@@ -1,0 +1,241 @@
+package proc
+
+import (
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/vfs"
+)
+
+// MachineConfig is what package vsh builds a machine from. Embedders use vsh.Config.
+type MachineConfig struct {
+	FS        *vfs.FS
+	Sched     *sched.Scheduler
+	Pool      *budget.Pool
+	Command   func(name string) Command // what a stub in /usr/bin stands for, or nil
+	Loaders   []Loader
+	Gate      func(p *Proc, name string, args []string) error // judges each command as it starts; an error ends the run
+	MaxProcs  int
+	Depth     int
+	Steps     int64
+	Files     int
+	JobOutput int // bytes that are kept of what jobs write between runs
+}
+
+// A Machine is the processes of one shell.
+type Machine struct {
+	MachineConfig
+	main    Proc
+	console console
+
+	mu          sync.Mutex
+	last        *Proc // the live processes are a list that ends here
+	count       int
+	lastPID     int
+	exits       sched.Queue
+	session     *Session
+	fifos       map[uint64]*pipe
+	locks       map[uint64][]*description
+	unsupported []string
+	panics      []error
+}
+
+// A Session is one run of a script, with the jobs that it started.
+type Session struct {
+	machine *Machine
+	steps   atomic.Int64
+	cause   error
+
+	Unsupported []string // commands and options that vsh lacks
+	Panics      []error  // faults in commands, with their stacks
+}
+
+const shellPID = 100
+
+// NewMachine returns a machine whose only process is the shell's own.
+func NewMachine(config MachineConfig) *Machine {
+	m := &Machine{MachineConfig: config, lastPID: shellPID, count: 1}
+	m.last = &m.main
+	p := &m.main
+	p.machine, p.pid, p.view, p.thread = m, shellPID, config.FS.View(), &thread{Task: config.Sched.Main(), settled: true}
+	p.Args, p.started = []string{"bash"}, config.Sched.Now()
+	p.title, p.meter = p.Args, budget.NewMeter(config.Pool, config.Depth, (*poller)(p))
+	p.init()
+	m.console.limit = config.JobOutput
+	return m
+}
+
+// Main returns the shell's own process, which lasts from run to run.
+func (m *Machine) Main() *Proc { return &m.main }
+
+// Begin starts a run on the given streams. Stdin may be nil.
+func (m *Machine) Begin(stdin io.Reader, stdout, stderr io.Writer) *Session {
+	p := &m.main
+	m.mu.Lock()
+	m.session = &Session{machine: m}
+	p.session = m.session
+	p.killed.Store(0)
+	p.stopped.Store(false)
+	m.mu.Unlock()
+	p.deathSignal, p.Status, p.cleanup = 0, 0, nil
+	m.console.attach(p, stdin, stdout, stderr)
+	m.FS.Hold()
+	return p.session
+}
+
+// Run runs command as the shell's process and ends the session. It returns the status, and
+// why the run was cut short if it was.
+func (s *Session) Run(command Command) (status int, cause error) {
+	m := s.machine
+	p := &m.main
+	status = p.execute(command)
+	p.closeOpened()
+	p.Stdout.release()
+	// What a fatal signal or a breach killed must be gone before the next run begins.
+	p.awaitExits(func(other *Proc) bool { return other.killed.Load() != 0 })
+	p.meter.Trim()
+	m.FS.Release()
+	m.console.detach()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s.Unsupported, s.Panics = m.unsupported, m.panics
+	m.session, m.unsupported, m.panics = nil, nil, nil
+	return status, s.cause
+}
+
+// Abort kills the run and the jobs that it started. After the run it does nothing.
+func (s *Session) Abort(cause error) {
+	s.machine.mu.Lock()
+	defer s.machine.mu.Unlock()
+	s.abort(cause)
+}
+
+func (s *Session) abort(cause error) {
+	if s.machine.session != s {
+		return
+	}
+	if s.cause == nil {
+		s.cause = cause
+	}
+	s.machine.killAll(func(p *Proc) bool { return p.session == s })
+}
+
+// Abort ends the run that p belongs to, or only p's job if that run is over.
+func (p *Proc) Abort(cause error) {
+	m := p.machine
+	m.mu.Lock()
+	inRun := p.session == m.session
+	if inRun {
+		p.session.abort(cause)
+	} else {
+		m.killAll(func(other *Proc) bool { return other.job == p.job })
+	}
+	m.mu.Unlock()
+	if !inRun {
+		_, _ = m.console.write(1, []byte("vsh: a background job was killed: "+cause.Error()+"\n"))
+	}
+}
+
+func (m *Machine) killAll(match func(*Proc) bool) {
+	for p := m.last; p != nil; p = p.previous {
+		if match(p) {
+			p.killed.Store(SIGKILL)
+			p.thread.Wake()
+		}
+	}
+}
+
+// awaitExits waits, even if p is killed, until no other process matches.
+func (p *Proc) awaitExits(match func(*Proc) bool) {
+	m := p.machine
+	for {
+		m.mu.Lock()
+		other := m.last
+		for other != nil && (other == p || !match(other)) {
+			other = other.previous
+		}
+		if other == nil {
+			m.mu.Unlock()
+			return
+		}
+		m.exits.Wait(p.thread.Task, &m.mu, sched.Forever)
+	}
+}
+
+// KillJobs ends every process but the shell's own, between runs. It reports whether there were any.
+func (m *Machine) KillJobs() bool {
+	m.mu.Lock()
+	some := m.count > 1
+	m.killAll(func(p *Proc) bool { return p != &m.main })
+	m.mu.Unlock()
+	m.main.awaitExits(func(*Proc) bool { return true })
+	return some
+}
+
+// Close ends all processes and waits for their goroutines.
+func (m *Machine) Close() {
+	m.KillJobs()
+	m.main.closeFiles()
+	m.main.meter.Close()
+	m.Sched.Drain()
+}
+
+func (m *Machine) noteUnsupported(what string) {
+	const maxEntries, maxLength = 64, 200
+	what = string([]byte(what[:min(len(what), maxLength)]))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.unsupported) < maxEntries && !slices.Contains(m.unsupported, what) {
+		m.unsupported = append(m.unsupported, what)
+	}
+}
+
+func (m *Machine) notePanic(err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.panics) < 8 {
+		m.panics = append(m.panics, err)
+	}
+}
+
+// poller is a process as its meter sees it.
+type poller Proc
+
+func (pl *poller) Poll(steps int) {
+	p := (*Proc)(pl)
+	if limit := p.machine.Steps; limit > 0 && p.session.steps.Add(int64(steps)) > limit {
+		panic(&budget.Breach{Limit: budget.Steps, Max: limit})
+	}
+	p.thread.settled = true
+	p.thread.Yield(steps)
+	p.check()
+}
+
+// A ProcessInfo describes a live process.
+type ProcessInfo struct {
+	PID, ParentPID int
+	Args           []string
+	Started        time.Time
+	Stopped        bool
+}
+
+// Processes lists the shell's processes by id.
+func (p *Proc) Processes() (all []ProcessInfo) { return p.machine.Processes() }
+
+// Processes lists the shell's processes by id.
+func (m *Machine) Processes() (all []ProcessInfo) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for p := m.last; p != nil; p = p.previous {
+		if !p.hidden {
+			all = append(all, ProcessInfo{p.pid, p.ParentPID(), p.title, p.started, p.stopped.Load()})
+		}
+	}
+	slices.Reverse(all)
+	return all
+}

@@ -1,0 +1,154 @@
+package proc
+
+import (
+	"io/fs"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/vsh/vsh/vfs"
+)
+
+func (p *Proc) descriptor(fd int) *description {
+	if fd < 0 || fd >= len(p.files) {
+		return nil
+	}
+	return p.files[fd]
+}
+
+// IsOpen reports whether a descriptor is open.
+func (p *Proc) IsOpen(fd int) bool { return p.descriptor(fd) != nil }
+
+// Descriptor returns a handle on whatever fd is open on at the time of each use.
+func (p *Proc) Descriptor(fd int) File { return File{p: p, fd: fd} }
+
+// Dup returns a handle on what fd is open on now, or nil if it is closed.
+func (p *Proc) Dup(fd int) *File {
+	if d := p.descriptor(fd); d != nil {
+		return p.adopt(d)
+	}
+	return nil
+}
+
+// SetFile opens fd on the same file as f, which may be another process's handle. Nil closes it.
+func (p *Proc) SetFile(fd int, f *File) error {
+	if fd < 0 || fd >= p.machine.Files {
+		return syscall.EBADF
+	}
+	var d *description
+	if f != nil {
+		d = f.description()
+	}
+	p.setDescriptor(fd, d)
+	return nil
+}
+
+func (p *Proc) setDescriptor(fd int, d *description) {
+	p.ownFiles()
+	for fd >= len(p.files) {
+		p.files = append(p.files, nil)
+	}
+	old := p.files[fd]
+	p.files[fd] = d.hold()
+	for len(p.files) > 3 && p.files[len(p.files)-1] == nil {
+		p.files = p.files[:len(p.files)-1]
+	}
+	old.drop()
+}
+
+// Give moves a handle of p to a child's descriptor, so that the child alone holds it open.
+func (p *Proc) Give(child *Proc, fd int, f *File) {
+	child.setDescriptor(fd, f.description())
+	_ = f.Close()
+}
+
+func (p *Proc) ownFiles() {
+	if !p.ownsFiles {
+		p.files, p.ownsFiles = slices.Clone(p.files), true
+		for _, d := range p.files {
+			d.hold()
+		}
+	}
+}
+
+func (p *Proc) closeOpened() {
+	for len(p.opened) > 0 {
+		_ = p.opened[len(p.opened)-1].Close()
+	}
+}
+
+func (p *Proc) closeFiles() {
+	p.closeOpened()
+	if p.ownsFiles {
+		for _, d := range p.files {
+			d.drop()
+		}
+	}
+	p.files = nil
+}
+
+// descriptorTable is a process as /dev/fd sees it.
+type descriptorTable Proc
+
+func (t *descriptorTable) HasDescriptor(fd int) bool { return (*Proc)(t).IsOpen(fd) }
+
+func (t *descriptorTable) StatDescriptor(fd int) *vfs.Info {
+	info, err := t.files[fd].stat((*Proc)(t))
+	if err != nil { // the host has removed the file
+		return vfs.StreamInfo(0o600, 0, t.started)
+	}
+	return info
+}
+
+func (t *descriptorTable) ListDescriptors() (open []int) {
+	for fd, d := range t.files {
+		if d != nil {
+			open = append(open, fd)
+		}
+	}
+	return open
+}
+
+// A LockMode is a kind of advisory lock, as flock takes.
+type LockMode int
+
+// The lock modes.
+const (
+	Unlocked LockMode = iota
+	Shared
+	Exclusive
+)
+
+// Lock sets the advisory lock of an open file, which lasts until its last descriptor is
+// closed. It reports false if another's lock was still in the way after the timeout.
+func (f *File) Lock(mode LockMode, timeout time.Duration) (locked bool, err error) {
+	info, err := f.Stat()
+	if err != nil || info.Mode()&fs.ModeNamedPipe != 0 {
+		return false, syscall.EBADF
+	}
+	m, d := f.p.machine, f.description()
+	release := func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.locks[info.Ino] = slices.DeleteFunc(m.locks[info.Ino], func(o *description) bool { return o == d }); len(m.locks[info.Ino]) == 0 {
+			delete(m.locks, info.Ino)
+		}
+		m.exits.WakeAll()
+	}
+	m.mu.Lock()
+	if m.locks == nil {
+		m.locks = map[uint64][]*description{}
+	}
+	m.mu.Unlock()
+	if release(); mode == Unlocked {
+		return true, nil
+	}
+	f.p.await(func() bool {
+		holders := m.locks[info.Ino]
+		if locked = len(holders) == 0 || mode == Shared && !holders[0].exclusive; locked {
+			m.locks[info.Ino], d.exclusive, d.release = append(holders, d), mode == Exclusive, release
+		}
+		return locked
+	}, timeout)
+	return locked, nil
+}
