@@ -190,3 +190,10 @@ func (p *Proc) Parallel(work func(worker *Proc, index int)) {
 		p.Status = max(p.Status, p.Wait(worker))
 	}
 }
+
+// Replace runs command as the rest of p's life, as exec does, and returns its status.
+func (p *Proc) Replace(command Command) int {
+	status := p.execute(command)
+	p.check()
+	return status
+}

@@ -20,7 +20,7 @@ func (p *Proc) descriptor(fd int) *description {
 func (p *Proc) IsOpen(fd int) bool { return p.descriptor(fd) != nil }
 
 // Descriptor returns a handle on whatever fd is open on at the time of each use.
-func (p *Proc) Descriptor(fd int) File { return File{p: p, fd: fd} }
+func (p *Proc) Descriptor(fd int) *File { return &File{p: p, fd: fd} }
 
 // Dup returns a handle on what fd is open on now, or nil if it is closed.
 func (p *Proc) Dup(fd int) *File {
@@ -151,4 +151,16 @@ func (f *File) Lock(mode LockMode, timeout time.Duration) (locked bool, err erro
 		return locked
 	}, timeout)
 	return locked, nil
+}
+
+// HoldsExtraFiles reports whether a descriptor other than the standard three is open, or
+// one of the outputs has been sent into a pipe.
+func (p *Proc) HoldsExtraFiles() bool {
+	return len(p.files) > 3 || slices.ContainsFunc(p.files, func(d *description) bool {
+		if d == nil {
+			return false
+		}
+		end, isPipe := d.stream.(*pipeEnd)
+		return isPipe && end.writes && p.parent == nil
+	})
 }

@@ -209,3 +209,17 @@ func Append[S ~string | ~[]byte](m *Meter, buf []byte, data S) []byte {
 	}
 	return append(buf, data...)
 }
+
+// Catch runs fn outside any process, and returns the breach that stopped it, if one did.
+func Catch(fn func()) (breach *Breach) {
+	defer func() {
+		if r := recover(); r != nil {
+			var ok bool
+			if breach, ok = r.(*Breach); !ok {
+				panic(r)
+			}
+		}
+	}()
+	fn()
+	return nil
+}

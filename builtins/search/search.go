@@ -1,0 +1,9 @@
+// Package search is the commands that find files and text.
+package search
+
+import "github.com/vsh/vsh/proc"
+
+// Commands returns the family's commands by name.
+func Commands() map[string]proc.Command {
+	return map[string]proc.Command{}
+}

@@ -1,0 +1,12 @@
+// Package text is the commands that work on lines of text.
+package text
+
+import "github.com/vsh/vsh/proc"
+
+// Commands returns the family's commands by name.
+func Commands() map[string]proc.Command {
+	return map[string]proc.Command{
+		"cat":  cat,
+		"head": head,
+	}
+}

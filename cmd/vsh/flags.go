@@ -1,0 +1,163 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/gitignore"
+	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
+)
+
+const synopsis = `Usage: vsh [flags] -c SCRIPT [NAME [ARG...]]
+       vsh [flags] FILE [ARG...]
+       vsh [flags]                   (script on standard input)
+
+Run bash in a sandbox. Scripts see only the workspace, and their writes stay in memory.
+
+Examples:
+  vsh -w . --ignore '**/.env' -c 'grep -rl TODO . | xargs wc -l | sort -nr | head -5'
+  vsh -w . --read-only --timeout 5s ./check.sh
+  vsh --json -c 'echo hello > greeting'
+
+Flags:
+`
+
+type settings struct {
+	flags         *pflag.FlagSet
+	config        vsh.Config
+	workspace     string
+	command       string
+	json, version bool
+}
+
+func (s *settings) help() string { return synopsis + s.flags.FlagUsages() }
+
+func parseFlags(args []string) (*settings, error) {
+	f := pflag.NewFlagSet("vsh", pflag.ContinueOnError)
+	s := &settings{flags: f}
+	c := &s.config
+	f.SortFlags = false
+	f.SetInterspersed(false)
+	f.SetOutput(io.Discard)
+	f.StringVarP(&s.command, "command", "c", "", "run `SCRIPT`")
+	f.FuncP("workspace", "w", "show the folder `DIR` at /workspace", s.setWorkspace)
+	f.Func("ignore", "hide what matches a gitignore `PATTERN` (repeatable)", s.addIgnore)
+	f.BoolVar(&c.ReadOnly, "read-only", false, "refuse changes to the workspace")
+	f.Func("mount", "show another folder, given as `DIR:PATH[:ro]` (repeatable)", s.addMount)
+	f.Func("env", "set a variable, given as `NAME=VALUE` (repeatable)", s.addEnv)
+	f.Func("timeout", "end the run after `DURATION`, or never for 0 (default 60s)", s.setTimeout)
+	f.Func("max-memory", "limit variables, buffers and modules to `SIZE` (default 512MiB)", sizeFlag(&c.Limits.Memory))
+	f.Func("max-disk", "limit written files to `SIZE` (default 1GiB)", sizeFlag(&c.Limits.Disk))
+	f.Func("max-output", "keep only the start and end of a stream longer than `SIZE` (default: 1MiB with --json)", sizeFlag(&c.Limits.Output))
+	f.Func("max-steps", "end the run after `N` steps of work", sizeFlag(&c.Limits.Steps))
+	f.BoolVar(&c.Deterministic, "deterministic", false, "use a virtual clock and seeded randomness, so that runs repeat exactly")
+	f.Uint64Var(&c.Seed, "seed", 0, "seed --deterministic with `N`")
+	f.BoolVar(&s.json, "json", false, "print the result as one JSON object")
+	f.BoolVar(&s.version, "version", false, "print the version")
+	if err := f.Parse(args); err != nil {
+		return s, err
+	}
+	if f.Changed("seed") && !c.Deterministic {
+		return s, errors.New("--seed needs --deterministic")
+	}
+	return s, nil
+}
+
+func checkFolder(dir string) error {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return errors.New(proc.Reason(err))
+	} else if !info.IsDir() {
+		return errors.New("not a folder")
+	}
+	return nil
+}
+
+func (s *settings) setWorkspace(dir string) error {
+	s.workspace, s.config.Workspace = dir, vfs.Dir(dir)
+	return checkFolder(dir)
+}
+
+func (s *settings) addIgnore(pattern string) error {
+	s.config.Ignore = append(s.config.Ignore, pattern)
+	return new(gitignore.Rules).Add(budget.Unlimited(), pattern, 0)
+}
+
+func (s *settings) addMount(spec string) error {
+	spec, readOnly := strings.CutSuffix(spec, ":ro")
+	i := strings.LastIndex(spec, ":/")
+	if i < 1 {
+		return errors.New("want DIR:PATH or DIR:PATH:ro, with an absolute PATH")
+	}
+	s.config.Mounts = append(s.config.Mounts, vfs.Mount{Source: vfs.Dir(spec[:i]), Path: spec[i+1:], ReadOnly: readOnly})
+	return checkFolder(spec[:i])
+}
+
+func (s *settings) addEnv(entry string) error {
+	if strings.IndexByte(entry, '=') < 1 {
+		return errors.New("want NAME=VALUE")
+	}
+	s.config.Env = append(s.config.Env, entry)
+	return nil
+}
+
+func (s *settings) setTimeout(text string) error {
+	d, ok := units.Duration(text)
+	if !ok {
+		var err error
+		if d, err = time.ParseDuration(text); err != nil || d < 0 {
+			return errors.New("want a duration such as 30s or 2m")
+		}
+	}
+	if s.config.Limits.Timeout = d; d == 0 {
+		s.config.Limits.Timeout = -1
+	}
+	return nil
+}
+
+func sizeFlag[T int | int64](size *T) func(string) error {
+	return func(text string) error {
+		n, ok := units.Size(text)
+		if *size = T(n); !ok || n <= 0 || text[0] > '9' {
+			return errors.New("want a size above zero, such as 64MiB")
+		}
+		return nil
+	}
+}
+
+// script returns the script, and the options that say where it came from.
+func (s *settings) script() (string, []vsh.RunOption, error) {
+	args := s.flags.Args()
+	switch {
+	case s.flags.Changed("command") && len(args) == 0:
+		return s.command, nil, nil
+	case s.flags.Changed("command"):
+		return s.command, []vsh.RunOption{vsh.Args(args[0], args[1:]...)}, nil
+	case len(args) == 0:
+		return "", []vsh.RunOption{vsh.FromStdin()}, nil
+	}
+	data, err := os.ReadFile(args[0])
+	if err != nil {
+		return "", nil, fmt.Errorf("%s: %s", args[0], proc.Reason(err))
+	}
+	return cleanScript(string(data)), []vsh.RunOption{vsh.Args(args[0], args[1:]...), vsh.FromFile()}, nil
+}
+
+// cleanScript undoes what an editor on Windows does. Carriage returns stay unless every line has one.
+func cleanScript(text string) string {
+	text = strings.TrimPrefix(text, "\ufeff")
+	if strings.Count(text, "\r\n") == strings.Count(text, "\n") {
+		return strings.ReplaceAll(text, "\r\n", "\n")
+	}
+	return text
+}

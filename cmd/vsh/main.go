@@ -1,0 +1,73 @@
+// Command vsh runs a bash script in a sandbox over a folder.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/proc"
+)
+
+func main() {
+	os.Exit(program{os.Stdin, os.Stdout, os.Stderr}.run(interruptible(), os.Args[1:]))
+}
+
+type program struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+func (p program) fail(status int, err error) int {
+	_, _ = fmt.Fprintln(p.stderr, "vsh:", strings.TrimPrefix(err.Error(), "vsh: "))
+	return status
+}
+
+func (p program) run(ctx context.Context, args []string) int {
+	s, err := parseFlags(args)
+	switch {
+	case errors.Is(err, pflag.ErrHelp):
+		_, _ = io.WriteString(p.stdout, s.help())
+		return 0
+	case err != nil:
+		return p.fail(2, fmt.Errorf("%w\nTry 'vsh --help' for more information", err))
+	case s.version:
+		_, _ = fmt.Fprintln(p.stdout, "vsh", proc.Version)
+		return 0
+	}
+	script, options, err := s.script()
+	if err != nil {
+		return p.fail(127, err)
+	}
+	tuneCollector(s.config.Limits)
+	sh, err := vsh.New(s.config)
+	if err != nil {
+		return p.fail(2, err)
+	}
+	defer func() { _ = sh.Close() }()
+	options = append(options, vsh.Stdin(p.stdin))
+	if !s.json && s.config.Limits.Output == 0 {
+		options = append(options, vsh.Stdout(p.stdout), vsh.Stderr(p.stderr))
+	}
+	result, err := sh.Run(ctx, script, options...)
+	if result == nil {
+		return p.fail(1, err)
+	}
+	return p.report(s, sh, result)
+}
+
+// tuneCollector trades some memory for speed, as the process is short-lived and runs one shell.
+func tuneCollector(limits vsh.Limits) {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(cmp.Or(limits.Memory, 512<<20) + cmp.Or(limits.Disk, 1<<30) + 32<<20)
+	}
+}

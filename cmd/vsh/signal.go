@@ -1,0 +1,20 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+)
+
+// interruptible returns a context that Ctrl-C ends. A second Ctrl-C ends the program.
+func interruptible() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() { // setting up signals starts a thread, which the script need not wait for
+		interrupts := make(chan os.Signal, 1)
+		signal.Notify(interrupts, os.Interrupt)
+		<-interrupts
+		signal.Stop(interrupts)
+		cancel()
+	}()
+	return ctx
+}

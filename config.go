@@ -1,0 +1,131 @@
+package vsh
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/afero"
+
+	"github.com/vsh/vsh/builtins"
+	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/shell"
+	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
+)
+
+// Config says what a shell is given. The zero Config is an empty workspace with the default limits.
+type Config struct {
+	Workspace afero.Fs    // use vfs.Dir for a folder of the host
+	Dir       string      // where the workspace appears; /workspace by default
+	Ignore    []string    // gitignore patterns for what scripts can neither see nor change
+	ReadOnly  bool        // for the workspace; /tmp and the home folder stay writable
+	Mounts    []vfs.Mount // other folders; writes to them are never committed
+	Env       []string    // NAME=value; nothing comes from the host's environment
+
+	// ExposeGitObjects keeps .git/objects readable when there are ignore patterns, although
+	// it may hold the content of an ignored file.
+	ExposeGitObjects bool
+	// OnDenied is told of each access that an ignore pattern or read-only mode refuses. It may
+	// be called from several goroutines at once.
+	OnDenied func(vfs.Denial)
+
+	// Commands adds programs to /usr/bin. A nil one removes the standard command of that name.
+	Commands map[string]proc.Command
+	// Loaders run executable files of other formats, such as a *wasm.Runtime.
+	Loaders []proc.Loader
+
+	Limits Limits
+	Budget *Budget // memory that is shared with other shells
+
+	// Deterministic makes the same scripts over the same files give the same bytes: time is
+	// virtual, and Seed decides all randomness and the interleaving of processes.
+	Deterministic bool
+	Seed          uint64
+}
+
+// Limits bound a shell. A zero field takes its default.
+type Limits struct {
+	Timeout     time.Duration // of each run: 60 s, or negative for none; status 124
+	Memory      int64         // of variables, buffers, engines and modules: 512 MiB; status 137
+	Processes   int           // 256; status 137
+	Depth       int           // of calls and other nesting: 1,000; status 137
+	Steps       int64         // of each run: none; status 137
+	Disk        int64         // bytes in the overlay: 1 GiB; "No space left on device"
+	Entries     int64         // names in the overlay: 500,000; the same
+	Descriptors int           // of each process: 1,024; "Too many open files"
+	Output      int           // kept of each captured stream: 1 MiB
+}
+
+const defaultOutput = 1 << 20
+
+// A Budget is a ceiling on the memory of several shells together.
+type Budget struct{ shared *budget.Pool }
+
+// NewBudget returns a budget of size bytes, which also draws on parent unless that is nil.
+func NewBudget(size int64, parent *Budget) *Budget {
+	return &Budget{budget.NewPool(size, parent.pool())}
+}
+
+// Used returns the bytes that the budget's shells are charged now.
+func (b *Budget) Used() int64 { return b.shared.Used() }
+
+func (b *Budget) pool() *budget.Pool {
+	if b == nil {
+		return nil
+	}
+	return b.shared
+}
+
+func (c Config) withDefaults() (Config, error) {
+	l := &c.Limits
+	if min(l.Memory, l.Steps, l.Disk, l.Entries, int64(min(l.Processes, l.Depth, l.Descriptors, l.Output))) < 0 {
+		return c, errors.New("a limit is negative")
+	}
+	l.Timeout, l.Memory, l.Disk, l.Entries = cmp.Or(l.Timeout, time.Minute), cmp.Or(l.Memory, 512<<20), cmp.Or(l.Disk, 1<<30), cmp.Or(l.Entries, 500_000)
+	l.Processes, l.Depth, l.Descriptors, l.Output = cmp.Or(l.Processes, 256), cmp.Or(l.Depth, 1000), cmp.Or(l.Descriptors, 1024), cmp.Or(l.Output, defaultOutput)
+	c.Dir, c.Commands = cmp.Or(c.Dir, "/workspace"), maps.Clone(c.Commands)
+	for name := range c.Commands {
+		if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\n\x00") {
+			return c, fmt.Errorf("%q cannot be the name of a command", name)
+		}
+	}
+	return c, checkEnv(c.Env)
+}
+
+func checkEnv(env []string) error {
+	for _, entry := range env {
+		if strings.IndexByte(entry, '=') < 1 || strings.IndexByte(entry, 0) >= 0 {
+			return fmt.Errorf("environment entry %q is not NAME=value", entry)
+		}
+	}
+	return nil
+}
+
+func (c Config) gate() func(*proc.Proc, string, []string) error { return nil }
+
+var standardCommands = sync.OnceValue(func() map[string]proc.Command {
+	commands := builtins.All()
+	commands["bash"], commands["sh"] = shell.Bash, shell.Bash
+	return commands
+})
+
+func (s *Shell) command(name string) proc.Command {
+	if command, given := s.config.Commands[name]; given {
+		return command
+	}
+	return standardCommands()[name]
+}
+
+func (s *Shell) hasCommand(name string) bool { return s.command(name) != nil }
+
+func (s *Shell) commandNames() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(standardCommands())), maps.Keys(s.config.Commands))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !s.hasCommand(name) })
+}

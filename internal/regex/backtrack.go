@@ -1,0 +1,170 @@
+package regex
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/vsh/vsh/internal/budget"
+)
+
+type backtracker struct {
+	text         []byte
+	start, limit int // no match goes past limit
+	slots, best  []int
+	stack        []choice
+	visited      []uint64 // a bit for each split at each offset; nil where the past matters
+	bitmap       []uint64
+	scratch      []int
+}
+
+// A choice is a path to try later, or with a negative pc a slot to put back.
+type choice struct{ pc, at int }
+
+// backtrack returns the groups of the match at start. The DFA has found that none ends after limit.
+func (re *Regexp) backtrack(text []byte, start, limit int) []int {
+	b := &re.backtracker
+	b.text, b.start, b.limit, b.stack, b.best, b.visited = text, start, limit, b.stack[:0], b.best[:0], nil
+	b.slots = slices.Grow(b.slots[:0], re.program.slots)[:re.program.slots]
+	for i := range b.slots {
+		b.slots[i] = -1
+	}
+	if b.slots[0] = start; !re.inexact {
+		words := budget.Times(limit-start+1, re.program.splits)/64 + 1
+		if words > len(b.bitmap) {
+			re.reserve(budget.Times(words-len(b.bitmap), 8))
+			b.bitmap = make([]uint64, words)
+		}
+		b.visited = b.bitmap[:words]
+		clear(b.visited)
+	}
+	re.explore(re.program.start, start, func(end int) bool {
+		if len(b.best) == 0 || end > b.best[1] {
+			b.best = append(b.best[:0], b.slots[:2*len(re.names)]...)
+			b.best[1] = end
+		}
+		return end == limit || re.Syntax == Perl
+	})
+	if b.text = nil; len(b.best) == 0 {
+		return nil
+	}
+	return b.best
+}
+
+func (re *Regexp) push(c choice) {
+	b := &re.backtracker
+	if len(b.stack) == cap(b.stack) {
+		re.reserve(32 * (len(b.stack) + 8))
+	}
+	b.stack = append(b.stack, c)
+}
+
+// explore tries the paths from pc in order of preference, until accept takes the end of one.
+// It returns that end or -1. After a success the slots are that path's, and their old values stay on the stack.
+func (re *Regexp) explore(pc int32, at int, accept func(end int) bool) int {
+	b := &re.backtracker
+	for floor := len(b.stack); ; {
+		if end := re.follow(pc, at); end >= 0 && accept(end) {
+			kept := slices.DeleteFunc(b.stack[floor:], func(c choice) bool { return c.pc >= 0 })
+			b.stack = b.stack[:floor+len(kept)]
+			return end
+		}
+		for {
+			if len(b.stack) == floor {
+				return -1
+			}
+			c := b.stack[len(b.stack)-1]
+			if b.stack = b.stack[:len(b.stack)-1]; c.pc >= 0 {
+				pc, at = int32(c.pc), c.at
+				break
+			}
+			b.slots[^c.pc] = c.at
+		}
+	}
+}
+
+// follow runs one path, noting the others that branch off it, and returns its end or -1.
+func (re *Regexp) follow(pc int32, at int) int {
+	b, code := &re.backtracker, re.program.code
+	text := b.text
+	for steps := 0; at >= 0; steps++ {
+		in := &code[pc]
+		if pc = in.next; steps&63 == 0 {
+			re.m.Work(4)
+		}
+		switch in.kind {
+		case kindChar, kindClass:
+			if at == len(text) || at >= b.limit && b.visited != nil {
+				return -1
+			}
+			r, size := re.decode(text[at:])
+			if at += size; !in.takes(r) {
+				return -1
+			}
+		case kindSplit:
+			if b.visited != nil {
+				bit := uint((at-b.start)*re.program.splits + int(in.n))
+				if b.visited[bit/64]&(1<<(bit%64)) != 0 {
+					return -1
+				}
+				b.visited[bit/64] |= 1 << (bit % 64)
+			}
+			re.push(choice{int(in.alt), at})
+		case kindSave:
+			re.push(choice{^int(in.n), b.slots[in.n]})
+			b.slots[in.n] = at
+		case kindProgress:
+			if b.slots[in.n] == at {
+				pc = in.alt
+			}
+		case kindAssert:
+			after := endOfText
+			if at < len(text) {
+				after, _ = re.decode(text[at:])
+			}
+			if !holds(int(in.n), re.sideBefore(text, at), re.sideOf(after)) {
+				return -1
+			}
+		case kindBackref:
+			at = b.repeatGroup(in, at)
+		case kindLook:
+			at = re.lookAround(in, at)
+		case kindMatch:
+			return at
+		}
+	}
+	return -1
+}
+
+func (b *backtracker) repeatGroup(in *instruction, at int) int {
+	start, end := b.slots[2*in.n], b.slots[2*in.n+1]
+	if start < 0 || end < start || at+end-start > len(b.text) {
+		return -1
+	}
+	if group, here := b.text[start:end], b.text[at:at+end-start]; bytes.Equal(group, here) || in.fold && bytes.EqualFold(group, here) {
+		return at + len(group)
+	}
+	return -1
+}
+
+// maxLookBehind is how many bytes back a look-behind may begin.
+const maxLookBehind = 255
+
+func (re *Regexp) lookAround(in *instruction, at int) int {
+	re.m.Call()
+	defer re.m.Return()
+	end := -1
+	if in.n == lookBehind || in.n == lookBehindNot {
+		for start := at; start >= max(0, at-maxLookBehind) && end < 0; start-- {
+			end = re.explore(in.alt, start, func(end int) bool { return end == at })
+		}
+	} else {
+		end = re.explore(in.alt, at, func(int) bool { return true })
+	}
+	switch {
+	case in.n == atomic:
+		return end
+	case (end >= 0) == (in.n == lookAhead || in.n == lookBehind):
+		return at
+	}
+	return -1
+}

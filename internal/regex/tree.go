@@ -1,0 +1,242 @@
+package regex
+
+import (
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/vsh/vsh/internal/budget"
+)
+
+type kind uint8
+
+// The kinds of node, and of instruction.
+const (
+	kindChar kind = iota
+	kindClass
+	kindAssert
+	kindBackref
+	kindLook // look-around, or an atomic group
+	kindConcat
+	kindAlternate
+	kindRepeat
+	kindGroup
+	kindSplit
+	kindSave
+	kindProgress // fails if a loop's turn took nothing
+	kindMatch
+)
+
+type node struct {
+	kind     kind
+	char     rune
+	class    *class
+	n        int // a group's number, an assertion, or a look
+	min, max int // of a repeat; max is -1 for no bound
+	lazy     bool
+	subs     []*node
+}
+
+// nodeSize is charged for each byte of a pattern.
+const nodeSize = 160
+
+// The assertions.
+const (
+	atTextStart = iota
+	atTextEnd
+	atLineStart
+	atLineEnd
+	atBoundary
+	notAtBoundary
+	atWordStart
+	atWordEnd
+	notAfterWord
+	notBeforeWord
+)
+
+// The looks.
+const (
+	lookAhead = iota
+	lookAheadNot
+	lookBehind
+	lookBehindNot
+	atomic
+)
+
+// A side is what kind of character lies on one side of a position.
+type side uint8
+
+const (
+	edge side = iota
+	newline
+	word
+	other
+)
+
+func holds(assertion int, before, after side) bool {
+	switch assertion {
+	case atTextStart:
+		return before == edge
+	case atTextEnd:
+		return after == edge
+	case atLineStart:
+		return before <= newline
+	case atLineEnd:
+		return after <= newline
+	case atBoundary:
+		return (before == word) != (after == word)
+	case notAtBoundary:
+		return (before == word) == (after == word)
+	case atWordStart:
+		return before != word && after == word
+	case atWordEnd:
+		return before == word && after != word
+	case notAfterWord:
+		return before != word
+	}
+	return after != word
+}
+
+// invalidBase is where bytes that are no character are numbered, past all of Unicode.
+const invalidBase = utf8.MaxRune + 1
+
+// A class is a set of characters.
+type class struct {
+	ascii   [utf8.RuneSelf]bool
+	ranges  [][2]rune
+	tests   []func(rune) bool
+	negated bool
+	fold    bool
+	bytes   bool // a negated class also takes bytes that are no character
+}
+
+func (c *class) has(r rune) bool {
+	if r < utf8.RuneSelf {
+		return c.ascii[r]
+	}
+	return c.compute(r)
+}
+
+func (c *class) compute(r rune) bool {
+	for variant := r; ; {
+		for _, span := range c.ranges {
+			if span[0] <= variant && variant <= span[1] {
+				return !c.negated
+			}
+		}
+		for _, test := range c.tests {
+			if variant < invalidBase && test(variant) {
+				return !c.negated
+			}
+		}
+		// Folding keeps to ASCII or outside it: the Kelvin sign is no k.
+		for variant = unicode.SimpleFold(variant); (variant < utf8.RuneSelf) != (r < utf8.RuneSelf); {
+			variant = unicode.SimpleFold(variant)
+		}
+		if !c.fold || variant == r {
+			return c.negated && (r < invalidBase || c.bytes)
+		}
+	}
+}
+
+func assertion(which int) *node { return &node{kind: kindAssert, n: which} }
+
+func concatenation(subs ...*node) *node { return &node{kind: kindConcat, subs: subs} }
+
+// alternation joins choices. Many of them are merged by their first characters into a trie, so
+// that a list of thousands of words costs little more than one. Then their order does not count.
+func alternation(m *budget.Meter, choices []*node) *node {
+	if len(choices) == 1 {
+		return choices[0]
+	}
+	if len(choices) < 16 {
+		return &node{kind: kindAlternate, subs: choices}
+	}
+	m.Call()
+	defer m.Return()
+	m.Work(len(choices))
+	var merged []*node
+	var order []rune
+	tails := map[rune][]*node{}
+	for _, choice := range choices {
+		if choice.kind != kindConcat || len(choice.subs) == 0 || choice.subs[0].kind != kindChar {
+			merged = append(merged, choice)
+			continue
+		}
+		char := choice.subs[0].char
+		if tails[char] == nil {
+			order = append(order, char)
+		}
+		tails[char] = append(tails[char], concatenation(choice.subs[1:]...))
+	}
+	for _, char := range order {
+		merged = append(merged, concatenation(&node{kind: kindChar, char: char}, alternation(m, tails[char])))
+	}
+	return &node{kind: kindAlternate, subs: merged}
+}
+
+// flatten calls visit for the nodes that every match passes through in turn, with nil for a gap.
+func (n *node) flatten(visit func(*node)) {
+	switch {
+	case n.kind == kindConcat || n.kind == kindGroup:
+		for _, sub := range n.subs {
+			sub.flatten(visit)
+		}
+	case n.kind == kindRepeat && n.min > 0:
+		visit(nil)
+		n.subs[0].flatten(visit)
+		visit(nil)
+	default:
+		visit(n)
+	}
+}
+
+// byFrequency lists bytes from the most common in text and code. Others count as rarest.
+const byFrequency = " et\tarinosl\ncdu,p.mf()h0g=_/1b\"2yvx-:wk"
+
+// analyze finds what lets a search skip ahead.
+func (re *Regexp) analyze() {
+	var run []byte
+	count := 0
+	re.plain = true
+	re.tree.flatten(func(n *node) {
+		if count++; n != nil && n.kind == kindAssert && count == 1 {
+			re.atStart = n.n == atTextStart
+		}
+		switch {
+		case n == nil || n.kind != kindChar:
+			run, re.plain = nil, false
+		case n.char >= invalidBase:
+			run = append(run, byte(n.char-invalidBase))
+		default:
+			run = utf8.AppendRune(run, n.char)
+		}
+		if len(run) > len(re.literal) {
+			re.literal = run
+		}
+	})
+	re.plain = re.plain && re.literal != nil && len(re.names) == 1
+	rank := func(c byte) uint { return uint(slices.Index([]byte(byFrequency), c)) }
+	for i, c := range re.literal {
+		if rank(c) > rank(re.literal[re.rare]) {
+			re.rare = i
+		}
+	}
+	if !re.plain && len(re.literal) == 1 && rank(re.literal[0]) < uint(len(byFrequency)) {
+		re.literal = nil // it would be found at once, everywhere
+	}
+	re.markFirstBytes()
+}
+
+func (re *Regexp) markFirstBytes() {
+	w := walker{program: &re.program}
+	chars, matches := w.closure([]int32{re.program.start}, func(int) bool { return true })
+	for c := range re.first {
+		re.first[c] = matches || c >= utf8.RuneSelf
+	}
+	for _, pc := range chars {
+		for c := range rune(utf8.RuneSelf) {
+			re.first[c] = re.first[c] || re.program.code[pc].takes(c)
+		}
+	}
+}

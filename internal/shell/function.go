@@ -1,0 +1,155 @@
+package shell
+
+import (
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A function does not change once it is in a shell's table.
+type function struct {
+	name, source string
+	line         int
+	body         code
+	skeleton     *skeleton
+	stmt         *syntax.Stmt
+	attrs        attributes
+	cost         int
+}
+
+// A frame is a call of a function or of source.
+type frame struct {
+	name   string
+	source string // where its code is from
+	line   int    // where it was called
+	isMain bool   // it is the script file itself
+	caller *frame
+}
+
+func (c *compiler) function(decl *syntax.FuncDecl) code {
+	if decl.Name == nil {
+		panic(unexpected(")", c.line))
+	}
+	name := c.lookup(decl.Name.Value)
+	// The parser lets a list stand as a body, where bash ends the definition at the first command.
+	if list, ok := decl.Body.Cmd.(*syntax.BinaryCmd); ok {
+		return c.compound(&syntax.BinaryCmd{Op: list.Op, Y: list.Y, X: &syntax.Stmt{Position: decl.Position,
+			Cmd: &syntax.FuncDecl{Position: decl.Position, Name: decl.Name, Body: list.X}}})
+	}
+	if _, simple := decl.Body.Cmd.(*syntax.CallExpr); simple || decl.Body.Cmd == nil || name.kind == assignmentToken {
+		panic(unexpected(c.tokenAt(decl.Body.Pos()).text, c.line))
+	}
+	template := function{name: name.text, line: name.line, body: c.statement(decl.Body).run, skeleton: c.skeleton, stmt: decl.Body}
+	for _, t := range c.tokens {
+		if offset := uint(t.offset); offset >= decl.Pos().Offset() && offset < decl.End().Offset() {
+			template.cost += tokenCost + 8*len(t.text)
+		}
+	}
+	c.m.Work(len(c.tokens) / 16)
+	return func(sh *shell) {
+		f := template
+		if sh.line, f.source = f.line, sh.origin(); sh.source == "" {
+			f.source = "environment"
+		}
+		sh.status = sh.define(&f)
+		sh.completed()
+	}
+}
+
+func (sh *shell) define(f *function) int {
+	if strings.ContainsAny(f.name, "$`'\"\\") || sh.options[optPosix] && !isName(f.name) {
+		return sh.specialFailure(sh.errorf("`%s': not a valid identifier", f.name))
+	}
+	if old := sh.functions.m[f.name]; old != nil {
+		if f.attrs = old.attrs; old.attrs&attrReadonly != 0 {
+			return sh.errorf("%s: readonly function", f.name)
+		}
+	}
+	sh.m.Reserve(f.cost)
+	sh.undefine(f.name)
+	sh.functions.edit(sh)[f.name] = f
+	return 0
+}
+
+func (sh *shell) undefine(name string) {
+	if old := sh.functions.m[name]; old != nil {
+		delete(sh.functions.edit(sh), name)
+		sh.m.Release(old.cost)
+		sh.env = nil
+	}
+}
+
+func (sh *shell) call(f *function, args []string) int {
+	if limit, ok := sh.vars.m["FUNCNEST"]; ok {
+		if n, _ := parseInt(limit.value); n > 0 && len(sh.frames()) >= n {
+			sh.fail("%s: maximum function nesting level exceeded (%d)", f.name, n)
+		}
+	}
+	sh.m.Enter()
+	params, source, line, loops, functionScope, options, tail := sh.args, sh.source, sh.line, sh.loops, sh.functionScope, sh.savedOptions, sh.tail
+	argsCost := sh.argsCost
+	sh.argsCost = 0
+	locals, hidden := sh.enterScope(), sh.hideTraps(f)
+	sh.frame = &frame{name: f.name, source: f.source, line: line, caller: sh.frame}
+	sh.args, sh.source, sh.loops, sh.functionScope, sh.savedOptions, sh.tail = args[1:], f.source, 0, sh.scope, nil, nil
+	defer func() {
+		sh.leaveScope(locals)
+		sh.m.Release(sh.argsCost)
+		sh.argsCost = argsCost
+		if sh.savedOptions != nil {
+			copy(sh.options[:firstShopt], sh.savedOptions[:])
+		}
+		sh.args, sh.source, sh.line, sh.loops, sh.functionScope, sh.savedOptions, sh.tail = params, source, line, loops, functionScope, options, tail
+		sh.frame = sh.frame.caller
+		sh.restoreTraps(hidden)
+	}()
+	if f.body(sh); sh.flow == returning {
+		sh.flow = running
+	}
+	if len(sh.traps.m) > 0 && sh.flow == running {
+		sh.runSpecialTrap(trapReturn)
+	}
+	sh.m.Leave()
+	return sh.status
+}
+
+// frames returns the calls that are under way, the latest first.
+func (sh *shell) frames() (frames []*frame) {
+	for f := sh.frame; f != nil; f = f.caller {
+		frames = append(frames, f)
+	}
+	sh.m.Work(len(frames) / 8)
+	return frames
+}
+
+func builtinCaller(sh *shell, args []string) int {
+	frames := sh.frames()
+	depth, ok := sh.countArgument(args, 0)
+	switch {
+	case !ok:
+		return 2
+	case len(args) == 1 && len(frames) == 1:
+		return sh.print("caller", strconv.Itoa(frames[0].line), " NULL\n")
+	case depth < 0 || depth+1 >= len(frames):
+		return 1
+	case len(args) == 1:
+		return sh.print("caller", strconv.Itoa(frames[0].line), " ", frames[1].source, "\n")
+	}
+	return sh.print("caller", strconv.Itoa(frames[depth].line), " ", frames[depth+1].name, " ", frames[depth+1].source, "\n")
+}
+
+// compileFunction returns nil unless the command is one function's definition and no more.
+func (l *lexer) compileFunction() code {
+	stmts := l.parse()
+	if len(stmts) != 1 || stmts[0].Background {
+		return nil
+	}
+	decl, ok := stmts[0].Cmd.(*syntax.FuncDecl)
+	if !ok {
+		return nil
+	} else if _, isList := decl.Body.Cmd.(*syntax.BinaryCmd); isList {
+		return nil
+	}
+	return l.compile().run
+}

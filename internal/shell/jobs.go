@@ -1,0 +1,320 @@
+package shell
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/vsh/vsh/proc"
+)
+
+// A job is a background process that the shell remembers.
+type job struct {
+	id, pid  int
+	text     string
+	process  *proc.Proc
+	unlisted bool // jobs does not show it: it was reported, disowned, or is a substitution
+	awaited  bool // it is >(...), whose output the end of the run waits for
+	foreign  bool // the parent shell's, which a subshell can list and kill but not wait for
+}
+
+// maxJobs is how many ended jobs keep their status for wait.
+const maxJobs = 1024
+
+func (c *compiler) background(stmt *syntax.Stmt, body block) block {
+	text := c.describe(stmt)
+	return block{run: func(sh *shell) {
+		child := sh.p.Child()
+		if !sh.options[optMonitor] {
+			if null, err := sh.p.OpenFile("/dev/null", os.O_RDONLY, 0); err == nil && sh.redirectedInput == 0 {
+				sh.p.Give(child, 0, null)
+			} else {
+				_ = null.Close()
+			}
+			child.Handle(proc.SIGINT, proc.Ignore)
+			child.Handle(proc.SIGQUIT, proc.Ignore)
+		}
+		sh.startJob(child, body, text)
+		sh.status = 0
+	}}
+}
+
+func (sh *shell) startJob(child *proc.Proc, body block, text string) *job {
+	sh.disown()
+	sub := sh.subshell(child)
+	sub.parent = nil
+	child.Background(sub.asCommand(body))
+	j := &job{id: 1, pid: child.PID(), text: text, process: child}
+	sh.jobs = slices.DeleteFunc(sh.jobs, func(j *job) bool { return j.foreign })
+	if listed := sh.listedJobs(); len(listed) > 0 {
+		j.id = listed[len(listed)-1].id + 1
+	}
+	if i := slices.IndexFunc(sh.jobs, func(j *job) bool { return j.process.Done() }); i >= 0 && len(sh.jobs) >= maxJobs {
+		sh.jobs = slices.Delete(sh.jobs, i, i+1)
+	}
+	sh.jobs, sh.lastJob = append(sh.jobs, j), j.pid
+	return j
+}
+
+// awaitSubstitutions lets each >(...) finish its output, unless the script still holds it open.
+func (sh *shell) awaitSubstitutions() {
+	for _, j := range sh.jobs {
+		if j.awaited && !sh.p.HoldsExtraFiles() {
+			sh.p.Wait(j.process)
+		}
+	}
+}
+
+func (sh *shell) listedJobs() []*job {
+	sh.m.Work(len(sh.jobs) / 8)
+	return slices.DeleteFunc(slices.Clone(sh.jobs), func(j *job) bool { return j.unlisted })
+}
+
+// findJob looks up a process id or a %spec.
+func (sh *shell) findJob(spec string) *job {
+	text, isSpec := strings.CutPrefix(spec, "%")
+	candidates := sh.jobs
+	if isSpec {
+		candidates = sh.listedJobs()
+	}
+	for i, j := range slices.Backward(candidates) {
+		fromEnd := len(candidates) - 1 - i
+		switch {
+		case !isSpec && strconv.Itoa(j.pid) == spec, isSpec && strconv.Itoa(j.id) == text:
+		case !isSpec || isNumber(text):
+			continue
+		case text == "" || text == "%" || text == "+", text == "-" && (fromEnd == 1 || len(candidates) == 1):
+		case strings.HasPrefix(j.text, text), text[0] == '?' && strings.Contains(j.text, text[1:]):
+		default:
+			continue
+		}
+		return j
+	}
+	return nil
+}
+
+// waitFor waits for one of the jobs. It returns nil and a status if a trap interrupts.
+func (sh *shell) waitFor(jobs ...*job) (*job, int) {
+	processes := make([]*proc.Proc, len(jobs))
+	for i, j := range jobs {
+		processes[i] = j.process
+	}
+	ended := sh.p.WaitAny(proc.Forever, processes...)
+	if ended == nil {
+		return nil, 128 + sh.p.PendingSignal()
+	}
+	j := jobs[slices.Index(processes, ended)]
+	j.unlisted = true
+	return j, ended.Status
+}
+
+func builtinWait(sh *shell, args []string) (status int) {
+	o, ok := sh.flagsOf(args, "fnp:")
+	if !ok {
+		return 2
+	}
+	var jobs []*job
+	var ended *job
+	for _, spec := range o.args {
+		switch j := sh.findJob(spec); {
+		case j != nil && !j.foreign && o.has('n'):
+			jobs = append(jobs, j)
+		case j != nil && !j.foreign:
+			if ended, status = sh.waitFor(j); ended == nil {
+				return status
+			}
+		case strings.HasPrefix(spec, "%"):
+			status = 126 + sh.errorf("wait: %s: no such job", spec)
+		case isNumber(spec):
+			status = 126 + sh.errorf("wait: pid %s is not a child of this shell", spec)
+		default:
+			status = sh.errorf("wait: `%s': not a pid or valid job spec", spec)
+		}
+	}
+	if len(o.args) == 0 {
+		jobs = slices.DeleteFunc(slices.Clone(sh.jobs), func(j *job) bool { return j.foreign || j.unlisted && (o.has('n') || j.pid != sh.lastJob) })
+	}
+	switch {
+	case o.has('n') && len(jobs) == 0:
+		status = 127
+	case o.has('n'):
+		ended, status = sh.waitFor(jobs...)
+	default:
+		for _, j := range jobs {
+			if ended, status := sh.waitFor(j); ended == nil {
+				return status
+			}
+		}
+	}
+	if name, given := o.value('p'); given && ended != nil {
+		sh.setReference(name, strconv.Itoa(ended.pid))
+	}
+	return status
+}
+
+func (j *job) state(stopped bool) string {
+	switch p := j.process; {
+	case !p.Done() && stopped:
+		return "Stopped"
+	case !p.Done():
+		return "Running"
+	case p.DeathSignal() != 0:
+		names := map[int]string{proc.SIGHUP: "Hangup", proc.SIGINT: "Interrupt", proc.SIGKILL: "Killed", proc.SIGPIPE: "Broken pipe"}
+		if name, ok := names[p.DeathSignal()]; ok {
+			return name
+		}
+		return "Terminated"
+	case p.Status != 0:
+		return "Exit " + strconv.Itoa(p.Status)
+	}
+	return "Done"
+}
+
+// selectJobs returns the jobs that specs name, or all.
+func (sh *shell) selectJobs(builtin string, specs []string) (jobs []*job, status int) {
+	if len(specs) == 0 {
+		return sh.listedJobs(), 0
+	}
+	for _, spec := range specs {
+		j := sh.findJob(spec)
+		if j == nil && !strings.HasPrefix(spec, "%") {
+			j = sh.findJob("%" + spec)
+		}
+		if j == nil {
+			status = sh.errorf("%s: %s: no such job", builtin, spec)
+		} else {
+			jobs = append(jobs, j)
+		}
+	}
+	return jobs, status
+}
+
+func builtinJobs(sh *shell, args []string) int {
+	o, ok := sh.flagsOf(args, "lnprs")
+	if !ok {
+		return 2
+	}
+	jobs, status := sh.selectJobs("jobs", o.args)
+	current, previous, processes := sh.findJob("%+"), sh.findJob("%-"), sh.p.Processes()
+	for _, j := range jobs {
+		state := j.state(slices.ContainsFunc(processes, func(p proc.ProcessInfo) bool { return p.PID == j.pid && p.Stopped }))
+		mark, pid, text := " ", " ", j.text
+		if j == current {
+			mark = "+"
+		} else if j == previous {
+			mark = "-"
+		}
+		if o.has('l') {
+			pid = fmt.Sprintf("%5d ", j.pid)
+		}
+		if state == "Running" {
+			text += " &"
+		}
+		switch {
+		case o.has('r') && state != "Running", o.has('s') && state != "Stopped":
+		case o.has('p'):
+			sh.print("jobs", strconv.Itoa(j.pid), "\n")
+		default:
+			sh.print("jobs", fmt.Sprintf("[%d]%s %s%-24s%s\n", j.id, mark, pid, state, text))
+			j.unlisted = state != "Running" && state != "Stopped"
+		}
+	}
+	return status
+}
+
+func builtinDisown(sh *shell, args []string) int {
+	o, ok := sh.flagsOf(args, "ahr")
+	if !ok {
+		return 2
+	}
+	if len(o.args) == 0 && !o.has('a') && !o.has('r') {
+		if o.args = []string{"%+"}; len(sh.listedJobs()) == 0 {
+			return sh.errorf("disown: current: no such job")
+		}
+	}
+	jobs, status := sh.selectJobs("disown", o.args)
+	if !o.has('h') {
+		sh.jobs = slices.DeleteFunc(sh.jobs, func(j *job) bool { return slices.Contains(jobs, j) })
+	}
+	return status
+}
+
+func builtinKill(sh *shell, args []string) (status int) {
+	args, sig := args[1:], proc.SIGTERM
+	if first := strings.Join(args[:min(1, len(args))], ""); first == "-l" || first == "-L" {
+		return sh.listSignals(withoutDashes(args[1:]))
+	} else if len(first) > 1 && first[0] == '-' && first != "--" {
+		spec, ok := first[1:], false
+		if args = args[1:]; spec == "s" || spec == "n" {
+			if len(args) == 0 {
+				return sh.errorf("kill: -%s: option requires an argument", spec)
+			}
+			spec, args = args[0], args[1:]
+		}
+		if sig, ok = proc.ParseSignal(spec); !ok {
+			return sh.errorf("kill: %s: invalid signal specification", spec)
+		}
+	}
+	if args = withoutDashes(args); len(args) == 0 {
+		return sh.usage("kill")
+	}
+	for _, target := range args {
+		pid, ok := parseInt(target)
+		j := sh.findJob(target)
+		switch {
+		case j == nil && strings.HasPrefix(target, "%"):
+			status = sh.errorf("kill: %s: no such job", target)
+		case !ok && j == nil:
+			status = sh.errorf("kill: %s: arguments must be process or job IDs", target)
+		case !ok:
+			sh.p.Signal(j.process, sig)
+		default:
+			if err := sh.p.Kill(pid, sig); err != nil {
+				status = sh.errorf("kill: (%d) - %v", pid, err)
+			}
+		}
+	}
+	return status
+}
+
+func (sh *shell) listSignals(specs []string) (status int) {
+	if len(specs) == 0 {
+		return sh.print("kill", signalTable())
+	}
+	for _, spec := range specs {
+		if n, isNumber := parseInt(spec); isNumber && n > 128 {
+			spec = strconv.Itoa(n - 128)
+		}
+		switch sig, ok := proc.ParseSignal(spec); {
+		case !ok || proc.SignalName(sig) == "":
+			status = sh.errorf("kill: %s: invalid signal specification", spec)
+		case isNumber(spec):
+			sh.print("kill", proc.SignalName(sig), "\n")
+		default:
+			sh.print("kill", strconv.Itoa(sig), "\n")
+		}
+	}
+	return status
+}
+
+// builtinForeground is fg and bg, which work only after set -m.
+func builtinForeground(sh *shell, args []string) int {
+	if !sh.options[optMonitor] {
+		return sh.errorf("%s: no job control", args[0])
+	}
+	spec := append(slices.Clip(args), "%+")[1]
+	j := sh.findJob(spec)
+	if j == nil {
+		return sh.errorf("%s: %s: no such job", args[0], spec)
+	}
+	if sh.p.Signal(j.process, proc.SIGCONT); args[0] == "bg" {
+		return 0
+	}
+	sh.print("fg", j.text, "\n")
+	_, status := sh.waitFor(j)
+	return status
+}

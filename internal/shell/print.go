@@ -1,0 +1,254 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A printer lays out commands as bash's declare -f does.
+type printer struct {
+	scanner
+	*skeleton
+	out      []byte
+	indent   int
+	oneLine  bool // as jobs shows a command
+	heredocs []*redirectToken
+	bodyEnd  int // where the last here-document ended
+}
+
+// definition returns the function's text after its name.
+func (f *function) definition(sc scanner) string {
+	sc.m.Fit(f.cost)
+	p := printer{scanner: sc, skeleton: f.skeleton, bodyEnd: -1}
+	p.functionBody(f.stmt)
+	p.flushHeredocs()
+	return string(p.out)
+}
+
+func (c *compiler) describe(stmt *syntax.Stmt) string {
+	p := printer{scanner: c.scanner, skeleton: c.skeleton, oneLine: true, bodyEnd: -1}
+	p.command(stmt)
+	return string(p.out)
+}
+
+func (p *printer) write(texts ...string) {
+	for _, text := range texts {
+		p.m.Fit(2 * (len(p.out) + len(text)) / 64)
+		p.out = append(p.out, text...)
+	}
+}
+
+func (p *printer) flushHeredocs() {
+	for i, r := range p.heredocs {
+		delimiter, _ := r.delimiter()
+		if i == 0 {
+			p.write("\n")
+		}
+		p.write(r.body, delimiter, "\n")
+		p.bodyEnd = len(p.out)
+	}
+	p.heredocs = nil
+}
+
+func (p *printer) newline(texts ...string) {
+	if p.oneLine {
+		p.write(" ")
+	} else {
+		p.flushHeredocs()
+		p.write("\n", strings.Repeat(" ", 4*p.indent))
+	}
+	p.write(texts...)
+}
+
+func (p *printer) semicolon() {
+	if len(p.heredocs) == 0 && p.out[len(p.out)-1] != '&' && p.bodyEnd != len(p.out) {
+		p.write(";")
+	}
+}
+
+func (p *printer) list(stmts []*syntax.Stmt, ownLines bool) {
+	for i, stmt := range stmts {
+		if i > 0 {
+			if p.semicolon(); stmts[i-1].Background || !ownLines && len(p.heredocs) == 0 {
+				p.write(" ")
+			} else {
+				p.newline()
+			}
+		}
+		if p.command(stmt); stmt.Background {
+			p.write(" &")
+		}
+	}
+}
+
+func (p *printer) indented(stmts []*syntax.Stmt, terminated bool) {
+	p.indent++
+	p.newline()
+	if p.list(stmts, true); terminated || p.oneLine {
+		p.semicolon()
+	}
+	p.indent--
+}
+
+func (p *printer) functionBody(stmt *syntax.Stmt) {
+	p.write("() ")
+	p.newline()
+	if b, ok := stmt.Cmd.(*syntax.Block); ok && p.compoundToken(b) == nil {
+		p.command(stmt)
+		return
+	}
+	p.write("{ ")
+	p.indented([]*syntax.Stmt{stmt}, false)
+	p.newline("}")
+}
+
+func (p *printer) command(stmt *syntax.Stmt) {
+	p.m.Call()
+	defer p.m.Return()
+	if stmt.Negated {
+		p.write("! ")
+	}
+	p.compound(stmt.Cmd)
+	for i, r := range stmt.Redirs {
+		t := p.token(r.Word).redirect
+		if i > 0 || stmt.Cmd != nil {
+			p.write(" ")
+		}
+		if p.write(t.String()); t.isHeredoc() && !p.oneLine {
+			p.heredocs = append(p.heredocs, t)
+		}
+	}
+}
+
+func (p *printer) compound(command syntax.Command) {
+	switch command := command.(type) {
+	case *syntax.CallExpr:
+		p.write(strings.Join(p.texts(command.Args), " "))
+	case *syntax.BinaryCmd:
+		for i, l := range chain(command) {
+			if i > 0 && l.op == syntax.PipeAll {
+				p.write(" 2>&1 | ")
+			} else if i > 0 {
+				p.write(" ", l.op.String(), " ")
+			}
+			p.command(l.stmt)
+		}
+	case *syntax.Block:
+		if t := p.compoundToken(command); t == nil {
+			p.write("{ ")
+			p.indented(command.Stmts, false)
+			p.newline("}")
+		} else if t.kind == conditionalToken {
+			p.write("[[ ", strings.Join(t.operands, " "), " ]]")
+		} else {
+			p.write(t.text)
+		}
+	case *syntax.Subshell:
+		p.write("( ")
+		p.list(command.Stmts, true)
+		p.flushHeredocs()
+		p.write(" )")
+	case *syntax.IfClause:
+		p.ifClause(command)
+	case *syntax.WhileClause:
+		p.write(p.tokenAt(command.WhilePos).text, " ")
+		p.condition(command.Cond, "do")
+		p.indented(command.Do, true)
+		p.newline("done")
+	case *syntax.ForClause:
+		p.forClause(command)
+	case *syntax.CaseClause:
+		p.caseClause(command)
+	case *syntax.FuncDecl:
+		p.write("function ", p.lookup(command.Name.Value).text, " ")
+		p.functionBody(command.Body)
+	case *syntax.TimeClause:
+		if p.write("time "); command.PosixFormat {
+			p.write("-p ")
+		}
+		if command.Stmt != nil {
+			p.command(command.Stmt)
+		}
+	case *syntax.CoprocClause:
+		if p.write("coproc "); command.Name != nil {
+			p.write(p.token(command.Name).text, " ")
+		}
+		p.command(command.Stmt)
+	}
+}
+
+func (p *printer) condition(stmts []*syntax.Stmt, keyword string) {
+	p.list(stmts, true)
+	if p.semicolon(); len(p.heredocs) > 0 {
+		p.newline(keyword)
+	} else {
+		p.write(" ", keyword)
+	}
+}
+
+func (p *printer) ifClause(clause *syntax.IfClause) {
+	p.m.Call()
+	defer p.m.Return()
+	p.write("if ")
+	p.condition(clause.Cond, "then")
+	p.indented(clause.Then, true)
+	if other := clause.Else; other != nil {
+		if p.newline("else"); len(other.Cond) == 0 {
+			p.indented(other.Then, true)
+		} else {
+			p.indented([]*syntax.Stmt{{Cmd: other}}, true)
+		}
+	}
+	p.newline("fi")
+}
+
+func (p *printer) forClause(clause *syntax.ForClause) {
+	loop := clause.Loop.(*syntax.WordIter)
+	p.write(p.tokenAt(clause.ForPos).text, " ")
+	if name := p.lookup(loop.Name.Value); name.kind == arithmeticToken {
+		clauses := p.loopClauses(name)
+		p.write("((", strings.Join(clauses[:], "; "), "))")
+	} else if loop.InPos.IsValid() {
+		p.write(name.text, " in ", strings.Join(p.texts(loop.Items), " "), ";")
+	} else {
+		p.write(name.text, ` in "$@";`)
+	}
+	p.newline("do")
+	p.indented(clause.Do, true)
+	p.newline("done")
+}
+
+func (p *printer) caseClause(clause *syntax.CaseClause) {
+	p.write("case ", p.token(clause.Word).text, " in ")
+	p.indent++
+	for _, item := range clause.Items {
+		p.newline(strings.Join(p.texts(item.Patterns), " | "), ")")
+		if len(item.Stmts) > 0 {
+			p.indented(item.Stmts, false)
+		} else {
+			p.write("\n")
+		}
+		p.newline(item.Op.String())
+	}
+	p.indent--
+	p.newline("esac")
+}
+
+func (r *redirectToken) String() string {
+	switch descriptor := r.descriptor; {
+	case r.isHeredoc():
+		if delimiter, quoted := r.delimiter(); quoted {
+			return descriptor + r.op + "'" + strings.ReplaceAll(delimiter, "'", `'\''`) + "'"
+		}
+		return descriptor + r.op + r.target
+	case r.op == ">&" || r.op == "<&":
+		if descriptor == "" && (isNumber(r.target) || r.target == "-") {
+			descriptor = string('0' + statusByte(r.op == "<&"))
+		}
+		return descriptor + r.op + r.target
+	}
+	return r.descriptor + r.op + " " + r.target
+}
+
+func statusByte(ok bool) byte { return byte(statusOf(ok)) }

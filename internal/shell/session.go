@@ -1,0 +1,85 @@
+package shell
+
+import (
+	"strings"
+
+	"github.com/vsh/vsh/proc"
+)
+
+// A Session is a shell whose state lasts from one script to the next.
+type Session struct{ sh *shell }
+
+// NewSession returns a shell on p, a process that outlives its scripts.
+func NewSession(p *proc.Proc) *Session {
+	sh := newShell(p)
+	sh.isSession = true
+	return &Session{sh}
+}
+
+// A Request is a script, and how to run it.
+type Request struct {
+	Script    string
+	FromStdin bool // read the script from standard input instead, as it runs
+	IsFile    bool // Name is the file that the script came from
+	Name      string
+	Args      []string // nil leaves the positional parameters as they are
+	Dir       string
+	Env       []string // for this script only
+	Isolated  bool     // run in a subshell
+}
+
+// Command returns the request as the command of the session's process.
+func (s *Session) Command(r Request) proc.Command {
+	return func(p *proc.Proc) error {
+		sh := s.sh
+		sh.reset()
+		if !r.Isolated {
+			sh.serve(r)
+			return sh.finish()
+		}
+		child := p.Child()
+		sub := sh.subshell(child)
+		sub.subshells = 0
+		return proc.Exit(child.Run(sub.asCommand(block{run: func(sub *shell) { sub.serve(r) }})))
+	}
+}
+
+// reset forgets where the last script was when it ended, as it may have been killed anywhere.
+func (sh *shell) reset() {
+	sh.releaseTo(0)
+	sh.closeSubstitutions(0)
+	sh.flow, sh.loops, sh.noErrexit, sh.inTrap, sh.frame, sh.source, sh.tail = running, 0, 0, 0, nil, "", nil
+	sh.options[optNoexec] = false // nothing could turn it off
+	if _, ok := sh.traps.m["EXIT"]; ok {
+		sh.deleteText(&sh.traps, "EXIT")
+	}
+}
+
+func (sh *shell) serve(r Request) {
+	s := script{text: strings.ReplaceAll(r.Script, "\x00", ""), label: "-c"}
+	if sh.flags = "c"; r.Name != "" {
+		sh.name = r.Name
+	}
+	if r.Args != nil {
+		sh.setArgs(r.Args)
+	}
+	if r.IsFile {
+		s.label, sh.flags, sh.source, sh.frame = "", "", r.Name, &frame{name: "main", source: r.Name, isMain: true}
+	} else if r.FromStdin {
+		s.label, sh.flags, s.more = "", "s", sh.lineReader()
+	}
+	if r.Dir != "" {
+		if err := sh.chdir(r.Dir, false); err != nil {
+			sh.line = 1
+			sh.status = sh.errorf("cd: %s: %v", r.Dir, err)
+			return
+		}
+	}
+	defer sh.leaveScope(sh.enterScope())
+	for _, entry := range r.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		sh.bindTemporary(binding{name, value})
+	}
+	sh.runScript(s)
+	sh.awaitSubstitutions()
+}

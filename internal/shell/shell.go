@@ -1,0 +1,273 @@
+// Package shell is the bash language.
+//
+// A script is read one complete command at a time. lex.go splits it into tokens, bridge.go has
+// mvdan's parser arrange them, and compile.go turns the tree into closures over a *shell.
+package shell
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/pmap"
+	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/proc"
+)
+
+// state is what lasts from one command to the next. A copy shares everything until it writes.
+type state struct {
+	vars       table[*variable]
+	functions  table[*function]
+	aliases    table[string]
+	hashed     table[hashEntry]
+	traps      table[string] // by the signal's name
+	disabled   table[bool]   // builtins
+	limits     table[string] // what ulimit has set
+	options    [optionCount]bool
+	name       string // $0
+	args       []string
+	dir        string // as cd was given it, symlinks and all
+	dirStack   []string
+	status     int
+	lastArg    string
+	random     uint32
+	seeded     bool
+	lastRandom int
+	parentPID  int
+	started    time.Time
+	optOffset  int // how far getopts is into a group of options
+}
+
+// A shell is one process that runs bash code: the session's own, a subshell, or bash itself.
+type shell struct {
+	state
+	p      *proc.Proc
+	m      *budget.Meter
+	owner  atomic.Uint64 // a pmap.Owner: the tables and variables that it may change in place
+	parent *shell        // whose state it shares, and which waits for it
+
+	pid       int // $$
+	subshells int
+	flags     string // the letters of $- that tell how it was started
+	isSession bool
+
+	flow            flow
+	flowLevels      int
+	loops           int
+	noErrexit       int
+	inTrap          bitset
+	frame           *frame
+	source          string // the file whose code is running
+	line            int
+	command         *simpleCommand // $BASH_COMMAND
+	tail            *simpleCommand // the last thing that this process will do
+	traceDepth      int
+	redirectedInput int // how many pipes and redirections around the command give it its input
+	argsCost        int
+	arithDepth      int
+	arithOwner      string // the command that arithmetic errors name
+
+	scope, functionScope int
+	locals               []string // names bound in the open scopes
+	savedOptions         *[optionCount]bool
+	env                  []string // nil when it must be rebuilt
+
+	pipeStatus     []int // empty if it is only lastStatus
+	lastStatus     int
+	substituted    bool // the current command has run a command substitution
+	trapsInherited bool // traps only shows the parent's
+	jobs           []*job
+	lastJob        int
+	substitutions  []substitution
+	arrayArgs      map[int][]element // the NAME=(...) arguments of the running declare
+
+	transient int // bytes reserved for the current commands' expansions
+	spare     []*expander
+	regexes   *regex.Cache
+	output    []byte
+}
+
+// A flow is why commands are being skipped.
+type flow uint8
+
+const (
+	running flow = iota
+	breaking
+	continuing
+	returning
+	exiting
+)
+
+// A table is a map that is copied before its first change under a new owner.
+type table[V any] struct {
+	m     map[string]V
+	owner uint64
+}
+
+func (t *table[V]) edit(sh *shell) map[string]V {
+	if owner := sh.owner.Load(); t.owner != owner {
+		// Nothing is charged here: scopes are left as a breach unwinds, and entries pay for a copy.
+		if t.m, t.owner = maps.Clone(t.m), owner; t.m == nil {
+			t.m = map[string]V{}
+		}
+	}
+	return t.m
+}
+
+func (t *table[V]) names() []string { return slices.Sorted(maps.Keys(t.m)) }
+
+// setText stores text in a table, and charges the difference.
+func (sh *shell) setText(t *table[string], key, text string) {
+	sh.m.Reserve(entryCost + len(key) + len(text))
+	sh.deleteText(t, key)
+	t.edit(sh)[key] = text
+}
+
+func (sh *shell) deleteText(t *table[string], key string) {
+	if old, ok := t.m[key]; ok {
+		delete(t.edit(sh), key)
+		sh.m.Release(entryCost + len(key) + len(old))
+	}
+}
+
+// disown makes sh, and the shells that it shares state with, copy before they next write.
+func (sh *shell) disown() {
+	for ; sh != nil; sh = sh.parent {
+		sh.owner.Store(uint64(pmap.NewOwner()))
+	}
+}
+
+// subshell returns a copy of sh for a child process. If sh goes on while it runs, the
+// caller disowns sh's state.
+func (sh *shell) subshell(child *proc.Proc) *shell {
+	sub := &shell{state: sh.state, p: child, m: child.Meter, parent: sh, pid: sh.pid, subshells: sh.subshells + 1,
+		flags: sh.flags, noErrexit: sh.noErrexit, inTrap: sh.inTrap, frame: sh.frame, source: sh.source, line: sh.line,
+		command: sh.command, traceDepth: sh.traceDepth, scope: sh.scope, functionScope: sh.functionScope, env: sh.env,
+		pipeStatus: sh.pipeStatus, lastStatus: sh.lastStatus, lastJob: sh.lastJob, redirectedInput: sh.redirectedInput, trapsInherited: len(sh.traps.m) > 0}
+	sub.owner.Store(uint64(pmap.NewOwner()))
+	sub.seeded = false
+	for _, j := range sh.jobs {
+		sub.jobs = append(sub.jobs, &job{id: j.id, pid: j.pid, text: j.text, process: j.process, foreign: true})
+	}
+	return sub
+}
+
+// asCommand returns body as the whole life of the subshell's process.
+func (sh *shell) asCommand(body block) proc.Command {
+	return func(*proc.Proc) error {
+		sh.tail = body.only
+		sh.protect(func() { body.run(sh) })
+		return sh.finish()
+	}
+}
+
+// finish runs the EXIT trap, and returns the shell's status.
+func (sh *shell) finish() error {
+	sh.runExitTrap()
+	return proc.Exit(sh.status)
+}
+
+// An abort is panicked by an error that drops the whole command that is running.
+type abort struct {
+	status int
+	fatal  bool // it ends the shell
+	// inArithmetic marks an error that ((...)) and let turn into a plain failure.
+	inArithmetic bool
+}
+
+// protect runs fn, and reports whether it came to its end without an abort.
+func (sh *shell) protect(fn func()) (completed bool) {
+	mark, transient, loops, noErrexit, substitutions := sh.m.Mark(), sh.transient, sh.loops, sh.noErrexit, len(sh.substitutions)
+	defer func() {
+		if completed {
+			return
+		}
+		r := recover()
+		a, ok := r.(abort)
+		if !ok {
+			panic(r)
+		}
+		sh.m.Unwind(mark)
+		sh.releaseTo(transient)
+		sh.closeSubstitutions(substitutions)
+		sh.status, sh.loops, sh.noErrexit = a.status, loops, noErrexit
+		if a.fatal {
+			sh.flow = exiting
+		}
+	}()
+	fn()
+	return true
+}
+
+// fail reports an error of expansion or assignment, and drops the command.
+func (sh *shell) fail(format string, args ...any) {
+	sh.errorf(format, args...)
+	panic(abort{status: 1, fatal: sh.options[optPosix] || sh.options[optErrexit] && sh.noErrexit == 0})
+}
+
+// fatal reports an error that ends the shell.
+func (sh *shell) fatal(format string, args ...any) {
+	sh.errorf(format, args...)
+	if sh.flags == "c" && sh.subshells == 0 && !sh.options[optErrexit] {
+		panic(abort{status: 127, fatal: true})
+	}
+	panic(abort{status: 1, fatal: true})
+}
+
+// errorf prints a message as bash does, and returns status 1.
+func (sh *shell) errorf(format string, args ...any) int {
+	for i, arg := range args {
+		if err, ok := arg.(error); ok {
+			args[i] = proc.Reason(err)
+		}
+	}
+	message := fmt.Sprintf(format, args...)
+	sh.printError(fmt.Sprintf("%s: line %d: %s%s\n", sh.origin(), sh.line, message, encodingHint(message)))
+	return 1
+}
+
+func (sh *shell) origin() string {
+	if sh.source != "" {
+		return sh.source
+	}
+	return sh.name
+}
+
+// encodingHint names the invisible bytes that an editor may have put into a script.
+func encodingHint(message string) string {
+	switch {
+	case strings.Contains(message, "\r") || strings.Contains(message, `\r'`):
+		return " (a carriage return: does the script have CRLF line ends?)"
+	case strings.Contains(message, "\ufeff"):
+		return " (the script starts with a byte-order mark)"
+	}
+	return ""
+}
+
+func (sh *shell) printError(text string) { _, _ = sh.p.Stderr.WriteString(text) }
+
+// hold reserves memory until the current command ends.
+func (sh *shell) hold(n int) {
+	sh.m.Reserve(n)
+	sh.transient += n
+}
+
+func (sh *shell) releaseTo(transient int) {
+	if sh.transient > transient {
+		sh.m.Release(sh.transient - transient)
+		sh.transient = transient
+	}
+}
+
+func (sh *shell) utf8() bool {
+	return proc.IsUTF8(func(name string) string {
+		if v := sh.vars.m[name]; v != nil {
+			return v.value
+		}
+		return ""
+	})
+}

@@ -1,0 +1,295 @@
+package shell
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"syscall"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/proc"
+)
+
+// A simpleCommand is assignments, words and redirections. One with only a text stands for
+// the header of a compound command in $BASH_COMMAND and $LINENO.
+type simpleCommand struct {
+	text        string
+	line        int
+	assignments []*assignment
+	words       []*word
+	declared    map[int]*assignment // the words that are assignments, if the command is declare or its kin
+	redirects   []*redirect
+}
+
+func (c *compiler) simple(call *syntax.CallExpr, redirs []*syntax.Redirect) *simpleCommand {
+	s := &simpleCommand{line: c.line}
+	var texts []string
+	declares := false
+	if call != nil {
+		texts = c.texts(call.Args)
+	}
+	for i, text := range texts {
+		switch {
+		case c.token(call.Args[i]).kind == assignmentToken:
+			s.assignments = append(s.assignments, c.assignment(text))
+			continue
+		case len(s.words) == 0:
+			declares = isDeclarer(text)
+		case declares && c.assignmentLength(text) > 0:
+			a := c.assignment(text)
+			if a.isArray || !c.hasBraces(text) {
+				if s.declared == nil {
+					s.declared = map[int]*assignment{}
+				}
+				s.declared[len(s.words)], s.words = a, append(s.words, nil)
+				continue
+			}
+		}
+		s.words = append(s.words, c.commandWord(text))
+	}
+	for _, r := range redirs {
+		texts = append(texts, c.token(r.Word).redirect.String())
+	}
+	s.text, s.redirects = strings.Join(texts, " "), c.redirects(redirs)
+	return s
+}
+
+// begin notes the command that is about to run, and reports whether it should.
+func (sh *shell) begin(c *simpleCommand) bool {
+	sh.m.Work(4)
+	if sh.line = c.line; sh.inTrap == 0 {
+		sh.command = c
+	}
+	if len(sh.traps.m) > 0 {
+		sh.runSpecialTrap(trapDebug)
+	}
+	return sh.flow == running
+}
+
+func (c *simpleCommand) run(sh *shell) {
+	if !sh.begin(c) {
+		return
+	}
+	transient, substitutions := sh.transient, len(sh.substitutions)
+	sh.substituted = false
+	args := c.expand(sh)
+	switch {
+	case len(args) == 0:
+		c.assignOnly(sh)
+	case len(c.assignments) == 0 && len(c.redirects) == 0 && !sh.options[optXtrace]:
+		sh.status = sh.dispatch(args, c, true)
+	default:
+		sh.status = c.runWithContext(sh, args)
+	}
+	if sh.lastArg = ""; len(args) > 0 {
+		sh.lastArg = args[len(args)-1]
+	}
+	if len(sh.substitutions) > substitutions {
+		sh.closeSubstitutions(substitutions)
+	}
+	sh.releaseTo(transient)
+	sh.completed()
+}
+
+func (c *simpleCommand) expand(sh *shell) []string {
+	if len(c.words) == 0 {
+		return nil
+	}
+	args := make([]string, 0, len(c.words))
+	if c.declared == nil {
+		return sh.expandWords(args, c.words)
+	}
+	var arrays map[int][]element
+	for i := range c.words {
+		switch a := c.declared[i]; {
+		case a == nil:
+			args = sh.expandWords(args, c.words[i:i+1])
+		case a.isArray:
+			if arrays == nil {
+				arrays = map[int][]element{}
+			}
+			arrays[len(args)] = sh.expandElements(a.elements)
+			sh.traceArray(a.head, arrays[len(args)])
+			args = append(args, a.head)
+		default:
+			args = append(args, a.head+sh.expandString(a.value))
+		}
+	}
+	sh.arrayArgs = arrays
+	return args
+}
+
+func (c *simpleCommand) assignOnly(sh *shell) {
+	for _, a := range c.assignments {
+		if !sh.assign(a) {
+			panic(abort{status: 1, fatal: sh.options[optPosix] || sh.options[optErrexit] && sh.noErrexit == 0})
+		}
+	}
+	var undo redirectUndo
+	defer undo.restore(sh)
+	if !sh.redirect(c.redirects, &undo) {
+		sh.status = 1
+	} else if !sh.substituted {
+		sh.status = 0
+	}
+}
+
+// runWithContext runs a command under its redirections and temporary assignments.
+func (c *simpleCommand) runWithContext(sh *shell, args []string) int {
+	arrays := sh.arrayArgs
+	values := c.temporaryValues(sh)
+	sh.traceWords(args)
+	var undo redirectUndo
+	defer undo.restore(sh)
+	if !sh.redirect(c.redirects, &undo) {
+		if isSpecialBuiltin(args[0]) {
+			return sh.specialFailure(1)
+		}
+		return 1
+	}
+	if name := args[len(args)-1]; name == "exec" && (len(args) == 1 || len(args) == 2 && args[0] == "command") && sh.functions.m[name] == nil {
+		undo.keep()
+	}
+	if len(values) > 0 && sh.options[optPosix] && isSpecialBuiltin(args[0]) {
+		for _, value := range values {
+			sh.set(value.name, value.value)
+			sh.writable(value.name).attrs |= attrExport
+		}
+	} else if len(values) > 0 {
+		defer sh.leaveScope(sh.enterScope())
+		for _, value := range values {
+			sh.bindTemporary(value)
+		}
+	}
+	sh.arrayArgs = arrays
+	return sh.dispatch(args, c, true)
+}
+
+type binding struct{ name, value string }
+
+// temporaryValues expands the assignments before a command. Each sees those before it,
+// but the redirections see none.
+func (c *simpleCommand) temporaryValues(sh *shell) (values []binding) {
+	if len(c.assignments) > 1 {
+		defer sh.leaveScope(sh.enterScope())
+	}
+	for _, a := range c.assignments {
+		name, _ := sh.resolve(a.name)
+		if a.subscript != nil {
+			sh.errorf("`%s': not a valid identifier", strings.TrimRight(a.head, "+="))
+			continue
+		}
+		b := binding{name, sh.expandString(a.value)}
+		if a.appends {
+			b.value = sh.get(name) + b.value
+		}
+		if sh.traceAssignment(a.name+"=", b.value); !sh.checkWritable(name, sh.vars.m[name]) {
+			continue
+		}
+		if values = append(values, b); len(c.assignments) > 1 {
+			sh.bindTemporary(b)
+		}
+	}
+	return values
+}
+
+func isSpecialBuiltin(name string) bool {
+	return slices.Contains([]string{":", ".", "break", "continue", "eval", "exec", "exit", "export", "readonly", "return",
+		"set", "shift", "source", "times", "trap", "unset"}, name)
+}
+
+// dispatch runs a function, a builtin or a program.
+func (sh *shell) dispatch(args []string, c *simpleCommand, functions bool) int {
+	name := args[0]
+	if f := sh.functions.m[name]; f != nil && functions && (!sh.options[optPosix] || !isSpecialBuiltin(name)) {
+		return sh.call(f, args)
+	}
+	if run := sh.builtin(name); run != nil {
+		sh.p.Permit(name, args)
+		return run(sh, args)
+	}
+	command, path, status := sh.findProgram(args, sh.searchPath())
+	if command == nil {
+		return status
+	}
+	return sh.runProgram(command, path, c != nil && c == sh.tail && len(sh.substitutions) == 0 && !sh.hasTraps())
+}
+
+// runProgram runs a command as a child, or in place of the shell if that has nothing left to do.
+func (sh *shell) runProgram(command proc.Command, path string, inPlace bool) int {
+	env := sh.environment()
+	sh.m.Scan(16 * len(env))
+	env = append(env[:len(env):len(env)], "_="+path)
+	if inPlace && !sh.isSession {
+		sh.p.Env, sh.flow = env, exiting
+		return sh.p.Replace(command)
+	}
+	child := sh.p.Child()
+	child.Env = env
+	return child.Run(command)
+}
+
+func (sh *shell) searchPath() string {
+	if path, ok := sh.lookupValue("PATH"); ok {
+		return path
+	}
+	return "."
+}
+
+type hashEntry struct {
+	path string
+	hits int
+}
+
+// lookPath finds a program, and remembers where as bash does.
+func (sh *shell) lookPath(name, folders string) (string, error) {
+	if entry, ok := sh.hashed.m[name]; ok && !sh.options[optCheckhash] {
+		if sh.subshells == 0 {
+			sh.hashed.edit(sh)[name] = hashEntry{entry.path, entry.hits + 1}
+		}
+		return entry.path, nil
+	}
+	path, err := sh.p.LookPath(name, folders)
+	const maxHashed = 1024
+	if err == nil && path != name && sh.subshells == 0 && sh.options[optHashall] && len(sh.hashed.m) < maxHashed {
+		sh.hashed.edit(sh)[name] = hashEntry{path, 1}
+	}
+	return path, err
+}
+
+// findProgram returns the program for args, or reports why there is none and returns the status.
+func (sh *shell) findProgram(args []string, folders string) (command proc.Command, path string, status int) {
+	path, err := sh.lookPath(args[0], folders)
+	if err == syscall.ENOENT {
+		return nil, "", sh.notFound(args)
+	}
+	command, err = sh.p.FindAt(path, args)
+	var failure *proc.ExecError
+	if errors.As(err, &failure) {
+		sh.errorf("%s: %v", path, failure.Err)
+		return nil, "", failure.Status()
+	}
+	return command, path, 0
+}
+
+func (sh *shell) notFound(args []string) int {
+	const handler = "command_not_found_handle"
+	if f := sh.functions.m[handler]; f != nil {
+		child := sh.p.Child()
+		return child.Run(sh.subshell(child).asCommand(block{run: func(sub *shell) {
+			delete(sub.functions.edit(sub), handler)
+			sub.status = sub.call(f, append([]string{handler}, args...))
+		}}))
+	}
+	name := args[0]
+	if sh.p.ReportUnsupported(name); quote.HasUnprintable(name) {
+		name = quote.ANSIC(name)
+	}
+	sh.errorf("%s: command not found", name)
+	if advice := proc.Advice(name); advice != "" {
+		sh.printError("vsh: " + advice + "\n")
+	}
+	return 127
+}

@@ -1,0 +1,22 @@
+package proc
+
+// Advice says what to do without a well-known program that a sandbox lacks, or returns "".
+func Advice(name string) string {
+	switch name {
+	case "sudo", "su", "doas":
+		return "there is one user and no root here; run the command without " + name
+	case "apt", "apt-get", "dpkg", "yum", "dnf", "apk", "brew", "conda", "pip", "pip3", "npm", "npx", "cargo":
+		return "packages cannot be installed in this sandbox; `ls /usr/bin` lists what it has"
+	case "vi", "vim", "nano", "emacs", "ed":
+		return "there is no editor; change files with sed -i, patch, or cat > FILE <<'EOF'"
+	case "curl", "wget", "ssh", "scp", "nc", "ping":
+		return "this sandbox has no network"
+	case "python", "python3", "node", "perl", "ruby", "sqlite3":
+		return name + " is not installed in this sandbox; awk, sed, jq and bc are"
+	case "make", "gcc", "cc", "g++", "go", "docker", "git":
+		return "host programs cannot run in this sandbox; `ls /usr/bin` lists what it has"
+	case "man", "info":
+		return "there are no manuals; every command answers --help"
+	}
+	return ""
+}

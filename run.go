@@ -1,0 +1,160 @@
+package vsh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/capture"
+	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/shell"
+	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
+)
+
+// A Result is what a run did.
+type Result struct {
+	// Stdout and Stderr are empty if they went to a writer. Past the limit on output, their
+	// start and end are kept, with a line between that counts the rest.
+	Stdout, Stderr string
+	Truncated      bool
+	ExitCode       int
+	TimedOut       bool
+	Limit          string // which ended the run: "time", "memory", "depth", "steps" or "processes"
+	Duration       time.Duration
+	Changes        []vfs.Change // this run's, in the workspace
+	Unsupported    []string     // commands and options that the script wanted and vsh lacks
+	Panics         []error      // faults in commands, with their stacks; the script saw none of that
+}
+
+// A RunOption changes one run.
+type RunOption func(*run)
+
+type run struct {
+	shell.Request
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	merged         bool
+	timeout        time.Duration
+}
+
+// Stdin gives the run its input, which is otherwise empty. A read that is under way when the run ends is left to finish.
+func Stdin(r io.Reader) RunOption { return func(o *run) { o.stdin = r } }
+
+// Stdout sends standard output to w as it is written, uncut. The run waits for each write.
+func Stdout(w io.Writer) RunOption { return func(o *run) { o.stdout = w } }
+
+// Stderr sends standard error to w as it is written, uncut.
+func Stderr(w io.Writer) RunOption { return func(o *run) { o.stderr = w } }
+
+// Merged sends standard error to where standard output goes, in the order written.
+func Merged() RunOption { return func(o *run) { o.merged = true } }
+
+// Dir changes the working folder before the run, as cd would.
+func Dir(path string) RunOption { return func(o *run) { o.Dir = path } }
+
+// Env sets variables, each NAME=value, for this run only.
+func Env(entries ...string) RunOption { return func(o *run) { o.Env = append(o.Env, entries...) } }
+
+// Timeout replaces the shell's time limit for this run. A negative one is none.
+func Timeout(d time.Duration) RunOption { return func(o *run) { o.timeout = d } }
+
+// Isolated runs the script in a subshell, so that only its changes to files last.
+func Isolated() RunOption { return func(o *run) { o.Isolated = true } }
+
+// Args sets $0 and the positional parameters.
+func Args(name string, args ...string) RunOption {
+	return func(o *run) { o.Name, o.Args = name, append([]string{}, args...) }
+}
+
+// FromFile says that the script is the text of the file that Args names, as $BASH_SOURCE and errors will show.
+func FromFile() RunOption { return func(o *run) { o.IsFile = true } }
+
+// FromStdin reads the script from standard input as it runs, as bash -s does, in place of the one given.
+func FromStdin() RunOption { return func(o *run) { o.FromStdin = true } }
+
+// Run runs a script. Whatever the script does, the error is nil: that is for the caller's faults.
+// If ctx ends first, Run returns its error together with the result so far.
+func (s *Shell) Run(ctx context.Context, script string, options ...RunOption) (*Result, error) {
+	r := &run{Request: shell.Request{Script: script}, timeout: s.config.Limits.Timeout}
+	for _, option := range options {
+		option(r)
+	}
+	if err := checkEnv(r.Env); err != nil {
+		return nil, fmt.Errorf("vsh: %w", err)
+	}
+	if err := s.acquire(ctx); err != nil {
+		return nil, err
+	}
+	defer s.release()
+	stdout, stderr := capture.New(s.config.Limits.Output), capture.New(s.config.Limits.Output)
+	if r.stdout == nil {
+		r.stdout = stdout
+	}
+	if r.merged {
+		r.stderr = r.stdout
+	} else if r.stderr == nil {
+		r.stderr = stderr
+	}
+	result, err := s.execute(ctx, r)
+	result.Stdout, result.Stderr, result.Truncated = stdout.String(), stderr.String(), stdout.Truncated() || stderr.Truncated()
+	return result, err
+}
+
+// acquire takes the shell's turn.
+func (s *Shell) acquire(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case s.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		s.release()
+		return ErrClosed
+	}
+	return nil
+}
+
+func (s *Shell) setRunning(session *proc.Session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running = session; s.closed && session != nil {
+		session.Abort(ErrClosed)
+	}
+}
+
+func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
+	start, before := sched.RealNow(), s.fs.Snapshot()
+	session := s.machine.Begin(r.stdin, r.stdout, r.stderr)
+	s.setRunning(session)
+	defer s.setRunning(nil)
+	if r.timeout > 0 {
+		defer sched.AfterReal(r.timeout, func() { session.Abort(&budget.Breach{Limit: budget.Time, Max: int64(r.timeout)}) })()
+	}
+	if ctx.Done() != nil {
+		defer context.AfterFunc(ctx, func() { session.Abort(ctx.Err()) })()
+	}
+	status, cause := session.Run(s.session.Command(r.Request))
+	result := &Result{ExitCode: status, Unsupported: session.Unsupported, Panics: session.Panics}
+	var breach *budget.Breach
+	switch {
+	case errors.As(cause, &breach):
+		result.Limit, result.TimedOut, result.ExitCode, cause = string(breach.Limit), breach.Limit == budget.Time, 137, nil
+		_, _ = fmt.Fprintf(r.stderr, "vsh: %v\n", breach) // the status says it too
+	case cause != nil:
+		result.TimedOut, result.ExitCode = errors.Is(cause, context.DeadlineExceeded), 130
+	}
+	if result.TimedOut {
+		result.ExitCode = 124
+	}
+	result.Changes, result.Duration = s.fs.Changes(before), sched.RealNow().Sub(start)
+	return result, cause
+}

@@ -1,0 +1,102 @@
+// Package vsh is a bash for agents that runs inside the caller's process and can touch only
+// what it was given.
+//
+//	sh, err := vsh.New(vsh.Config{Workspace: vfs.Dir("."), Ignore: []string{".env"}})
+//	defer sh.Close()
+//	res, err := sh.Run(ctx, "grep -rl TODO . | xargs sed -i s/TODO/DONE/")
+//
+// Writes land in an overlay in memory, and the workspace is changed only by Commit.
+package vsh
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+	"time"
+
+	"github.com/spf13/afero"
+
+	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/shell"
+	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
+)
+
+// ErrClosed is returned for a shell that has been closed.
+var ErrClosed = errors.New("vsh: the shell is closed")
+
+// A Shell keeps its directory, variables, functions, jobs and files from one Run to the next.
+// It is safe for concurrent use: its runs take turns.
+type Shell struct {
+	config  Config
+	fs      *vfs.FS
+	machine *proc.Machine
+	session *shell.Session
+
+	turn    chan struct{} // held by whoever is using the shell
+	mu      sync.Mutex
+	closed  bool
+	running *proc.Session
+}
+
+// New returns a shell. It reads nothing of the workspace, whatever its size.
+func New(config Config) (*Shell, error) { return newShell(config, 0) }
+
+func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
+	if config, err = config.withDefaults(); err != nil {
+		return nil, fmt.Errorf("vsh: %w", err)
+	}
+	s = &Shell{config: config, turn: make(chan struct{}, 1)}
+	scheduler, limits := sched.New(), config.Limits
+	if config.Deterministic {
+		scheduler = sched.NewDeterministic(config.Seed, elapsed)
+	}
+	s.fs, err = vfs.New(vfs.Config{
+		Workspace: vfs.Mount{Path: config.Dir, Source: config.Workspace, ReadOnly: config.ReadOnly, Ignore: config.Ignore},
+		Mounts:    config.Mounts, Commands: &vfs.Commands{Has: s.hasCommand, Names: s.commandNames},
+		MaxBytes: limits.Disk, MaxEntries: limits.Entries, Unsealed: config.ExposeGitObjects,
+		Now: scheduler.Now, Random: scheduler.Random, OnDenied: config.OnDenied,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("vsh: %w", err)
+	}
+	s.machine = proc.NewMachine(proc.MachineConfig{
+		FS: s.fs, Sched: scheduler, Pool: budget.NewPool(limits.Memory, config.Budget.pool()), Command: s.command, Loaders: config.Loaders,
+		Gate: config.gate(), MaxProcs: limits.Processes, Depth: limits.Depth, Steps: limits.Steps, Files: limits.Descriptors, JobOutput: defaultOutput,
+	})
+	s.machine.Main().Env = append([]string{"HOME=" + vfs.Home, "USER=user", "PATH=" + proc.DefaultPath, "LANG=C.UTF-8"}, config.Env...)
+	if breach := budget.Catch(func() { s.session = shell.NewSession(s.machine.Main()) }); breach != nil {
+		s.machine.Close()
+		return nil, fmt.Errorf("vsh: %w", breach)
+	}
+	return s, nil
+}
+
+// Close ends the current run and all jobs, and waits for them. Pending changes are dropped.
+func (s *Shell) Close() error {
+	s.mu.Lock()
+	wasClosed := s.closed
+	if s.closed = true; s.running != nil {
+		s.running.Abort(ErrClosed)
+	}
+	s.mu.Unlock()
+	s.turn <- struct{}{}
+	defer s.release()
+	if !wasClosed {
+		s.machine.Close()
+	}
+	return nil
+}
+
+func (s *Shell) release() { <-s.turn }
+
+// FS returns the filesystem as scripts see it, under the same rules. Relative names start at the workspace.
+func (s *Shell) FS() afero.Fs { return s.fs.View().Afero() }
+
+// IOFS returns the workspace as scripts see it, for reading.
+func (s *Shell) IOFS() fs.FS { return s.fs.View().IOFS() }
+
+// Changes lists all that is pending in the workspace.
+func (s *Shell) Changes() []vfs.Change { return s.fs.Changes(vfs.Snapshot{}) }
