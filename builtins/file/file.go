@@ -1,9 +1,66 @@
 // Package file is the commands that list, make and change files.
 package file
 
-import "github.com/vsh/vsh/proc"
+import (
+	"errors"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/vsh/vsh/internal/filemode"
+	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
+)
 
 // Commands returns the family's commands by name.
 func Commands() map[string]proc.Command {
-	return map[string]proc.Command{}
+	return map[string]proc.Command{
+		"basename": basename,
+		"chmod":    chmod,
+		"cp":       cp,
+		"dirname":  dirname,
+		"link":     link,
+		"ln":       ln,
+		"mkdir":    mkdir,
+		"mkfifo":   mkfifo,
+		"mktemp":   mktemp,
+		"mv":       mv,
+		"readlink": readlink,
+		"realpath": realpath,
+		"rm":       rm,
+		"rmdir":    rmdir,
+		"touch":    touch,
+		"unlink":   unlink,
+	}
+}
+
+// q quotes a file's name within a message.
+func q(name string) string { return quote.Always(name) }
+
+// isMissing reports whether err says that there is no such file.
+func isMissing(err error) bool {
+	return errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// statFile describes a file, or with follow unset a symlink itself.
+func statFile(p *proc.Proc, name string, follow bool) (*vfs.Info, error) {
+	if p.Meter.Work(10); follow {
+		return p.FS.Stat(name)
+	}
+	return p.FS.Lstat(name)
+}
+
+// followOption returns the last of -P, -H and -L.
+func followOption(o *proc.Options) proc.Follow {
+	return proc.Follow(max(0, slices.Index([]string{"P", "H", "L"}, o.Last("P", "H", "L"))))
+}
+
+// describeType names a file's type as stat and rm do.
+func describeType(info *vfs.Info) string {
+	if info.IsRegular() && info.Size() == 0 {
+		return "regular empty file"
+	}
+	names := [...]string{"regular file", "directory", "symbolic link", "fifo", "socket", "character special file", "block special file"}
+	return names[strings.IndexByte("-dlpscb", filemode.TypeLetter(info.Mode()))]
 }

@@ -1,0 +1,73 @@
+package system
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/proc"
+)
+
+const timeoutUsage = `timeout [OPTION]... DURATION COMMAND [ARG]...
+Run a command, and signal it if it is still running after DURATION. The status is then 124.
+
+  -s, --signal=SIGNAL        send this signal, not TERM
+  -k, --kill-after=DURATION  send KILL this much later
+      --preserve-status      exit with the command's status even so
+      --foreground           signal the command alone
+  -v, --verbose              tell of each signal
+`
+
+func timeout(p *proc.Proc) error {
+	p.FailStatus = 125
+	o := p.LeadingOptions(timeoutUsage)
+	duration := func(text string) time.Duration {
+		d, ok := units.Duration(text)
+		if !ok {
+			p.Usagef("invalid time interval %s", quote.Curly(text))
+		}
+		return cmp.Or(d, proc.Forever)
+	}
+	sig, grace := mustSignal(p, o.Value("s", "TERM")), duration(o.Value("k", "0"))
+	args := o.Need(2, proc.Any)
+	limit := duration(args[0])
+	command, err := p.Find(args[1:])
+	if err != nil {
+		return failedToRun(p, err)
+	}
+	child, late := p.Child(), false
+	child.Start(command)
+	for p.WaitAny(limit, child) == nil {
+		if o.Has("v") {
+			p.Notef("sending signal %s to command %s", proc.SignalName(sig), quote.Curly(args[1]))
+		}
+		if o.Has("foreground") {
+			_ = p.Kill(child.PID(), sig) // it may just have ended
+		} else {
+			p.Signal(child, sig)
+		}
+		late, sig, limit, grace = true, proc.SIGKILL, grace, proc.Forever
+	}
+	if late && !o.Has("preserve-status") && child.DeathSignal() != proc.SIGKILL {
+		return proc.Exit(124)
+	}
+	return proc.Exit(child.Status)
+}
+
+func mustSignal(p *proc.Proc, name string) int {
+	sig, ok := proc.ParseSignal(name)
+	if !ok {
+		p.Usagef("%s: invalid signal", quote.Curly(name))
+	}
+	return sig
+}
+
+// failedToRun words a command's failure to start as timeout, nohup and stdbuf do.
+func failedToRun(p *proc.Proc, err error) error {
+	if failure, ok := err.(*proc.ExecError); ok {
+		p.Notef("failed to run command %s", failure.Error())
+		return proc.Exit(failure.Status())
+	}
+	return err
+}
