@@ -71,6 +71,9 @@ func plainNumber(text string) (n int64, ok bool) {
 
 func (sh *shell) arithmeticError(expression, message, token string) {
 	sh.errorf("%s%s: %s (error token is \"%s\")", sh.arithOwner, strings.TrimLeft(expression, " \t\n"), message, token)
+	if sh.inSubscript { // bash then drops all that it has read, which with -c is the whole script
+		panic(abort{status: 1, fatal: sh.flags == "c"})
+	}
 	panic(abort{status: 1, inArithmetic: true, fatal: sh.options[optPosix]})
 }
 
@@ -148,10 +151,11 @@ func (sh *shell) load(p operandPlace) int64 {
 		if v == nil {
 			sh.checkUnbound(p.name)
 		}
-		if text, _ := v.at(p.at); p.valid {
-			return sh.evaluate(text)
+		if !p.valid {
+			return 0
 		}
-		return 0
+		text, _ := v.at(p.at)
+		return sh.evaluate(text)
 	}
 	if v := sh.vars.m[p.name]; v != nil && v.attrs&^attrsOfPlain == 0 {
 		return sh.evaluate(v.value)

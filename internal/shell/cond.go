@@ -73,7 +73,7 @@ func (p *condParser) operand(message string) string {
 		p.fail("unexpected argument `]]' " + message)
 	}
 	text := p.words[0]
-	if text == "&&" || text == "||" || len(text) == 1 && strings.Contains(metacharacters, text) {
+	if text == "&&" || text == "||" || len(text) == 1 && text != "|" && strings.Contains(metacharacters, text) {
 		p.fail("unexpected argument `" + text + "' " + message)
 	}
 	p.words = p.words[1:]
@@ -183,7 +183,7 @@ func (sh *shell) matchRegex(text, source string) int {
 		sh.regexes = regex.NewCache(sh.m)
 	}
 	re, err := sh.regexes.Get(source, regex.Options{Syntax: regex.Extended, IgnoreCase: sh.options[optNocasematch], Bytes: !sh.utf8()})
-	if err != nil {
+	if err != nil || strings.IndexAny(source, "*+?{") == 0 { // which grep allows, and the C library does not
 		return 2
 	}
 	bounds := re.Groups(regex.Bytes(text), 0, nil)

@@ -148,7 +148,9 @@ func (d *declaration) bind(r *reference, value string, assigns bool) bool {
 		sh.promote(r.name)
 		v = sh.writable(r.name)
 	}
-	if kind := d.set & attrsOfArray; kind&attrAssoc != 0 {
+	if kind := d.set & attrsOfArray; !assigns && (d.command == "readonly" || d.command == "export") {
+		v.attrs |= d.set & attrExport
+	} else if kind&attrAssoc != 0 {
 		sh.makeArray(v, attrAssoc)
 	} else if kind != 0 || r.subscript != nil {
 		sh.makeArray(v, attrIndexed)

@@ -37,7 +37,8 @@ func (c *compiler) function(decl *syntax.FuncDecl) code {
 		return c.compound(&syntax.BinaryCmd{Op: list.Op, Y: list.Y, X: &syntax.Stmt{Position: decl.Position,
 			Cmd: &syntax.FuncDecl{Position: decl.Position, Name: decl.Name, Body: list.X}}})
 	}
-	if _, simple := decl.Body.Cmd.(*syntax.CallExpr); simple || decl.Body.Cmd == nil || name.kind == assignmentToken {
+	_, nested := decl.Body.Cmd.(*syntax.FuncDecl)
+	if _, simple := decl.Body.Cmd.(*syntax.CallExpr); simple || nested || decl.Body.Cmd == nil || name.kind == assignmentToken {
 		panic(unexpected(c.tokenAt(decl.Body.Pos()).text, c.line))
 	}
 	template := function{name: name.text, line: name.line, body: c.statement(decl.Body).run, skeleton: c.skeleton, stmt: decl.Body}
@@ -60,6 +61,9 @@ func (c *compiler) function(decl *syntax.FuncDecl) code {
 func (sh *shell) define(f *function) int {
 	if strings.ContainsAny(f.name, "$`'\"\\") || sh.options[optPosix] && !isName(f.name) {
 		return sh.specialFailure(sh.errorf("`%s': not a valid identifier", f.name))
+	}
+	if sh.options[optPosix] && isSpecialBuiltin(f.name) {
+		return sh.specialFailure(1 + sh.errorf("`%s': is a special builtin", f.name))
 	}
 	if old := sh.functions.m[f.name]; old != nil {
 		if f.attrs = old.attrs; old.attrs&attrReadonly != 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -19,6 +20,7 @@ type job struct {
 	process  *proc.Proc
 	unlisted bool // jobs does not show it: it was reported, disowned, or is a substitution
 	awaited  bool // it is >(...), whose output the end of the run waits for
+	settled  bool
 	foreign  bool // the parent shell's, which a subshell can list and kill but not wait for
 }
 
@@ -60,12 +62,24 @@ func (sh *shell) startJob(child *proc.Proc, body block, text string) *job {
 	return j
 }
 
-// awaitSubstitutions lets each >(...) finish its output, unless the script still holds it open.
-func (sh *shell) awaitSubstitutions() {
+// jobGrace is how long the end of a script waits for its new jobs, so that the output of a quick one is not late.
+const jobGrace = 20 * time.Millisecond
+
+// settleJobs lets each >(...) finish its output, unless the script still holds it open, and other new jobs begin.
+func (sh *shell) settleJobs() {
+	var deadline time.Time
 	for _, j := range sh.jobs {
-		if j.awaited && !sh.p.HoldsExtraFiles() {
+		switch {
+		case j.settled || j.foreign || j.process.Done():
+		case j.awaited && !sh.p.HoldsExtraFiles():
 			sh.p.Wait(j.process)
+		default:
+			if deadline.IsZero() {
+				deadline = sh.p.Now().Add(jobGrace)
+			}
+			sh.p.WaitAny(deadline.Sub(sh.p.Now()), j.process)
 		}
+		j.settled = true
 	}
 }
 

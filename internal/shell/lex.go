@@ -35,14 +35,14 @@ type lexer struct {
 	aliases        map[string]string
 
 	skeleton
-	position  position
-	nest      []byte // the first letters of the open constructs
-	continues bool   // a newline here does not end the command
-	heredocs  []*redirectToken
-	expanding []activeAlias
-	aliasNext int // how much input was left after an alias that ends in a blank, plus one
-	warnings  []string
-	charged   int
+	position   position
+	nest       []byte // the first letters of the open constructs
+	continues  bool   // a newline here does not end the command
+	heredocs   []*redirectToken
+	expanding  []activeAlias
+	afterBlank []int // the next word after this much input is left may be an alias too
+	warnings   []string
+	charged    int
 }
 
 type activeAlias struct {
@@ -251,8 +251,10 @@ func (l *lexer) keyword(text string) bool {
 	case text == "esac" && l.position == atPattern:
 		l.close()
 	case (text == "do" || text == "{") && l.position == afterLoopName:
-		l.emit(";", token{text: text})
-		l.position = atCommand
+		if l.tokens[len(l.tokens)-1].text != "newline" || l.previous() != "" {
+			l.emit(";", token{text: text})
+		}
+		l.reserved(text)
 	case l.position != atCommand && l.position != afterCompound && l.position != afterCoproc:
 		return false
 	case text == "-p" && l.previous() == "time":
@@ -377,9 +379,9 @@ func (l *lexer) expandAlias(name string, end int) bool {
 	}
 	left := len(l.src) - l.pos
 	l.expanding = slices.DeleteFunc(l.expanding, func(a activeAlias) bool { return left <= a.left })
-	afterBlank := left < l.aliasNext
-	if afterBlank {
-		l.aliasNext = 0
+	afterBlank := false
+	for n := len(l.afterBlank); n > 0 && left <= l.afterBlank[n-1]; n-- {
+		afterBlank, l.afterBlank = true, l.afterBlank[:n-1]
 	}
 	value, ok := l.aliases[name]
 	if !ok || l.position > atPrefix && !afterBlank || slices.ContainsFunc(l.expanding, func(a activeAlias) bool { return a.name == name }) {
@@ -390,9 +392,10 @@ func (l *lexer) expandAlias(name string, end int) bool {
 	l.src, l.pos = value+rest, 0
 	l.expanding = append(l.expanding, activeAlias{name, len(rest)})
 	if strings.HasSuffix(value, " ") || strings.HasSuffix(value, "\t") {
-		l.aliasNext = len(rest) + 1
-	} else if afterBlank {
-		l.aliasNext = len(l.src) + 1
+		l.afterBlank = append(l.afterBlank, len(rest))
+	}
+	if afterBlank {
+		l.afterBlank = append(l.afterBlank, len(l.src))
 	}
 	return true
 }
@@ -404,6 +407,7 @@ func (l *lexer) conditional(i int) {
 	for s := l.src; ; {
 		inner.skipBlanks()
 		start := inner.pos
+		inner.extglob = l.extglob || len(t.operands) > 0 && strings.ContainsAny(t.operands[len(t.operands)-1], "=")
 		switch rest := s[start:]; {
 		case rest == "":
 			panic(&syntaxError{message: "unexpected EOF while looking for `]]'", incomplete: true})

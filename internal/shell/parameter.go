@@ -52,6 +52,8 @@ func (sh *shell) key(s *subscript) string {
 }
 
 func (sh *shell) index(s *subscript) int64 {
+	defer func(outer bool) { sh.inSubscript = outer }(sh.inSubscript)
+	sh.inSubscript = true
 	return cached(&s.indexOnce, &s.index, func() *arithmetic { return sh.compiler().arithmetic(s.text) }).value(sh)
 }
 
@@ -251,7 +253,7 @@ func (p *parameter) target(sh *shell) reference {
 		holder.text = strings.Join(holder.list, " ")
 	}
 	if !holder.set {
-		if p.position > 0 || holder.isList || p.subscript != nil && sh.vars.m[p.name] != nil {
+		if p.position > 0 || p.special || sh.vars.m[p.name] != nil {
 			return newReference("999999999", nil)
 		}
 		sh.fail("%s: invalid indirect expansion", p.reference)

@@ -154,7 +154,8 @@ func (sh *shell) assignFields(o *flags, s *lineSplitter) bool {
 		if !valid {
 			return sh.errorf("read: `%s': not a valid identifier", name) == 0
 		}
-		whole, value := s.rest, s.field()
+		whole := s.rest
+		value := s.field()
 		if i == len(o.args)-1 && s.rest != "" {
 			value = s.unescape(s.trimEnd(whole))
 		}
@@ -215,7 +216,9 @@ func (s *lineSplitter) unescape(text string) string {
 	var out []byte
 	for i := 0; i < len(text); i++ {
 		if text[i] == '\\' {
-			i++
+			if i++; byteAt(text, i) == '\n' {
+				continue
+			}
 		}
 		out = append(out, text[min(i, len(text)):min(i+1, len(text))]...)
 	}

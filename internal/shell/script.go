@@ -20,7 +20,7 @@ type script struct {
 func (sh *shell) runScript(s script) bool {
 	sh.m.Enter()
 	defer sh.m.Leave()
-	l := lexer{scanner: scanner{sh.m}, src: s.text, more: s.more, line: max(s.line, 1)}
+	l := lexer{scanner: scanner{sh.m}, src: strings.ReplaceAll(s.text, "\x00", ""), more: s.more, line: max(s.line, 1)}
 	defer func() { sh.m.Release(l.charged) }()
 	for first := true; sh.flow == running; first = false {
 		body, found, err := sh.read(&l)
@@ -111,7 +111,7 @@ func (sh *shell) readScript(path string) (string, error) {
 	held := sh.m.Held()
 	text, err := sh.p.ReadFile(path)
 	sh.transient += sh.m.Held() - held
-	return strings.ReplaceAll(text, "\x00", ""), err
+	return text, err
 }
 
 // lineReader reads a script from standard input without taking what its commands will read.

@@ -56,7 +56,7 @@ func (sh *shell) reset() {
 }
 
 func (sh *shell) serve(r Request) {
-	s := script{text: strings.ReplaceAll(r.Script, "\x00", ""), label: "-c"}
+	s := script{text: r.Script, label: "-c"}
 	if sh.flags = "c"; r.Name != "" {
 		sh.name = r.Name
 	}
@@ -81,5 +81,5 @@ func (sh *shell) serve(r Request) {
 		sh.bindTemporary(binding{name, value})
 	}
 	sh.runScript(s)
-	sh.awaitSubstitutions()
+	sh.settleJobs()
 }

@@ -68,6 +68,7 @@ type shell struct {
 	traceDepth      int
 	redirectedInput int // how many pipes and redirections around the command give it its input
 	argsCost        int
+	inSubscript     bool
 	arithDepth      int
 	arithOwner      string // the command that arithmetic errors name
 
@@ -206,12 +207,23 @@ func (sh *shell) protect(fn func()) (completed bool) {
 // fail reports an error of expansion or assignment, and drops the command.
 func (sh *shell) fail(format string, args ...any) {
 	sh.errorf(format, args...)
-	panic(abort{status: 1, fatal: sh.options[optPosix] || sh.options[optErrexit] && sh.noErrexit == 0})
+	sh.abort()
+}
+
+func (sh *shell) abort() {
+	if sh.options[optPosix] {
+		sh.exitOnError()
+	}
+	panic(abort{status: 1, fatal: sh.options[optErrexit] && sh.noErrexit == 0})
 }
 
 // fatal reports an error that ends the shell.
 func (sh *shell) fatal(format string, args ...any) {
 	sh.errorf(format, args...)
+	sh.exitOnError()
+}
+
+func (sh *shell) exitOnError() {
 	if sh.flags == "c" && sh.subshells == 0 && !sh.options[optErrexit] {
 		panic(abort{status: 127, fatal: true})
 	}

@@ -85,6 +85,9 @@ func (c *simpleCommand) run(sh *shell) {
 	}
 	if sh.lastArg = ""; len(args) > 0 {
 		sh.lastArg = args[len(args)-1]
+		if a := c.declared[len(c.words)-1]; a != nil && a.isArray {
+			sh.lastArg = a.name
+		}
 	}
 	if len(sh.substitutions) > substitutions {
 		sh.closeSubstitutions(substitutions)
@@ -124,7 +127,7 @@ func (c *simpleCommand) expand(sh *shell) []string {
 func (c *simpleCommand) assignOnly(sh *shell) {
 	for _, a := range c.assignments {
 		if !sh.assign(a) {
-			panic(abort{status: 1, fatal: sh.options[optPosix] || sh.options[optErrexit] && sh.noErrexit == 0})
+			sh.abort()
 		}
 	}
 	var undo redirectUndo
@@ -149,7 +152,7 @@ func (c *simpleCommand) runWithContext(sh *shell, args []string) int {
 		}
 		return 1
 	}
-	if name := args[len(args)-1]; name == "exec" && (len(args) == 1 || len(args) == 2 && args[0] == "command") && sh.functions.m[name] == nil {
+	if isBareExec(args) && sh.functions.m[args[0]] == nil {
 		undo.keep()
 	}
 	if len(values) > 0 && sh.options[optPosix] && isSpecialBuiltin(args[0]) {
@@ -165,6 +168,13 @@ func (c *simpleCommand) runWithContext(sh *shell, args []string) int {
 	}
 	sh.arrayArgs = arrays
 	return sh.dispatch(args, c, true)
+}
+
+func isBareExec(args []string) bool {
+	if len(args) > 1 && args[0] == "command" {
+		args = args[1:]
+	}
+	return args[0] == "exec" && len(withoutDashes(args[1:])) == 0
 }
 
 type binding struct{ name, value string }

@@ -106,7 +106,7 @@ func Bash(p *proc.Proc) error {
 		}
 	}
 	sh.runScript(s)
-	sh.awaitSubstitutions()
+	sh.settleJobs()
 	return sh.finish()
 }
 
@@ -115,7 +115,7 @@ func (sh *shell) openMain(file string) (string, error) {
 	if found, lookErr := sh.p.LookPath(file, sh.searchPath()); err != nil && lookErr == nil {
 		text, err = sh.readScript(found)
 	}
-	if err == nil && (strings.HasPrefix(text, "\x7fELF") || strings.HasPrefix(text, "#!vsh-command ")) {
+	if firstLine, _, _ := strings.Cut(text, "\n"); err == nil && (strings.Contains(firstLine, "\x00") || strings.HasPrefix(text, "\x7fELF") || strings.HasPrefix(text, "#!vsh-command ")) {
 		err = errors.New("cannot execute binary file")
 	}
 	if err != nil {

@@ -289,7 +289,7 @@ func (p *parameter) describe(sh *shell, r reference, v value) value {
 	isArray := variable != nil && variable.attrs&attrsOfArray != 0
 	switch {
 	case p.op == "@a":
-		if variable != nil {
+		if v.text = ""; variable != nil {
 			v.text = variable.attrs.letters()
 		}
 		if v.list = slices.Repeat([]string{v.text}, len(v.list)); !v.set && isArray {
