@@ -28,6 +28,8 @@ type Config struct {
 	Mounts    []vfs.Mount // other folders; writes to them are never committed
 	Env       []string    // NAME=value; nothing comes from the host's environment
 
+	// WriteThrough commits after each run, and what jobs have written at the next run and at Close.
+	WriteThrough bool
 	// ExposeGitObjects keeps .git/objects readable when there are ignore patterns, although
 	// it may hold the content of an ignored file.
 	ExposeGitObjects bool

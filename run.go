@@ -26,6 +26,8 @@ type Result struct {
 	Limit          string // which ended the run: "time", "memory", "depth", "steps" or "processes"
 	Duration       time.Duration
 	Changes        []vfs.Change // this run's, in the workspace
+	Conflicts      []Conflict   // with Config.WriteThrough, what could not be committed
+	HeldBack       []string     // with Config.WriteThrough, what stays pending because git would run it
 	Unsupported    []string     // commands and options that the script wanted and vsh lacks
 	Panics         []error      // faults in commands, with their stacks; the script saw none of that
 }
@@ -132,6 +134,10 @@ func (s *Shell) setRunning(session *proc.Session) {
 }
 
 func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
+	result := &Result{}
+	if err := s.writeThrough(result); err != nil { // what jobs have written since the last run
+		return result, err
+	}
 	start, before := sched.RealNow(), s.fs.Snapshot()
 	session := s.machine.Begin(r.stdin, r.stdout, r.stderr)
 	s.setRunning(session)
@@ -143,7 +149,7 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 		defer context.AfterFunc(ctx, func() { session.Abort(ctx.Err()) })()
 	}
 	status, cause := session.Run(s.session.Command(r.Request))
-	result := &Result{ExitCode: status, Unsupported: session.Unsupported, Panics: session.Panics}
+	result.ExitCode, result.Unsupported, result.Panics = status, session.Unsupported, session.Panics
 	var breach *budget.Breach
 	switch {
 	case errors.As(cause, &breach):
@@ -156,5 +162,5 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 		result.ExitCode = 124
 	}
 	result.Changes, result.Duration = s.fs.Changes(before), sched.RealNow().Sub(start)
-	return result, cause
+	return result, errors.Join(cause, s.writeThrough(result))
 }

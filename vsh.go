@@ -74,7 +74,7 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 	return s, nil
 }
 
-// Close ends the current run and all jobs, and waits for them. Pending changes are dropped.
+// Close ends the current run and all jobs, and waits for them. Pending changes are dropped, unless it writes through.
 func (s *Shell) Close() error {
 	s.mu.Lock()
 	wasClosed := s.closed
@@ -84,10 +84,11 @@ func (s *Shell) Close() error {
 	s.mu.Unlock()
 	s.turn <- struct{}{}
 	defer s.release()
-	if !wasClosed {
-		s.machine.Close()
+	if wasClosed {
+		return nil
 	}
-	return nil
+	s.machine.Close()
+	return s.writeThrough(&Result{})
 }
 
 func (s *Shell) release() { <-s.turn }
@@ -97,6 +98,3 @@ func (s *Shell) FS() afero.Fs { return s.fs.View().Afero() }
 
 // IOFS returns the workspace as scripts see it, for reading.
 func (s *Shell) IOFS() fs.FS { return s.fs.View().IOFS() }
-
-// Changes lists all that is pending in the workspace.
-func (s *Shell) Changes() []vfs.Change { return s.fs.Changes(vfs.Snapshot{}) }

@@ -36,7 +36,9 @@ type version struct {
 	ino     uint64
 	mode    fs.FileMode
 	size    int64
-	lower   string // where its content is, if not below
+	mtime   int64
+	layer   layer
+	lower   string // where its content is in that, if not below
 	content content
 	text    string // a symlink's target, or the kept bytes of an origin
 }
@@ -45,6 +47,7 @@ type version struct {
 type delta struct {
 	path          string
 	before, after *version
+	settled       bool // the host has it too, and it stays only because it is open
 }
 
 // Changes returns the differences between a snapshot and now. Since the zero Snapshot, that
@@ -52,7 +55,7 @@ type delta struct {
 func (f *FS) Changes(since Snapshot) []Change {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	return summarize(f.deltas(&since.state))
+	return summarize(f.differences(&since.state))
 }
 
 func summarize(deltas []delta) (changes []Change) {
@@ -83,14 +86,26 @@ func summarize(deltas []delta) (changes []Change) {
 	return slices.DeleteFunc(changes, func(c Change) bool { return moved[c.Path] })
 }
 
-// deltas compares the workspace in old with the present one, in order of path.
-func (f *FS) deltas(old *state) (deltas []delta) {
+// differences returns the deltas of the workspace that amount to something.
+func (f *FS) differences(old *state) []delta {
+	return slices.DeleteFunc(f.deltas(old, f.workspace), f.isVoid)
+}
+
+func (f *FS) isVoid(d delta) bool {
+	return d.before != nil && d.after != nil && f.same(d.before, d.after)
+}
+
+// deltas returns the paths of a mount that were touched since old, in order.
+func (f *FS) deltas(old *state, m *mount) (deltas []delta) {
+	if old.inodes == f.inodes {
+		return nil
+	}
 	before, after := map[string]*version{}, map[string]*version{}
-	for _, path := range f.touched(old) {
+	for _, path := range f.touched(old, m) {
 		if before[path] != nil || after[path] != nil {
 			continue // a folder above it was replaced
 		}
-		a, b := f.locate(old, path), f.locate(&f.state, path)
+		a, b := f.locate(old, m, path), f.locate(&f.state, m, path)
 		replaced := !a.exists || !b.exists || a.ino() != b.ino()
 		f.collect(old, &a, replaced, before)
 		f.collect(&f.state, &b, replaced, after)
@@ -98,20 +113,18 @@ func (f *FS) deltas(old *state) (deltas []delta) {
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
-		if a, b := before[path], after[path]; a == nil || b == nil || !f.same(a, b) {
-			deltas = append(deltas, delta{path, a, b})
-		}
+		deltas = append(deltas, delta{path: path, before: before[path], after: after[path]})
 	}
 	return deltas
 }
 
-// touched returns the workspace paths whose node or entry differs between old and now.
-func (f *FS) touched(old *state) (paths []string) {
+// touched returns the paths of a mount whose node or entry differs between old and now.
+func (f *FS) touched(old *state, m *mount) (paths []string) {
 	for ino := range pmap.Diff(old.inodes, f.inodes) {
 		var entries [2]pmap.Map[string, uint64]
 		var names []string
 		for i, s := range []*state{old, &f.state} {
-			if n := s.node(ino); n != nil && n.mount == f.workspace.index {
+			if n := s.node(ino); n != nil && n.mount == m.index {
 				entries[i], names = n.entries, append(names, s.paths(n)...)
 			}
 		}
@@ -144,9 +157,9 @@ func (s *state) paths(n *node) (paths []string) {
 	return paths
 }
 
-// locate finds a workspace path in s, following no symlink.
-func (f *FS) locate(s *state, path string) place {
-	p := s.top(f.workspace)
+// locate finds a path of a mount in s, following no symlink.
+func (f *FS) locate(s *state, m *mount, path string) place {
+	p := s.top(m)
 	for name := range strings.SplitSeq(path, "/") {
 		if !p.exists || !p.kind.IsDir() {
 			return place{}
@@ -158,7 +171,7 @@ func (f *FS) locate(s *state, path string) place {
 
 // collect notes the version at p, and with below set those of all that is under it.
 func (f *FS) collect(s *state, p *place, below bool, versions map[string]*version) {
-	view := f.View()
+	view := f.Unseal(f.View())
 	note := func(p *place) error {
 		v := f.versionAt(s, p)
 		if v == nil || view.hides(p) {
@@ -173,22 +186,26 @@ func (f *FS) collect(s *state, p *place, below bool, versions map[string]*versio
 }
 
 func (f *FS) versionAt(s *state, p *place) *version {
-	if s != &f.state && p.node == nil && p.lower != "" { // the host's file, as it was before the change
+	if s != &f.state && p.node == nil && p.lower != "" && p.mount == f.workspace { // the host's file, as it was before the change
 		o, known := f.origins.Get(p.lower)
 		if !known {
 			return nil // the host has made it since
 		}
-		v := &version{ino: p.ino(), mode: o.mode, size: o.size, text: o.data}
+		v := &version{ino: p.ino(), mode: o.mode, size: o.size, mtime: o.mtime, layer: p.mount.layer, text: o.data}
 		if !o.kept {
 			v.lower = p.lower
 		}
 		return v
 	}
+	return f.presentVersion(p)
+}
+
+func (f *FS) presentVersion(p *place) *version {
 	info, err := f.stat(p)
 	if err != nil {
 		return nil
 	}
-	v := &version{ino: info.Ino, mode: info.mode, size: info.size, lower: p.lower}
+	v := &version{ino: info.Ino, mode: info.mode, size: info.size, mtime: info.mtime, layer: p.mount.layer, lower: p.lower}
 	if p.kind == fs.ModeSymlink {
 		v.text, _ = p.readlink()
 		v.lower = ""
@@ -206,11 +223,11 @@ func (f *FS) same(a, b *version) bool {
 		return a.text == b.text
 	case a.size != b.size:
 		return false
-	case a.ino == b.ino && b.lower != "", a.lower == b.lower && a.text == b.text && a.content == b.content:
+	case a.ino == b.ino && b.lower != "" && a.mtime == b.mtime, a.lower == b.lower && a.text == b.text && a.content == b.content:
 		return true
 	}
-	left, leftErr := f.read(a)
-	right, rightErr := f.read(b)
+	left, leftErr := a.open()
+	right, rightErr := b.open()
 	defer func() { _, _ = left.Close(), right.Close() }()
 	if leftErr != nil || rightErr != nil {
 		return false
@@ -237,11 +254,11 @@ func (f *FS) same(a, b *version) bool {
 	return true
 }
 
-// read opens the content of a version. The result may be closed even after an error.
-func (f *FS) read(v *version) (lowerFile, error) {
+// open returns the content of a version. The result may be closed even after an error.
+func (v *version) open() (lowerFile, error) {
 	switch {
 	case v.lower != "":
-		if file, err := f.workspace.layer.open(v.lower); err == nil {
+		if file, err := v.layer.open(v.lower); err == nil {
 			return file, nil
 		}
 		return textFile{}, syscall.ESTALE
@@ -249,6 +266,29 @@ func (f *FS) read(v *version) (lowerFile, error) {
 		return textFile{strings.NewReader(v.text)}, nil
 	}
 	return contentFile{&v.content}, nil
+}
+
+// bytes returns the content, or a symlink's target.
+func (v *version) bytes() ([]byte, error) {
+	file, err := v.open()
+	defer func() { _ = file.Close() }()
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.NewSectionReader(file, 0, max(v.size, int64(len(v.text)))))
+}
+
+// load reads into memory the content that a lower file supplies.
+func (v *version) load() error {
+	if v.lower == "" || !v.mode.IsRegular() {
+		return nil
+	}
+	data, err := v.bytes()
+	if err == nil {
+		v.content.writeAt(pmap.NewOwner(), data, 0, maxFileSize)
+		v.lower = ""
+	}
+	return err
 }
 
 type contentFile struct{ *content }

@@ -70,6 +70,7 @@ type mount struct {
 	index         int
 	path          string
 	layer         layer // nil if there is nothing under the overlay
+	source        afero.Fs
 	readOnly      bool
 	ignore        gitignore.Rules
 	caseSensitive atomic.Bool // the layer has been seen to tell letter cases apart
@@ -97,7 +98,7 @@ func New(config Config) (*FS, error) {
 }
 
 func (f *FS) addMount(spec Mount) error {
-	m := &mount{index: len(f.mounts), path: path.Clean(spec.Path), readOnly: spec.ReadOnly}
+	m := &mount{index: len(f.mounts), path: path.Clean(spec.Path), source: spec.Source, readOnly: spec.ReadOnly}
 	top, _, _ := strings.Cut(strings.TrimPrefix(m.path, "/"), "/")
 	switch {
 	case !path.IsAbs(m.path):

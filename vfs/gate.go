@@ -91,8 +91,11 @@ func (f *FS) addName(t trail, n *node) error {
 	}
 	p, now := t.end(), f.now()
 	if isNew {
-		f.lastIno++
-		n.owner, n.ino, n.mount, n.atime, n.mtime = f.owner, f.lastIno, p.mount.index, now, now
+		if n.ino == 0 {
+			f.lastIno++
+			n.ino = f.lastIno
+		}
+		n.owner, n.mount, n.atime, n.mtime = f.owner, p.mount.index, now, now
 		f.inodes.Set(f.owner, n.ino, n)
 		f.bytes += n.cost()
 	}

@@ -149,3 +149,10 @@ func (l *hostLayer) readlink(path string) (target string, err error) {
 	})
 	return filepath.ToSlash(target), err
 }
+
+// forget closes the open folders, after a commit has removed one.
+func (l *hostLayer) forget() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closeDirs("")
+}

@@ -41,13 +41,15 @@ type link struct {
 	name string
 }
 
+const firstLowerIno = 1 << 62
+
 // lowerIno numbers a file of a layer by its path, apart from the numbers of new files.
 func lowerIno(mount int, path string) uint64 {
 	hash := uint64(14695981039346656037) + uint64(mount)
 	for i := range len(path) {
 		hash = (hash ^ uint64(path[i])) * 1099511628211
 	}
-	return hash>>2 | 1<<62
+	return hash>>2 | firstLowerIno
 }
 
 func (s *state) node(ino uint64) *node {

@@ -86,6 +86,13 @@ func (v *View) Chdir(name string) error {
 	})
 }
 
+// SetDir is Chdir for a folder that may have gone. Relative names then fail, as they do in bash.
+func (v *View) SetDir(name string) {
+	if v.Chdir(name) != nil {
+		v.dir = v.Abs(name)
+	}
+}
+
 // Realpath returns the absolute path of an existing file, without symlinks.
 func (v *View) Realpath(name string) (path string, err error) {
 	err = v.look("realpath", name, true, func(p place) error {

@@ -58,6 +58,13 @@ func (s *Scheduler) Now() time.Time {
 	return Epoch.Add(s.elapsed)
 }
 
+// Elapsed returns how far the virtual clock has come.
+func (s *Scheduler) Elapsed() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.elapsed
+}
+
 // Random fills b.
 func (s *Scheduler) Random(b []byte) {
 	if !s.deterministic {

@@ -1,0 +1,184 @@
+package shell
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/vsh/vsh/internal/codec"
+	"github.com/vsh/vsh/proc"
+)
+
+// A Snapshot is a session's state between two scripts. Taking one costs the same whatever it holds.
+type Snapshot struct {
+	state state
+	umask fs.FileMode
+}
+
+// Snapshot returns the state as it is now.
+func (s *Session) Snapshot() Snapshot {
+	s.sh.disown()
+	return Snapshot{s.sh.state, s.sh.p.FS.Umask}
+}
+
+// Restore replaces the state with a snapshot of this session or another. The caller has ended all jobs.
+func (s *Session) Restore(snapshot Snapshot) {
+	sh := s.sh
+	sh.reset()
+	sh.disown()
+	sh.state, sh.p.FS.Umask, sh.jobs, sh.env, sh.regexes, sh.argsCost = snapshot.state, snapshot.umask, nil, nil, nil, 0
+	sh.m.Release(sh.m.Held())
+	for _, v := range sh.vars.m {
+		if v.payer == sh.m {
+			sh.m.TryReserve(v.cost) // it fitted when the snapshot was taken
+		}
+	}
+	sh.applyState()
+}
+
+// applyState brings the process into line with the state.
+func (sh *shell) applyState() {
+	sh.p.FS.SetDir(sh.dir)
+	for sig := 1; sig <= proc.MaxSignal; sig++ {
+		disposition := proc.Default
+		if len(sh.traps.m) > 0 {
+			if action, trapped := sh.traps.m[proc.SignalName(sig)]; trapped && action == "" {
+				disposition = proc.Ignore
+			} else if trapped {
+				disposition = proc.Catch
+			}
+		}
+		sh.p.Handle(sig, disposition)
+	}
+}
+
+// Dir returns the working folder.
+func (s *Session) Dir() string { return s.sh.dir }
+
+// Encode writes the state. Functions are kept as their text, and options by name.
+func (s *Session) Encode(w codec.Writer) {
+	sh := s.sh
+	defer sh.releaseTo(0)
+	w.Text(sh.name, sh.dir, sh.lastArg, sh.enabledOptions(0, optionCount))
+	w.Int(int64(sh.status), int64(sh.p.FS.Umask), sh.started.UnixNano(), int64(sh.optOffset), int64(sh.random)*truth(sh.seeded), int64(sh.lastRandom))
+	w.List(sh.args)
+	w.List(sh.dirStack)
+	for _, t := range []*table[string]{&sh.aliases, &sh.traps, &sh.limits} {
+		w.Len(len(t.m))
+		for _, key := range t.names() {
+			w.Text(key, t.m[key])
+		}
+	}
+	w.List(slices.DeleteFunc(sh.disabled.names(), func(name string) bool { return !sh.disabled.m[name] }))
+	base := table[*variable]{m: baseVariables()}
+	w.List(slices.DeleteFunc(base.names(), func(name string) bool { return sh.vars.m[name] != nil }))
+	own := slices.DeleteFunc(sh.vars.names(), func(name string) bool {
+		return sh.vars.m[name] == base.m[name] || sh.vars.m[name].attrs&attrDynamic != 0
+	})
+	w.Len(len(own))
+	for _, name := range own {
+		v := sh.vars.m[name]
+		w.Text(name, v.attrs.letters())
+		if v.attrs&attrUnset != 0 {
+			w.Len(0)
+			continue
+		}
+		keys, values := v.keys(sh), v.values(sh)
+		w.Len(len(keys) + 1)
+		for i := range keys {
+			if v.dict != nil { // so that adding them again gives the same order
+				i = len(keys) - 1 - i
+			}
+			w.Text(keys[i], values[i])
+		}
+		sh.releaseTo(0)
+	}
+	w.Len(len(sh.functions.m))
+	for _, name := range sh.functions.names() {
+		f := sh.functions.m[name]
+		w.Text(name, f.attrs.letters(), f.definition(scanner{sh.m}))
+	}
+}
+
+// Decode fills a new session from what Encode wrote.
+func (s *Session) Decode(r *codec.Reader) {
+	sh := s.sh
+	sh.name = r.Text()
+	sh.dir = r.Text()
+	sh.lastArg = r.Text()
+	sh.options = [optionCount]bool{}
+	for name := range strings.SplitSeq(r.Text(), ":") {
+		if option, ok := findOption(name, 0, optionCount); ok {
+			sh.options[option] = true
+		}
+	}
+	allexport := sh.options[optAllexport]
+	sh.options[optAllexport] = false
+	var numbers [6]int64
+	for i := range numbers {
+		numbers[i] = r.Int()
+	}
+	sh.setArgs(r.List())
+	sh.dirStack = r.List()
+	for _, t := range []*table[string]{&sh.aliases, &sh.traps, &sh.limits} {
+		r.Each(func() {
+			key := r.Text()
+			sh.setText(t, key, r.Text())
+		})
+	}
+	for _, name := range r.List() {
+		sh.disabled.edit(sh)[name] = true
+	}
+	for _, name := range sh.vars.names() { // what the new environment gave
+		if sh.vars.m[name] != baseVariables()[name] {
+			sh.unset(name)
+			sh.bind(name, baseVariables()[name])
+		}
+	}
+	for _, name := range r.List() {
+		sh.unset(name)
+	}
+	r.Each(func() { sh.decodeVariable(r) })
+	r.Each(func() {
+		name := r.Text()
+		if attrs := attributesOf(r.Text()); !sh.importFunction(name, r.Text(), attrs) {
+			r.Fail(fmt.Errorf("its function %q does not parse", name))
+		}
+	})
+	sh.status, sh.p.FS.Umask, sh.started, sh.optOffset = int(numbers[0])&0xff, fs.FileMode(numbers[1]).Perm(), time.Unix(0, numbers[2]), max(0, int(numbers[3]))
+	sh.random, sh.seeded, sh.lastRandom, sh.options[optAllexport], sh.env = uint32(numbers[4]), numbers[4] != 0, int(numbers[5]), allexport, nil
+	if !strings.HasPrefix(sh.dir, "/") {
+		r.Fail(codec.ErrMalformed)
+		return
+	}
+	sh.applyState()
+}
+
+func (sh *shell) decodeVariable(r *codec.Reader) {
+	name := r.Text()
+	attrs, count := attributesOf(r.Text()), r.Len()
+	if name == "" || len(name) > maxNameLength || attrs&attrsOfArray == attrsOfArray {
+		r.Fail(codec.ErrMalformed)
+		return
+	}
+	sh.unset(name)
+	v := sh.writable(name)
+	if attrs&attrsOfArray != 0 {
+		sh.makeArray(v, attrs&attrsOfArray)
+	}
+	if v.attrs |= attrs; count > 0 {
+		v.attrs &^= attrUnset
+	}
+	for i := 1; i < count && r.Err == nil; i++ {
+		at := slot{key: r.Text()}
+		at.index, _ = strconv.ParseInt(at.key, 10, 64)
+		if at.index = max(at.index, 0); attrs&attrsOfArray == 0 {
+			sh.store(name, v, r.Text())
+		} else {
+			sh.storeAt(v, at, r.Text())
+		}
+	}
+}
