@@ -5,5 +5,7 @@ import "github.com/vsh/vsh/proc"
 
 // Commands returns the family's commands by name.
 func Commands() map[string]proc.Command {
-	return map[string]proc.Command{}
+	return map[string]proc.Command{
+		"sed": sedCommand,
+	}
 }

@@ -5,5 +5,9 @@ import "github.com/vsh/vsh/proc"
 
 // Commands returns the family's commands by name.
 func Commands() map[string]proc.Command {
-	return map[string]proc.Command{}
+	return map[string]proc.Command{
+		"egrep": grepWith("-E"),
+		"fgrep": grepWith("-F"),
+		"grep":  grep,
+	}
 }

@@ -34,7 +34,7 @@ type Options struct {
 	FreeSpacing bool // Perl's x flag
 	Bytes       bool // a character is a byte, not a UTF-8 sequence
 	Lines       bool // the text is lines, and no match spans two
-	Word, Whole bool // a match must be a whole word, or a whole line
+	Word, Whole bool // a match must be a whole word, or all of a line or of the text
 	Unicode     bool // Perl's \w, \d and \s go beyond ASCII
 }
 
@@ -91,7 +91,9 @@ func CompileAny(m *budget.Meter, patterns []string, o Options) (re *Regexp, err 
 		choices[i] = parse(re, pattern)
 	}
 	re.tree = alternation(m, choices)
-	if o.Whole {
+	if o.Whole && !o.Lines && !o.Multiline {
+		re.tree = concatenation(assertion(atTextStart), re.tree, assertion(atTextEnd))
+	} else if o.Whole {
 		re.tree = concatenation(assertion(atLineStart), re.tree, assertion(atLineEnd))
 	} else if o.Word {
 		re.tree = concatenation(assertion(notAfterWord), re.tree, assertion(notBeforeWord))
