@@ -5,5 +5,13 @@ import "github.com/vsh/vsh/proc"
 
 // Commands returns the family's commands by name.
 func Commands() map[string]proc.Command {
-	return map[string]proc.Command{}
+	return map[string]proc.Command{
+		"b2sum":     b2sum,
+		"md5sum":    md5sum,
+		"sha1sum":   sha1sum,
+		"sha224sum": sha224sum,
+		"sha256sum": sha256sum,
+		"sha384sum": sha384sum,
+		"sha512sum": sha512sum,
+	}
 }

@@ -1,12 +1,9 @@
 package text
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/units"
 	"github.com/vsh/vsh/proc"
 )
 
@@ -21,100 +18,17 @@ Print the first 10 lines of each file. NUM may have a suffix such as K, MB or Gi
   -z, --zero-terminated  lines end in NUL
 `
 
-// A portion is the amount that head or tail was asked for.
-type portion struct {
-	count int64
-	sign  byte
-	bytes bool
-	delim byte
-}
-
-func parsePortion(p *proc.Proc, o *proc.Options) portion {
-	part := portion{count: 10, delim: o.Delimiter("z")}
-	if option, given := o.Get("c", "n", "NUM"); given {
-		text, unit := option.Value, "lines"
-		if part.bytes = option.Name == "c"; part.bytes {
-			unit = "bytes"
-		}
-		if strings.HasPrefix(text, "-") || strings.HasPrefix(text, "+") {
-			part.sign, text = text[0], text[1:]
-		}
-		if part.count, given = units.Size(strings.TrimLeft(text, " ")); !given {
-			p.Fatalf("invalid number of %s: %s", unit, quote.Curly(text))
-		}
-	}
-	return part
-}
-
-// skip passes over the portion, copying it to w unless that is nil.
-func (part portion) skip(in *proc.Input, w *proc.Writer) {
-	for left := part.count; left > 0 && !in.AtEnd(); {
-		chunk, n := in.Chunk(), 0
-		if part.bytes {
-			n = int(min(left, int64(len(chunk))))
-			left -= int64(n)
-		}
-		for ; !part.bytes && left > 0; left-- {
-			i := bytes.IndexByte(chunk[n:], part.delim)
-			if i < 0 {
-				n = len(chunk)
-				break
-			}
-			n += i + 1
-		}
-		if in.Unread(len(chunk) - n); w != nil {
-			w.Put(chunk[:n])
-		}
-	}
-}
-
-// last returns the final portion of the input, and copies what comes before to w unless that is nil.
-func (part portion) last(in *proc.Input, w *proc.Writer) []byte {
-	for kept := 0; ; {
-		want := 2*kept + 32<<10
-		data := in.Peek(want)
-		start := int(max(0, int64(len(data))-part.count))
-		if !part.bytes {
-			start = len(data)
-			for left := part.count; left > 0 && start > 0; left-- {
-				start = bytes.LastIndexByte(data[:start-1], part.delim) + 1
-			}
-		}
-		if in.Take(start); w != nil {
-			w.Put(data[:start])
-		}
-		if kept = len(data) - start; len(data) < want {
-			return in.Take(kept)
-		}
-	}
-}
-
-// eachWithHeader is EachInput with the "==> name <==" lines of head and tail.
-func eachWithHeader(p *proc.Proc, o *proc.Options, use func(*proc.Input)) {
-	headers, gap := o.Last("q", "v") == "v" || len(o.Args) > 1 && !o.Has("q"), ""
-	p.EachInputAs("cannot open %s for reading", "error reading %s", o.Args, func(in *proc.Input) {
-		if headers {
-			p.Stdout.Println(gap, "==> ", displayName(in.Name), " <==")
-			gap = "\n"
-		}
-		use(in)
-	})
-}
-
-func displayName(name string) string {
-	if name == "-" {
-		return "standard input"
-	}
-	return name
-}
-
 func head(p *proc.Proc) error {
 	if arg := strings.Join(p.Args[1:min(2, len(p.Args))], ""); len(arg) > 2 && strings.TrimLeft(arg[1:], "0123456789") == "c" {
 		p.Args = slices.Concat(p.Args[:1], []string{"-c", arg[1 : len(arg)-1]}, p.Args[2:]) // the old form -5c
 	}
 	o := p.Options(headUsage)
-	part := parsePortion(p, o)
-	eachWithHeader(p, o, func(in *proc.Input) {
+	part, first := parsePortion(p, o), true
+	p.EachInputAs("cannot open %s for reading", "error reading %s", o.Args, func(in *proc.Input) {
+		if wantsHeaders(o) {
+			printHeader(p.Stdout, in.Name, first)
+			first = false
+		}
 		if part.sign == '-' {
 			part.last(in, p.Stdout)
 		} else {
