@@ -7,11 +7,16 @@ import "github.com/vsh/vsh/proc"
 func Commands() map[string]proc.Command {
 	return map[string]proc.Command{
 		"b2sum":     b2sum,
+		"base32":    base32Command,
+		"base64":    base64Command,
+		"cksum":     cksum,
 		"md5sum":    md5sum,
+		"od":        od,
 		"sha1sum":   sha1sum,
 		"sha224sum": sha224sum,
 		"sha256sum": sha256sum,
 		"sha384sum": sha384sum,
 		"sha512sum": sha512sum,
+		"sum":       sum,
 	}
 }
