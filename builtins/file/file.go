@@ -17,11 +17,17 @@ import (
 func Commands() map[string]proc.Command {
 	return map[string]proc.Command{
 		"basename": basename,
+		"chgrp":    chgrp,
 		"chmod":    chmod,
+		"chown":    chown,
 		"cp":       cp,
+		"df":       df,
 		"dirname":  dirname,
+		"du":       du,
+		"install":  install,
 		"link":     link,
 		"ln":       ln,
+		"ls":       ls,
 		"mkdir":    mkdir,
 		"mkfifo":   mkfifo,
 		"mktemp":   mktemp,
@@ -30,7 +36,10 @@ func Commands() map[string]proc.Command {
 		"realpath": realpath,
 		"rm":       rm,
 		"rmdir":    rmdir,
+		"stat":     stat,
+		"sync":     syncFiles,
 		"touch":    touch,
+		"truncate": truncate,
 		"unlink":   unlink,
 	}
 }
