@@ -27,6 +27,8 @@ Run bash in a sandbox. Scripts see only the workspace, and their writes stay in 
 Examples:
   vsh -w . --ignore '**/.env' -c 'grep -rl TODO . | xargs wc -l | sort -nr | head -5'
   vsh -w . --read-only --timeout 5s ./check.sh
+  vsh -w . --diff -c 'sed -i s/colour/color/ *.md'      # show the changes; --commit writes them
+  vsh -w . --state /tmp/s -c 'rm -r build'; vsh -w . --state /tmp/s --diff
   vsh --json -c 'echo hello > greeting'
 
 Flags:
@@ -38,6 +40,10 @@ type settings struct {
 	workspace     string
 	command       string
 	json, version bool
+
+	diff, commit, discard bool
+	commitOptions         vfs.CommitOptions
+	state                 string
 }
 
 func (s *settings) help() string { return synopsis + s.flags.FlagUsages() }
@@ -60,6 +66,13 @@ func parseFlags(args []string) (*settings, error) {
 	f.Func("max-disk", "limit written files to `SIZE` (default 1GiB)", sizeFlag(&c.Limits.Disk))
 	f.Func("max-output", "keep only the start and end of a stream longer than `SIZE` (default: 1MiB with --json)", sizeFlag(&c.Limits.Output))
 	f.Func("max-steps", "end the run after `N` steps of work", sizeFlag(&c.Limits.Steps))
+	f.BoolVar(&s.diff, "diff", false, "print the pending changes as a git patch")
+	f.BoolVar(&s.commit, "commit", false, "write the pending changes to the workspace")
+	f.BoolVar(&s.discard, "discard", false, "drop the pending changes")
+	f.StringArrayVar(&s.commitOptions.Paths, "only", nil, "commit or discard only this `PATH` (repeatable)")
+	f.BoolVar(&s.commitOptions.Overwrite, "overwrite", false, "commit even over what someone else has changed")
+	f.BoolVar(&s.commitOptions.AllowGitHooks, "allow-git-hooks", false, "commit even what would make git run a program")
+	f.StringVar(&s.state, "state", "", "keep the shell in `FILE` from one invocation to the next")
 	f.BoolVar(&c.Deterministic, "deterministic", false, "use a virtual clock and seeded randomness, so that runs repeat exactly")
 	f.Uint64Var(&c.Seed, "seed", 0, "seed --deterministic with `N`")
 	f.BoolVar(&s.json, "json", false, "print the result as one JSON object")
@@ -67,8 +80,13 @@ func parseFlags(args []string) (*settings, error) {
 	if err := f.Parse(args); err != nil {
 		return s, err
 	}
-	if f.Changed("seed") && !c.Deterministic {
+	switch {
+	case f.Changed("seed") && !c.Deterministic:
 		return s, errors.New("--seed needs --deterministic")
+	case s.commit && (s.workspace == "" || c.ReadOnly || s.discard):
+		return s, errors.New("--commit needs --workspace, without --read-only or --discard")
+	case f.Changed("only") && !s.commit && !s.discard:
+		return s, errors.New("--only needs --commit or --discard")
 	}
 	return s, nil
 }
@@ -136,13 +154,15 @@ func sizeFlag[T int | int64](size *T) func(string) error {
 }
 
 // script returns the script, and the options that say where it came from.
-func (s *settings) script() (string, []vsh.RunOption, error) {
+func (s *settings) script(stdin io.Reader) (string, []vsh.RunOption, error) {
 	args := s.flags.Args()
 	switch {
 	case s.flags.Changed("command") && len(args) == 0:
 		return s.command, nil, nil
 	case s.flags.Changed("command"):
 		return s.command, []vsh.RunOption{vsh.Args(args[0], args[1:]...)}, nil
+	case len(args) == 0 && s.state != "" && (s.diff || s.commit || s.discard) && !hasScript(stdin):
+		return "", nil, nil // a review of what is pending
 	case len(args) == 0:
 		return "", []vsh.RunOption{vsh.FromStdin()}, nil
 	}
@@ -152,6 +172,9 @@ func (s *settings) script() (string, []vsh.RunOption, error) {
 	}
 	return cleanScript(string(data)), []vsh.RunOption{vsh.Args(args[0], args[1:]...), vsh.FromFile()}, nil
 }
+
+// hasScript reports whether input is a pipe or a file, and not a terminal or nothing.
+func hasScript(input io.Reader) bool { return input != nil && !isTerminal(input) }
 
 // cleanScript undoes what an editor on Windows does. Carriage returns stay unless every line has one.
 func cleanScript(text string) string {

@@ -26,10 +26,16 @@ type program struct {
 	stdout, stderr io.Writer
 }
 
+func (p program) note(format string, args ...any) {
+	_, _ = fmt.Fprintf(p.stderr, "vsh: "+format+"\n", args...)
+}
+
 func (p program) fail(status int, err error) int {
-	_, _ = fmt.Fprintln(p.stderr, "vsh:", strings.TrimPrefix(err.Error(), "vsh: "))
+	p.note("%s", message(err))
 	return status
 }
+
+func message(err error) string { return strings.TrimPrefix(err.Error(), "vsh: ") }
 
 func (p program) run(ctx context.Context, args []string) int {
 	s, err := parseFlags(args)
@@ -43,14 +49,16 @@ func (p program) run(ctx context.Context, args []string) int {
 		_, _ = fmt.Fprintln(p.stdout, "vsh", proc.Version)
 		return 0
 	}
-	script, options, err := s.script()
+	script, options, err := s.script(p.stdin)
 	if err != nil {
 		return p.fail(127, err)
 	}
 	tuneCollector(s.config.Limits)
-	sh, err := vsh.New(s.config)
+	sh, state, err := s.open()
 	if err != nil {
 		return p.fail(2, err)
+	} else if state != nil {
+		defer func() { _ = state.Close() }()
 	}
 	defer func() { _ = sh.Close() }()
 	options = append(options, vsh.Stdin(p.stdin))
@@ -61,7 +69,7 @@ func (p program) run(ctx context.Context, args []string) int {
 	if result == nil {
 		return p.fail(1, err)
 	}
-	return p.report(s, sh, result)
+	return p.report(s, sh, state, result)
 }
 
 // tuneCollector trades some memory for speed, as the process is short-lived and runs one shell.

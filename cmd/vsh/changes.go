@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/internal/statefile"
+	"github.com/vsh/vsh/vfs"
+)
+
+// open returns the shell, and its state file if there is one.
+func (s *settings) open() (*vsh.Shell, *statefile.File, error) {
+	if s.state == "" {
+		sh, err := vsh.New(s.config)
+		return sh, nil, err
+	}
+	file, err := statefile.Lock(s.state)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--state: %w", err)
+	}
+	sh, err := file.Load(s.config)
+	if err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("--state %s: %s", s.state, message(err)), file.Close())
+	}
+	return sh, file, nil
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// settle does with the pending changes what the flags ask, and writes the diff to patch.
+func (p program) settle(s *settings, sh *vsh.Shell, state *statefile.File, patch io.Writer) (report *vfs.CommitReport, err error) {
+	if s.diff {
+		err = p.printDiff(sh, patch)
+	}
+	if s.commit && err == nil {
+		report = new(vfs.CommitReport)
+		if *report, err = sh.CommitWith(s.commitOptions); errors.Is(err, vfs.ErrConflict) {
+			err = fmt.Errorf("%w; nothing was written (--overwrite replaces their version)", err)
+		}
+		for _, path := range report.HeldBack {
+			p.note("held back %q: it is a FIFO, or git could run a program because of it (--allow-git-hooks)", path)
+		}
+	} else if s.discard && err == nil {
+		err = sh.Discard(s.commitOptions.Paths...)
+	}
+	if state != nil {
+		unsaved, saveErr := state.Save(sh)
+		if err = errors.Join(err, saveErr); unsaved > 0 {
+			p.note("%d running process(es) were not saved", unsaved)
+		}
+	} else if !s.diff && !s.commit && !s.discard && s.workspace != "" {
+		if n := len(sh.Changes()); n > 0 {
+			p.note("dropped %d change(s) to %s; --diff shows them and --commit keeps them", n, s.workspace)
+		}
+	}
+	return report, err
+}
+
+func (p program) printDiff(sh *vsh.Shell, w io.Writer) error {
+	var options []vsh.DiffOption
+	if isTerminal(w) && os.Getenv("NO_COLOR") == "" {
+		options = append(options, vsh.Color())
+	}
+	notes, err := sh.Diff(w, options...)
+	for _, note := range notes {
+		p.note("not in the diff: %s", note)
+	}
+	return err
+}
