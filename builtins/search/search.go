@@ -9,5 +9,8 @@ func Commands() map[string]proc.Command {
 		"egrep": grepWith("-E"),
 		"fgrep": grepWith("-F"),
 		"grep":  grep,
+		"find":  findCommand,
+		"which": which,
+		"xargs": xargs,
 	}
 }
