@@ -20,7 +20,7 @@ const (
 func (p *Proc) Child() *Proc {
 	p.Stdout.Flush()
 	p.meter.Work(spawnSteps)
-	c := &Proc{Args: p.Args, Env: p.Env, machine: p.machine, session: p.session, thread: p.thread,
+	c := &Proc{Args: p.Args, Env: p.Env, Niceness: p.Niceness, machine: p.machine, session: p.session, thread: p.thread,
 		parent: p, job: p.job, files: p.files, view: p.view}
 	c.meter = p.meter.Child((*poller)(c))
 	c.ignored.Store(p.ignored.Load())

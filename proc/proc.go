@@ -49,6 +49,8 @@ type Proc struct {
 	Status int
 	// FailStatus is the status after an error or a warning. It starts as 1.
 	FailStatus int
+	// Niceness is what nice has set. Children inherit it, and it changes nothing else.
+	Niceness int
 
 	machine *Machine
 	session *Session

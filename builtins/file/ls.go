@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/linesort"
 	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/width"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
@@ -281,9 +283,9 @@ func (l *lister) compare(a, b listed) int {
 	case "extension":
 		return strings.Compare(path.Ext(a.name), path.Ext(b.name))
 	case "version":
-		return compareVersions(a.name, b.name)
+		return linesort.CompareVersions(l.p.Meter, a.name, b.name)
 	case "width":
-		return cmp.Compare(displayWidth(l.quote(a.name, "")), displayWidth(l.quote(b.name, "")))
+		return cmp.Compare(width.String(l.quote(a.name, "")), width.String(l.quote(b.name, "")))
 	}
 	return 0
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/vsh/vsh/internal/datetime"
 	"github.com/vsh/vsh/internal/filemode"
 	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/width"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
@@ -184,7 +185,7 @@ func (l *lister) print(files, all []listed) {
 		if l.format == "1" || l.format == "l" {
 			l.p.Stdout.Print(before, l.colors.paint(name, f), after, l.end)
 		} else {
-			cells = append(cells, cell{before + l.colors.paint(name, f) + after, len(before) + displayWidth(name) + len(after)})
+			cells = append(cells, cell{before + l.colors.paint(name, f) + after, len(before) + width.String(name) + len(after)})
 		}
 	}
 	if l.format == "m" || l.width == 0 {

@@ -212,3 +212,11 @@ func appendSegments(m *budget.Meter, dst, text []byte) []byte {
 		}
 	}
 }
+
+// CompareVersions orders two names as sort -V does.
+func CompareVersions(m *budget.Meter, a, b string) int {
+	held := m.Held()
+	order := bytes.Compare(appendVersion(m, nil, []byte(a)), appendVersion(m, nil, []byte(b)))
+	m.Release(m.Held() - held)
+	return order
+}
