@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/width"
 )
 
 // columns prints the side-by-side format.
@@ -109,7 +110,7 @@ func (c columns) half(line string, indent int) (printed int) {
 				c.Stdout.Print(line[:size])
 			}
 		default:
-			if at += runeWidth(r); at <= c.width {
+			if at += max(0, width.Rune(r)); at <= c.width {
 				c.Stdout.Print(line[:size])
 				printed = at
 			}

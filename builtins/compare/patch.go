@@ -57,8 +57,8 @@ type patcher struct {
 	o                   *proc.Options
 	strip, maxFuzz      int
 	dryRun, looseSpaces bool
-	result *proc.Writer // standard output, if the patched text goes there
-	written             map[string]bool // so that a second patch to a file neither backs it up nor empties its rejects
+	result              *proc.Writer      // standard output, if the patched text goes there
+	written             map[string]bool   // so that a second patch to a file neither backs it up nor empties its rejects
 	originals           map[string]string // of files that a git patch has changed, as its later parts may copy them
 }
 
@@ -201,7 +201,9 @@ func (t *patcher) file(r *patchReader, f *filePatch) {
 		t.sayf("(Stripping trailing CRs from patch; use --binary to disable.)\n")
 	}
 	target, info := source, t.stat(source)
-	if source == "" {
+	if a.skipped {
+		source = ""
+	} else if source == "" {
 		a.noFile(r.at + 1)
 	} else if f.verb != "" && len(t.o.Args) == 0 && a.old().name != "" && a.fresh().name != "" && isSafe(a.fresh().name) && isSafe(a.old().name) {
 		if target = a.fresh().name; t.stat(a.old().name) != nil {

@@ -19,7 +19,7 @@ type application struct {
 	offset, growth    int // how far the last hunk was from its place, and how many lines the hunks have added
 	hunks, failed     int
 	reversed, skipped bool
-	inexact  bool
+	inexact           bool
 	rejects           strings.Builder
 }
 
@@ -102,13 +102,13 @@ func (a *application) hunk(h *hunk) {
 		}
 	}
 	if h.reject(&a.rejects, format, a.growth); !a.skipped {
-		a.sayf("Hunk #%d FAILED at %d%s.\n", a.hunks, line, a.cause(h))
+		a.sayf("Hunk #%d FAILED at %d%s.\n", a.hunks, line, a.cause(h, line))
 	}
 }
 
-func (a *application) cause(h *hunk) string {
+func (a *application) cause(h *hunk, line int) string {
 	if old := h.side(0); len(old) > 0 && len(a.input) > 0 &&
-		strings.HasSuffix(old[0], "\r\n") != strings.HasSuffix(a.input[max(0, min(h.starts[0], len(a.input))-1)], "\r\n") {
+		strings.HasSuffix(old[0], "\r\n") != strings.HasSuffix(a.input[max(0, min(line, len(a.input))-1)], "\r\n") {
 		return " (different line endings)"
 	}
 	return ""
@@ -143,7 +143,6 @@ func (a *application) place(h *hunk) (at, fuzz int) {
 	}
 	return at, fuzz
 }
-
 
 // locate searches outwards from where the hunk should be. One that has less context on one side
 // belongs at that end of the file.

@@ -72,8 +72,15 @@ func (h *hunk) reject(w *strings.Builder, format byte, shift int) {
 		return
 	}
 	w.WriteString("***************" + h.heading + "\n")
-	for i, header := range []string{"*** " + span(a, bounds.EndA, ",") + " ****\n", "--- " + span(b, bounds.EndB, ",") + " ----\n"} {
-		w.WriteString(header)
+	headers := []string{"*** %s ****\n", "--- %s ----\n"}
+	if format == 'n' {
+		headers = []string{"*** %s\n", "--- %s -----\n"}
+	}
+	for i, s := range []diff.Span{{From: a, To: bounds.EndA}, {From: b, To: bounds.EndB}} {
+		if s.From == s.To {
+			s = diff.Span{}
+		}
+		fmt.Fprintf(w, headers[i], span(s.From, s.To, ","))
 		for _, run := range runs {
 			for _, l := range run {
 				if l.sign != "+-"[i] && run[0].sign != run[len(run)-1].sign && format == 'c' {

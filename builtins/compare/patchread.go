@@ -42,7 +42,7 @@ type patchReader struct {
 	*patcher
 	lines []string
 	at    int
-	cut bool // a last line without a newline was left out
+	cut   bool // a last line without a newline was left out
 	*filePatch
 }
 
@@ -84,7 +84,7 @@ func (r *patchReader) malformed(line string) {
 
 // next reads up to the first hunk of the next patch. It returns nil if there is none.
 func (r *patchReader) next() *filePatch {
-	f, start, extended := &filePatch{}, r.at, false
+	f, start, extended, hasName := &filePatch{}, r.at, false, len(r.o.Args) > 0
 	var named [3]patchSide // after ***, --- and +++
 	for r.filePatch = f; r.at < len(r.lines); r.at++ {
 		r.Meter.Tick()
@@ -92,7 +92,6 @@ func (r *patchReader) next() *filePatch {
 		line := strings.TrimLeft(raw, " \tX")
 		word, rest, _ := strings.Cut(line, " ")
 		following := strings.TrimLeft(r.peek(1), " \tX")
-		hasName := f.index != "" || r.o.Arg(0, "") != "" || named != [3]patchSide{} || f.git
 		switch i := slices.Index([]string{"***", "---", "+++"}, word); {
 		case hasName && strings.HasPrefix(line, "@@ -"):
 			f.format = 'u'
@@ -102,14 +101,14 @@ func (r *patchReader) next() *filePatch {
 		case hasName && isNormalCommand(line) && (strings.HasPrefix(following, "< ") || strings.HasPrefix(following, "> ")):
 			f.format = 'n'
 		case i >= 0:
-			named[i], f.stripCR = r.side(rest), strings.HasSuffix(line, "\r\n")
+			named[i], f.stripCR, hasName = r.side(rest), strings.HasSuffix(line, "\r\n"), true
 		case word == "Index:":
-			f.index = r.side(rest).name
+			f.index, hasName = r.side(rest).name, true
 		case strings.HasPrefix(line, "diff --git ") && extended:
 			f.format, f.leading = 'u', r.lines[start:r.at]
 			return f
 		case strings.HasPrefix(line, "diff --git "):
-			f.git = true
+			f.git, hasName = true, true
 			r.gitNames(strings.TrimSpace(line[len("diff --git "):]))
 		case f.git:
 			extended = r.extendedHeader(strings.TrimSpace(line)) || extended
@@ -379,4 +378,3 @@ func (r *patchReader) normalHunk() *hunk {
 	}
 	return h
 }
-
