@@ -158,10 +158,19 @@ func (in *hostInput) store(n int, err error) {
 func (*hostInput) write(*Proc, []byte) (int, error) { return 0, syscall.EBADF }
 func (*hostInput) close()                           {}
 
+func isDevice(r io.Reader) bool {
+	file, ok := r.(fs.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&fs.ModeCharDevice != 0
+}
+
 func (in *hostInput) stat(p *Proc) (*vfs.Info, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.source == nil { // no input is as /dev/null, so that rg searches the folder
+	if in.source == nil || isDevice(in.source) { // as /dev/null, so that rg searches the folder
 		return p.FS.Stat("/dev/null")
 	}
 	return vfs.StreamInfo(fs.ModeNamedPipe|0o600, 1, p.started), nil

@@ -233,7 +233,7 @@ func (g *grepper) contextLength(fallback int, names ...string) int {
 func (g *grepper) readQuery() {
 	o, q := g.o, &g.query
 	both := g.contextLength(0, "C", "NUM")
-	*q = linesearch.Query{EOL: o.Delimiter("z"), Invert: o.Has("v"), Before: g.contextLength(both, "B"), After: g.contextLength(both, "A"), Finish: g.finish,
+	*q = linesearch.Query{EOL: o.Delimiter("z"), ByRecord: o.Has("z"), Invert: o.Has("v"), Before: g.contextLength(both, "B"), After: g.contextLength(both, "A"), Finish: g.finish,
 		Format: linesearch.Format{Numbers: o.Has("n"), Offsets: o.Has("b"), OnlyMatching: o.Has("o"), OnlyUTF8: g.p.UTF8(), NullAfterName: o.Has("Z"), Align: o.Has("T")}}
 	var err error
 	if q.MaxCount, err = strconv.Atoi(o.Value("m", "-1")); errors.Is(err, strconv.ErrSyntax) {

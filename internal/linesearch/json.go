@@ -30,11 +30,7 @@ func JSONText(m *budget.Meter, data []byte) string {
 
 func (s *searcher) showJSON(start, end int, selected bool) {
 	m, kind := s.p.Meter, "context"
-	write := func(format string, args ...any) {
-		text := fmt.Sprintf(format, args...)
-		s.Printed += int64(len(text))
-		s.out.Print(text)
-	}
+	write := func(format string, args ...any) { s.out.Print(fmt.Sprintf(format, args...)) }
 	path := JSONText(m, []byte(s.Label))
 	if !s.Shown {
 		write(`{"type":"begin","data":{"path":%s}}`+"\n", path)
@@ -51,9 +47,7 @@ func (s *searcher) showJSON(start, end int, selected bool) {
 	line, comma := s.content(start, end), ""
 	s.eachMatch(line, func(from, to int) {
 		write(`%s{"match":%s,"start":%d,"end":%d}`, comma, JSONText(m, line[from:to]), from, to)
-		if comma = ","; selected {
-			s.Matches++
-		}
+		comma = ","
 	})
 	write("]}}\n")
 }

@@ -3,6 +3,9 @@ package linesearch
 
 import (
 	"bytes"
+	"cmp"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/vsh/vsh/internal/regex"
 	"github.com/vsh/vsh/proc"
@@ -33,14 +36,16 @@ const (
 
 // A Query says which lines are selected and how they are shown.
 type Query struct {
-	Pattern       *regex.Regexp // compiled with Lines, unless EOL is NUL or Multiline is set
+	Pattern       *regex.Regexp 
+	ByRecord bool // the pattern was not compiled with Lines, so it is tried on one at a time
 	EOL           byte
 	Invert        bool
 	Multiline     bool // a match may span lines
 	MaxCount      int
 	Before, After int
 	Passthru      bool // every other line is context
-	SkipBOM       bool
+	Decode bool // a byte-order mark is dropped, and decides the encoding
+	CountAll bool // every match is counted, whatever the report
 	Report        Report
 	Format
 
@@ -62,11 +67,11 @@ type File struct {
 type Result struct {
 	File
 	Opened         bool
-	Lines, Matches int // Matches is counted only for MatchCount and JSON
+	Lines, Matches int // Matches is counted only for MatchCount, CountAll and JSON
 	Shown          bool
 	Withheld       bool  // a selected line was not shown, as it is not text
 	NUL            int64 // the offset of the first, or -1
-	Size, Printed  int64 // the bytes that were searched, and that JSON took
+	Size, Printed  int64 // the bytes that were searched, and shown
 }
 
 // An output is a concrete type, so that what is passed to it stays on the stack.
@@ -74,10 +79,11 @@ type output struct {
 	direct *proc.Writer // or nil, in a worker, which holds its output until its turn comes
 	held   []byte
 	full   bool
+	count int64
 }
 
 func (o *output) Put(b []byte) {
-	if o.direct != nil {
+	if o.count += int64(len(b)); o.direct != nil {
 		o.direct.Put(b)
 	} else if o.full = o.full || len(o.held)+len(b) > maxHeld; !o.full {
 		o.held = append(o.held, b...)
@@ -85,7 +91,7 @@ func (o *output) Put(b []byte) {
 }
 
 func (o *output) Byte(c byte) {
-	if o.direct != nil {
+	if o.count++; o.direct != nil {
 		o.direct.Byte(c)
 	} else if !o.full {
 		o.held = append(o.held, c)
@@ -128,15 +134,24 @@ func (s *searcher) search(file File) {
 	in, err := s.p.Input(file.Path)
 	if s.Err, s.Opened = err, err == nil; s.Opened {
 		s.measure(in)
-		s.scan(in)
-		s.Err = in.Close()
+		text, printed := s.decoded(in), s.out.count
+		s.scan(text)
+		s.Err, s.Printed = cmp.Or(text.Close(), in.Close()), s.out.count-printed
 	}
 }
 
-func (s *searcher) scan(in *proc.Input) {
-	if s.SkipBOM && bytes.HasPrefix(in.Peek(1), []byte("\ufeff")) {
+func (s *searcher) decoded(in *proc.Input) *proc.Input {
+	switch head := in.Peek(1); {
+	case !s.Decode:
+	case bytes.HasPrefix(head, []byte("\ufeff")):
 		in.Take(3)
+	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
+		return s.p.NewInput(unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(in), in.Name)
 	}
+	return in
+}
+
+func (s *searcher) scan(in *proc.Input) {
 	for from, seen := 0, 0; ; {
 		data := in.Peek(seen + 1)
 		ended := len(data) == seen
@@ -203,7 +218,9 @@ func (s *searcher) block(at int) (stop int) {
 			}
 			return -1
 		}
-		s.Lines++
+		if s.Lines++; s.Report == MatchCount || s.CountAll || s.JSON {
+			s.eachMatch(s.content(start, end), func(int, int) { s.Matches++ })
+		}
 		switch {
 		case s.showsLines():
 			for at = s.contextStart(start); at < start; {
@@ -213,9 +230,7 @@ func (s *searcher) block(at int) (stop int) {
 			}
 			s.show(start, end, true)
 			s.afterLeft = s.After
-		case s.Report == MatchCount:
-			s.eachMatch(s.content(start, end), func(int, int) { s.Matches++ })
-		case s.Report != LineCount:
+		case s.Report != LineCount && s.Report != MatchCount && !s.CountAll:
 			s.Withheld = s.Report == Lines
 			return end
 		}
@@ -245,7 +260,7 @@ func (s *searcher) nextMatching(at int) (start, end int) {
 	switch {
 	case s.Multiline:
 		return s.nextMatchingLines(at)
-	case s.EOL == '\n':
+	case !s.ByRecord:
 		if start, end = s.re.FindLine(s.text, at); start >= 0 {
 			return start, min(end+1, len(s.text))
 		}

@@ -116,6 +116,8 @@ func (p *parser) interval(n *node) bool {
 			panic(Error(`Unmatched \{`))
 		} else if p.Syntax == Basic {
 			panic(Error(`Invalid content of \{\}`))
+		} else if p.re.rust {
+			panic(Error("malformed counted repetition; a literal { needs a backslash"))
 		}
 		return false
 	}
@@ -131,6 +133,9 @@ func (p *parser) interval(n *node) bool {
 }
 
 func (p *parser) literal(r rune) *node {
+	if p.re.rust && p.Lines && r == '\n' {
+		panic(ErrNewline)
+	}
 	if p.IgnoreCase && unicode.SimpleFold(r) != r || p.Lines && r == '\n' {
 		return p.class(&class{ranges: [][2]rune{{r, r}}})
 	}
@@ -153,6 +158,13 @@ func (p *parser) anchor(text, line int) *node {
 		return assertion(line)
 	}
 	return assertion(text)
+}
+
+func (p *parser) lineEnd() *node {
+	if !p.CRLF {
+		return assertion(atLineEnd)
+	}
+	return p.look(lookAhead, concatenation(&node{kind: kindRepeat, max: 1, subs: []*node{p.literal('\r')}}, assertion(atLineEnd)))
 }
 
 func (p *parser) atom(first bool) *node {
@@ -178,7 +190,10 @@ func (p *parser) atom(first bool) *node {
 		} else if p.Syntax == Perl && !p.Multiline && !p.Lines {
 			return p.beforeFinalNewline()
 		}
-		return p.anchor(atTextEnd, atLineEnd)
+		if p.Multiline || p.Lines {
+			return p.lineEnd()
+		}
+		return assertion(atTextEnd)
 	case strings.IndexByte("*+?", p.rest[0]) >= 0 && p.Syntax == Perl:
 		panic(Error("quantifier does not follow a repeatable item"))
 	case strings.IndexByte("*+?", p.rest[0]) >= 0 && p.Syntax == Extended:
@@ -215,6 +230,9 @@ func (p *parser) capture(name string) func(*node) *node {
 }
 
 func (p *parser) backref(number int) *node {
+	if p.re.rust {
+		panic(ErrBackReference)
+	}
 	if number += p.base; number <= p.base || number >= len(p.re.names) {
 		panic(Error("Invalid back reference"))
 	}

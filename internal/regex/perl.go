@@ -42,6 +42,9 @@ func (p *parser) name(closer string) string {
 func (p *parser) extension() (wrap func(name string) func(*node) *node, name string) {
 	for which, opener := range [...]string{"=", "!", "<=", "<!", ">"} {
 		if p.accept(opener) {
+			if p.re.rust {
+				panic(ErrLookAround)
+			}
 			return func(string) func(*node) *node { return func(inner *node) *node { return p.look(which, inner) } }, ""
 		}
 	}

@@ -7,6 +7,7 @@ package regex
 
 import (
 	"bytes"
+	"slices"
 	"unsafe"
 
 	"github.com/vsh/vsh/internal/budget"
@@ -23,6 +24,7 @@ const (
 	Emacs
 	Fixed
 	Perl
+	Rust // Perl's without look-around and back-references
 )
 
 // Options say how a pattern is read and matched.
@@ -35,6 +37,7 @@ type Options struct {
 	Bytes       bool // a character is a byte, not a UTF-8 sequence
 	Lines       bool // the text is lines, and no match spans two
 	Word, Whole bool // a match must be a whole word, or all of a line or of the text
+	CRLF bool // $ also matches before a carriage return that ends a line
 	Unicode     bool // Perl's \w, \d and \s go beyond ASCII
 }
 
@@ -49,6 +52,7 @@ type Regexp struct {
 
 type compiled struct {
 	Options
+	rust bool
 	tree    *node
 	program program
 	names   []string // of the groups, from 0
@@ -65,6 +69,13 @@ type Error string
 
 func (e Error) Error() string { return string(e) }
 
+// The faults of patterns in Rust's syntax that another option would allow.
+const (
+	ErrLookAround    = Error("look-around, including look-ahead and look-behind, is not supported")
+	ErrBackReference = Error("backreferences are not supported")
+	ErrNewline       = Error(`the literal '"\n"' is not allowed in a regex`)
+)
+
 // Compile reads a pattern.
 func Compile(m *budget.Meter, pattern string, o Options) (*Regexp, error) {
 	return CompileAny(m, []string{pattern}, o)
@@ -73,6 +84,9 @@ func Compile(m *budget.Meter, pattern string, o Options) (*Regexp, error) {
 // CompileAny returns a Regexp that matches what any of the patterns does.
 func CompileAny(m *budget.Meter, patterns []string, o Options) (re *Regexp, err error) {
 	re = &Regexp{m: m, compiled: &compiled{Options: o, names: []string{""}}}
+	if re.rust = o.Syntax == Rust; re.rust {
+		re.Syntax = Perl
+	}
 	mark := m.Mark()
 	defer func() {
 		if r := recover(); r != nil {
@@ -90,11 +104,13 @@ func CompileAny(m *budget.Meter, patterns []string, o Options) (re *Regexp, err 
 		re.reserve(budget.Times(len(pattern)+1, nodeSize))
 		choices[i] = parse(re, pattern)
 	}
-	re.tree = alternation(m, choices)
+	if re.tree = alternation(m, choices); re.Syntax == Perl && len(choices) > 1 && len(choices) < 256 {
+		re.tree = &node{kind: kindAlternate, subs: choices} // their order counts
+	}
 	if o.Whole && !o.Lines && !o.Multiline {
 		re.tree = concatenation(assertion(atTextStart), re.tree, assertion(atTextEnd))
 	} else if o.Whole {
-		re.tree = concatenation(assertion(atLineStart), re.tree, assertion(atLineEnd))
+		re.tree = concatenation(assertion(atLineStart), re.tree, (&parser{Options: o, re: re}).lineEnd())
 	} else if o.Word {
 		re.tree = concatenation(assertion(notAfterWord), re.tree, assertion(notBeforeWord))
 	}
@@ -126,6 +142,13 @@ func (re *Regexp) Rebind(m *budget.Meter) {
 
 // Names returns a name, or "", for the whole match and for each group.
 func (re *Regexp) Names() []string { return re.names }
+
+// SpansLines reports whether a match can hold a newline, or depends on where the text ends.
+func (re *Regexp) SpansLines() bool {
+	return slices.ContainsFunc(re.program.code, func(in instruction) bool {
+		return in.kind <= kindClass && in.takes('\n') || in.kind == kindAssert && in.n <= atTextEnd
+	})
+}
 
 // Bytes returns a string's bytes without copying them, for matching only.
 func Bytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

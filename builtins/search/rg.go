@@ -1,0 +1,300 @@
+package search
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/vsh/vsh/internal/linesearch"
+	"github.com/vsh/vsh/internal/printf"
+	"github.com/vsh/vsh/proc"
+)
+
+const rgUsage = `rg [OPTION]... PATTERN [PATH]...
+Search folders in order of name, as ripgrep does: without hidden files, binary files and those that ignore files list.
+
+  -e, --regexp=PATTERN          add a pattern
+  -f, --file=FILE               add the patterns in FILE
+  -F, --fixed-strings           patterns are plain text
+  -P, --pcre2, --auto-hybrid-regex  allow look-around and back-references
+      --engine=NAME             default, pcre2 or auto
+  -i, --ignore-case             letter case does not matter
+  -s, --case-sensitive          it does
+  -S, --smart-case              it does if a pattern has a capital
+  -w, --word-regexp             match whole words only
+  -x, --line-regexp             match whole lines only
+  -v, --invert-match            select the lines that do not match
+  -U, --multiline               let a match span lines
+      --multiline-dotall        and let . match a newline
+      --crlf                    let $ match before CRLF
+      --no-unicode              match bytes
+      --null-data               lines end in NUL
+  -m, --max-count=NUM           leave a file after NUM selected lines
+  -a, --text                    treat binary files as text
+      --binary                  tell of binary files that match
+  -g, --glob=GLOB               search only what matches GLOB, or with !GLOB what does not
+      --iglob=GLOB              the same in any letter case
+      --glob-case-insensitive   treat each -g as --iglob
+  -t, --type=TYPE               search only files of TYPE
+  -T, --type-not=TYPE           skip files of TYPE
+      --type-add=TYPE:GLOB      define or extend a type
+      --type-clear=TYPE         forget a type
+      --type-list               print the types
+  -., --hidden                  search hidden files too
+      --no-hidden               do not
+  -L, --follow                  follow symlinks
+  -d, --max-depth=NUM, --maxdepth=NUM  go down at most NUM levels
+      --max-filesize=SIZE       skip larger files
+      --ignore-file=FILE        also skip what FILE lists
+      --no-ignore               read no ignore files
+      --ignore                  read them
+      --no-ignore-vcs           do not read git's
+      --no-ignore-dot           do not read .ignore and .rgignore
+      --no-ignore-exclude       do not read .git/info/exclude
+      --no-ignore-global        do not read ~/.config/git/ignore
+      --no-ignore-parent        do not read those above the paths
+      --no-require-git          read git's outside a repository too
+  -u, --unrestricted            --no-ignore; twice, also --hidden; three times, also --binary
+      --sort=KEY                order files by path, modified or accessed
+      --sortr=KEY               the same in reverse
+      --files                   only list the files that would be searched
+  -l, --files-with-matches      print the names of files that match
+      --files-without-match     print the names of those that do not
+  -c, --count                   print how many lines match in each file
+      --count-matches           print how many matches there are
+      --include-zero            even if none
+  -o, --only-matching           print only the parts that match
+  -r, --replace=TEXT            print TEXT for each match, with $1 or $name for a group
+  -q, --quiet                   print nothing, and stop at the first match
+  -n, --line-number             put its number before each line
+  -N, --no-line-number          do not
+      --column                  put the column of the first match there too
+  -b, --byte-offset             put the line's offset there too
+  -H, --with-filename           put the file's name before each line
+  -I, --no-filename             never do so
+      --heading                 put it above the file's lines
+      --no-heading              do not
+  -0, --null                    end names with NUL
+      --vimgrep                 print a line for each match, with its place
+      --json                    print JSON Lines
+      --stats                   end with totals
+      --color=WHEN              always, ansi, never or auto
+  -p, --pretty                  the same as --color=always --heading -n
+  -A, --after-context=NUM       print NUM lines after each selected one
+  -B, --before-context=NUM      print NUM lines before it
+  -C, --context=NUM             print NUM lines on both sides
+      --passthru, --passthrough  print all other lines as context
+      --context-separator=TEXT  print TEXT between groups, in place of --
+      --no-context-separator    print nothing there
+      --field-match-separator=TEXT    print TEXT after each field, in place of :
+      --field-context-separator=TEXT  the same for context, in place of -
+  -M, --max-columns=NUM         leave out longer lines
+      --max-columns-preview     but print their start
+      --trim                    drop the blanks that start a line
+      --no-messages             say nothing of files that cannot be read
+  -j, --threads=NUM             ignored
+      --sort-files, --no-config, --mmap, --no-mmap, --line-buffered, --block-buffered, --no-ignore-messages, --no-follow  ignored
+  -h, --help                    print this
+  -V, --version                 print the version
+Unsupported: -z --search-zip -E --encoding --pre --pre-glob --colors --debug --trace --path-separator --one-file-system
+`
+
+type ripper struct {
+	p     *proc.Proc
+	o     *proc.Options
+	query linesearch.Query
+	queue *linesearch.Queue
+	filter
+	totals
+	order proc.Option // --sort or --sortr, unless the walk gives that order
+	sorted    []sortedFile
+	showNames bool
+	found     bool // there was a file to search
+	matched   bool
+}
+
+// rgFatal is Fatalf without the command's name, which ripgrep leaves out.
+func rgFatal(p *proc.Proc, format string, args ...any) {
+	_, _ = fmt.Fprintf(p.Stderr, format+"\n", args...)
+	panic(proc.Exit(2))
+}
+
+func rg(p *proc.Proc) error {
+	p.FailStatus = 2
+	o := p.Options(rgUsage)
+	switch {
+	case o.Has("h"):
+		p.Stdout.Print("Usage: ", rgUsage)
+		return nil
+	case o.Has("V"):
+		p.Stdout.Println("ripgrep (vsh) ", proc.Version)
+		return nil
+	case o.Has("type-list"):
+		listTypes(p, fileTypes(p, o))
+		return nil
+	}
+	r := &ripper{p: p, o: o, filter: newFilter(p, o), totals: totals{start: p.Now()}}
+	r.readOrder()
+	if r.readQuery(); r.query.MaxCount == 0 {
+		return proc.Exit(1)
+	}
+	r.queue = linesearch.NewQueue(p, &r.query)
+	paths, prefix := o.Args, ""
+	if len(paths) == 0 && r.hasInput() {
+		paths = []string{"-"}
+	} else if len(paths) == 0 {
+		paths, prefix = []string{"./"}, "./"
+	}
+	info, err := p.FS.Stat(paths[0])
+	r.showNames = o.Last("H", "I") != "I" && (o.Has("H", "vimgrep") || len(paths) > 1 || err == nil && info.IsDir())
+	for _, path := range paths {
+		r.operand(path, prefix)
+		r.addSorted()
+	}
+	r.queue.Flush()
+	r.printTotals()
+	if !r.found && prefix != "" && !o.Has("files") {
+		r.warn("No files were searched, which means ripgrep probably applied a filter you didn't expect.\n" +
+			"Running with --debug will show why files are being skipped.")
+	}
+	if p.Status == 0 && !r.matched {
+		return proc.Exit(1)
+	}
+	return nil
+}
+
+func (r *ripper) hasInput() bool {
+	info, err := r.p.Stdin.Stat()
+	return err == nil && (info.IsRegular() || info.Mode()&fs.ModeNamedPipe != 0) && !r.o.Has("files") && !slices.Contains(r.o.Values("f"), "-")
+}
+
+func (r *ripper) readQuery() {
+	o, q := r.o, &r.query
+	number := func(name string, fallback int) int { return o.Int(name, fallback, 0, "number for -"+name) }
+	text := func(name, fallback string) string {
+		decoded, _ := printf.Unescape(nil, o.Value(name, fallback), printf.ANSIC)
+		return string(decoded)
+	}
+	*q = linesearch.Query{EOL: o.Delimiter("null-data"), Invert: o.Has("v"), MaxCount: number("m", math.MaxInt), Decode: true, Finish: r.finish,
+		Before: number("B", number("C", 0)), After: number("A", number("C", 0)), Passthru: o.Last("passthru", "A", "B", "C") == "passthru", CountAll: o.Has("stats"),
+		Format: linesearch.Format{Numbers: o.Last("n", "N") != "N" && o.Has("n", "p", "column", "vimgrep", "json"), Columns: o.Has("column", "vimgrep"),
+			Offsets: o.Has("b"), OnlyMatching: o.Has("o"), EachMatch: o.Has("vimgrep"), EmptyMatches: true, NullAfterName: o.Has("0"),
+			Heading: o.Last("heading", "no-heading") != "no-heading" && o.Has("heading", "p") && !o.Has("vimgrep"), Trim: o.Has("trim"), JSON: o.Has("json"),
+			MaxColumns: number("M", 0), Preview: o.Has("max-columns-preview"),
+			Separators: [2]string{text("field-context-separator", "-"), text("field-match-separator", ":")}}}
+	if (q.Before > 0 || q.After > 0) && !o.Has("no-context-separator") {
+		q.GroupSeparator = text("context-separator", "--") + "\n"
+	}
+	switch count, list := o.Last("c", "count-matches"), o.Last("l", "files-without-match"); {
+	case o.Has("q"):
+		q.Report = linesearch.Nothing
+	case count != "" && !q.Invert && (count != "c" || q.OnlyMatching):
+		q.Report = linesearch.MatchCount
+	case count != "":
+		q.Report = linesearch.LineCount
+	case list == "l":
+		q.Report = linesearch.NameIfMatched
+	case list != "":
+		q.Report = linesearch.NameIfUnmatched
+	}
+	if when := o.Choice("color", "--color", "", "always", "ansi", "never", "auto"); when == "always" || when == "ansi" || when == "" && o.Has("p") {
+		const reset = "\x1b[0m"
+		q.Colors = linesearch.Colors{Name: reset + "\x1b[35m", Number: reset + "\x1b[32m", Offset: reset, Match: reset + "\x1b[1m\x1b[31m", End: reset}
+	}
+	if !o.Has("files") {
+		r.compile()
+	}
+}
+
+func (r *ripper) warn(format string, args ...any) {
+	if r.p.Status = 2; !r.o.Has("no-messages") {
+		_, _ = fmt.Fprintf(r.p.Stderr, format+"\n", args...)
+	}
+}
+
+// rustReason words an error as Rust does, with Linux's number.
+func rustReason(err error) string {
+	for number, errno := range map[int]syscall.Errno{2: syscall.ENOENT, 13: syscall.EACCES, 20: syscall.ENOTDIR, 21: syscall.EISDIR, 40: syscall.ELOOP} {
+		if errors.Is(err, errno) {
+			return fmt.Sprintf("%s (os error %d)", proc.Reason(err), number)
+		}
+	}
+	return proc.Reason(err)
+}
+
+func (r *ripper) add(file linesearch.File) {
+	q := &r.query
+	if r.found = true; q.Pattern != nil || file.Err != nil {
+		r.queue.Add(file)
+		return
+	}
+	if r.matched = true; q.Report != linesearch.Nothing {
+		r.p.Stdout.Print(q.Colors.Paint(q.Colors.Name, file.Label))
+		r.p.Stdout.Byte(r.o.Delimiter("0"))
+	}
+}
+
+func (r *ripper) finish(result *linesearch.Result) {
+	p, q := r.p, &r.query
+	if result.Err != nil {
+		r.warn("%s: %s", result.Label, rustReason(result.Err))
+		return
+	}
+	skipped := result.NUL >= 0 && result.Binary == linesearch.Skip
+	if skipped && !result.Shown {
+		result.Lines, result.Matches = 0, 0
+	}
+	r.count(result)
+	r.matched = r.matched || (result.Lines > 0) != (q.Report == linesearch.NameIfUnmatched)
+	notice := func(text string) {
+		if result.ShowName {
+			p.Stdout.Print(q.Colors.Paint(q.Colors.Name, result.Label), ": ")
+		}
+		p.Stdout.Printf("%s (found \"\\0\" byte around offset %d)\n", text, result.NUL)
+	}
+	switch {
+	case r.matched && q.Report == linesearch.Nothing && !q.CountAll:
+		panic(proc.Exit(0))
+	case q.JSON:
+		r.endJSON(result)
+	case skipped && result.Shown:
+		notice("WARNING: stopped searching binary file after match")
+	case result.NUL >= 0 && result.Lines > 0 && q.Report == linesearch.Lines:
+		notice("binary file matches")
+	case result.Lines > 0 || !skipped && (q.Report == linesearch.NameIfUnmatched || r.o.Has("include-zero")):
+		q.Summarize(p.Stdout, result)
+	}
+}
+
+func (r *ripper) binaryMode(explicit bool) linesearch.Binary {
+	if r.text {
+		return linesearch.AsText
+	} else if explicit || r.binary {
+		return linesearch.Withhold
+	}
+	return linesearch.Skip
+}
+
+func (r *ripper) operand(path, prefix string) {
+	file := linesearch.File{Path: path, Label: path, ShowName: r.showNames, Binary: r.binaryMode(true)}
+	if path == "-" {
+		file.Label = "<stdin>"
+		r.add(file)
+		return
+	}
+	root, err := r.p.Root(path, r.follow)
+	if file.Err, file.Regular = err, root.Type.IsRegular(); err != nil || !root.IsDir() {
+		r.add(file)
+		return
+	}
+	r.walk(root, func(n *proc.Node, err error) {
+		file := linesearch.File{Path: n.Path, Label: strings.TrimPrefix(n.Path, prefix), ShowName: r.showNames, Binary: r.binaryMode(false), Regular: true, Err: err}
+		if err != nil || !r.hold(n, file) {
+			r.add(file)
+		}
+	})
+}
