@@ -110,7 +110,7 @@ type ripper struct {
 	queue *linesearch.Queue
 	filter
 	totals
-	order proc.Option // --sort or --sortr, unless the walk gives that order
+	order     proc.Option // --sort or --sortr, unless the walk gives that order
 	sorted    []sortedFile
 	showNames bool
 	found     bool // there was a file to search

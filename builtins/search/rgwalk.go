@@ -24,12 +24,12 @@ type filter struct {
 	extra               gitignore.Rules // from --ignore-file
 	global              gitignore.Rules
 
-	reads                          [len(ignoreFiles)]bool
-	parents, needsGit bool
-	hidden, binary, text           bool
-	follow                         proc.Follow
-	maxDepth                       int
-	maxSize                        int64
+	reads                [len(ignoreFiles)]bool
+	parents, needsGit    bool
+	hidden, binary, text bool
+	follow               proc.Follow
+	maxDepth             int
+	maxSize              int64
 }
 
 // ignoreFiles is in order of rank. From gitFiles on, they count only within a repository.

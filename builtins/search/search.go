@@ -12,5 +12,8 @@ func Commands() map[string]proc.Command {
 		"find":  findCommand,
 		"which": which,
 		"xargs": xargs,
+		"file":  fileCommand,
+		"rg":    rg,
+		"tree":  tree,
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vsh/vsh/internal/gitignore"
 	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/linesort"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
@@ -235,7 +236,7 @@ func (t *treeDrawer) compare(a, b *treeEntry) int {
 	case "t", "mtime", "c", "ctime":
 		order = a.time(key[0] == 'c').Compare(b.time(key[0] == 'c'))
 	case "v", "version":
-		order = version.Compare(a.Name, b.Name)
+		order = linesort.CompareVersions(t.p.Meter, a.Name, b.Name)
 	}
 	if order = cmp.Or(order, strings.Compare(a.Name, b.Name)); t.o.Has("r") {
 		return -order

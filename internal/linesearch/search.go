@@ -36,16 +36,16 @@ const (
 
 // A Query says which lines are selected and how they are shown.
 type Query struct {
-	Pattern       *regex.Regexp 
-	ByRecord bool // the pattern was not compiled with Lines, so it is tried on one at a time
+	Pattern       *regex.Regexp
+	ByRecord      bool // the pattern was not compiled with Lines, so it is tried on one at a time
 	EOL           byte
 	Invert        bool
 	Multiline     bool // a match may span lines
 	MaxCount      int
 	Before, After int
 	Passthru      bool // every other line is context
-	Decode bool // a byte-order mark is dropped, and decides the encoding
-	CountAll bool // every match is counted, whatever the report
+	Decode        bool // a byte-order mark is dropped, and decides the encoding
+	CountAll      bool // every match is counted, whatever the report
 	Report        Report
 	Format
 
@@ -79,7 +79,7 @@ type output struct {
 	direct *proc.Writer // or nil, in a worker, which holds its output until its turn comes
 	held   []byte
 	full   bool
-	count int64
+	count  int64
 }
 
 func (o *output) Put(b []byte) {

@@ -37,7 +37,7 @@ type Options struct {
 	Bytes       bool // a character is a byte, not a UTF-8 sequence
 	Lines       bool // the text is lines, and no match spans two
 	Word, Whole bool // a match must be a whole word, or all of a line or of the text
-	CRLF bool // $ also matches before a carriage return that ends a line
+	CRLF        bool // $ also matches before a carriage return that ends a line
 	Unicode     bool // Perl's \w, \d and \s go beyond ASCII
 }
 
@@ -52,7 +52,7 @@ type Regexp struct {
 
 type compiled struct {
 	Options
-	rust bool
+	rust    bool
 	tree    *node
 	program program
 	names   []string // of the groups, from 0

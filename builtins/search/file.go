@@ -1,0 +1,113 @@
+package search
+
+import (
+	"io/fs"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/vsh/vsh/internal/filetype"
+	"github.com/vsh/vsh/proc"
+)
+
+const fileUsage = `file [OPTION]... FILE...
+Tell what kind of data each file holds. Text and the common binary formats are known.
+
+  -b, --brief            leave out the names
+  -i, --mime             print the media type and the encoding
+      --mime-type        print only the first
+      --mime-encoding    print only the second
+  -L, --dereference      follow symlinks
+  -h, --no-dereference   do not
+  -f, --files-from=FILE  take the names from FILE
+  -F, --separator=TEXT   print TEXT after each name, in place of :
+  -N, --no-pad           do not line up the descriptions
+  -0, --print0           print NUL after each name
+  -E                     fail if a file cannot be read
+  -n, -p, -r, -s         ignored
+Unsupported: -z --uncompress -Z -k --keep-going -m --magic-file -e --exclude --extension -C -c -l -P
+`
+
+func fileCommand(p *proc.Proc) error {
+	o := p.Options(fileUsage)
+	var names []string
+	for _, list := range o.Values("f") {
+		names = append(names, readLines(p, list)...)
+	}
+	if names = append(names, o.Args...); !o.Has("f") {
+		o.Need(1, proc.Any)
+	}
+	width := 0
+	for _, name := range names {
+		width = max(width, utf8.RuneCountInString(name))
+	}
+	p.Meter.Reserve(8 * filetype.HeadSize)
+	for _, name := range names {
+		if !o.Has("b") {
+			p.Stdout.Print(map[bool]string{true: "/dev/stdin", false: name}[name == "-"], map[bool]string{true: "\x00"}[o.Has("0")], o.Value("F", ":"), " ")
+			if !o.Has("N") {
+				p.Stdout.Repeat(' ', width-utf8.RuneCountInString(name))
+			}
+		}
+		t, err := identify(p, name, o.Last("L", "h") == "L")
+		switch mime, encoding := o.Has("i", "mime-type"), o.Has("i", "mime-encoding"); {
+		case err != nil && o.Has("E"):
+			p.Stdout.Println("ERROR: cannot stat `", name, "' (", proc.Reason(err), ")")
+			p.Status = 1
+		case err != nil:
+			p.Stdout.Println("cannot open `", name, "' (", proc.Reason(err), ")")
+		case mime && encoding:
+			p.Stdout.Println(t.MIME, "; charset=", t.Encoding)
+		case mime:
+			p.Stdout.Println(t.MIME)
+		case encoding:
+			p.Stdout.Println(t.Encoding)
+		default:
+			p.Stdout.Println(t.Description)
+		}
+	}
+	return nil
+}
+
+func identify(p *proc.Proc, name string, follow bool) (filetype.Type, error) {
+	stat := p.FS.Lstat
+	if follow {
+		stat = p.FS.Stat
+	}
+	if info, err := stat(name); name != "-" && (err != nil || !info.IsRegular()) {
+		if err != nil {
+			return filetype.Type{}, err
+		}
+		return identifySpecial(p, name, info.Mode().Type()), nil
+	}
+	in, err := p.Input(name)
+	if err != nil {
+		return filetype.Type{}, err
+	}
+	head := in.Take(filetype.HeadSize)
+	tail := slices.Clone(head[max(0, len(head)-4):])
+	if info, err := in.File.Stat(); err == nil && info.IsRegular() && info.Size() > filetype.HeadSize {
+		_, _ = in.File.Disk().ReadAt(tail, info.Size()-4) // only a detail depends on it
+	}
+	p.Meter.Scan(8 * len(head))
+	t := filetype.Of(head, tail)
+	return t, in.Close()
+}
+
+func identifySpecial(p *proc.Proc, name string, kind fs.FileMode) filetype.Type {
+	description, mime := "character special", "chardevice"
+	switch kind {
+	case fs.ModeDir:
+		description, mime = "directory", "directory"
+	case fs.ModeNamedPipe:
+		description, mime = "fifo (named pipe)", "fifo"
+	case fs.ModeSocket:
+		description, mime = "socket", "socket"
+	case fs.ModeSymlink:
+		target, _ := p.FS.Readlink(name)
+		description, mime = "symbolic link to "+target, "symlink"
+		if _, err := p.FS.Stat(name); err != nil {
+			description = "broken " + description
+		}
+	}
+	return filetype.Type{Description: description, MIME: "inode/" + mime, Encoding: "binary"}
+}
