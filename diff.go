@@ -86,5 +86,8 @@ func writePatch(m *budget.Meter, format diff.Format, w io.Writer, before, after 
 		}
 		side.Text = string(content)
 	}
+	if sides[0].Mode|sides[1].Mode == 0 {
+		return nil
+	}
 	return format.Write(m, w, diff.Patch{Old: sides[0], New: sides[1]})
 }

@@ -91,6 +91,7 @@ func (p *Proc) Create(name string) (*File, error) {
 // OpenFile opens a file with the flags of os.OpenFile. Unlike FS.Open it connects FIFOs and /dev/fd.
 func (p *Proc) OpenFile(name string, flag int, perm fs.FileMode) (*File, error) {
 	p.meter.Work(10)
+	p.thread.Yield(0) // races are about files, so a seed may change the order here
 	if len(p.opened) >= p.machine.Files {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: syscall.EMFILE}
 	}

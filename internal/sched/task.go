@@ -80,7 +80,7 @@ func (t *Task) Wake() {
 
 // Yield tells the scheduler of steps done, and lets other tasks run.
 func (t *Task) Yield(steps int) {
-	if runtime.GOARCH == "wasm" {
+	if runtime.GOARCH == "wasm" && steps > 0 {
 		runtime.Gosched() // nothing preempts there, and timers fire only in the scheduler
 	}
 	s := t.s
