@@ -37,6 +37,10 @@ type Config struct {
 	// be called from several goroutines at once.
 	OnDenied func(vfs.Denial)
 
+	// OnCommand is told of each builtin and program as it starts, by its real name. It may be
+	// called from several goroutines at once.
+	OnCommand func(name string, args []string)
+
 	// Commands adds programs to /usr/bin. A nil one removes the standard command of that name.
 	Commands map[string]proc.Command
 	// Loaders run executable files of other formats, such as a *wasm.Runtime.

@@ -123,6 +123,9 @@ func (p *Proc) FindAt(path string, args []string) (Command, error) {
 
 // Permit asks the shell's policy about a command by its real name. A refusal ends the run.
 func (p *Proc) Permit(name string, args []string) {
+	if observe := p.machine.Observe; observe != nil {
+		observe(name, args)
+	}
 	if gate := p.machine.Gate; gate != nil {
 		if err := gate(p, name, args); err != nil {
 			p.Abort(err)

@@ -20,6 +20,7 @@ type MachineConfig struct {
 	Command   func(name string) Command // what a stub in /usr/bin stands for, or nil
 	Loaders   []Loader
 	Gate      func(p *Proc, name string, args []string) error // judges each command as it starts; an error ends the run
+	Observe   func(name string, args []string)
 	MaxProcs  int
 	Depth     int
 	Steps     int64

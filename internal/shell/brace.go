@@ -31,7 +31,7 @@ func (sc scanner) findBraces(text string) (g braceGroup, found bool) {
 	if !strings.Contains(text, "{") || !strings.Contains(text, ",") && !strings.Contains(text, "..") {
 		return g, false
 	}
-	for i := 0; i < len(text); i = sc.skip(text, i, false) {
+	for i := 0; i < len(text); i = sc.skipInBraces(text, i) {
 		if text[i] == '{' && (i > 0 || byteAt(text, 1) != '}') {
 			if g, found = sc.braceGroupAt(text, i); found {
 				return g, true
@@ -41,11 +41,24 @@ func (sc scanner) findBraces(text string) (g braceGroup, found bool) {
 	return g, false
 }
 
+// skipInBraces is skip as brace expansion does it, which unlike the parser counts the braces within ${...}.
+func (sc scanner) skipInBraces(text string, i int) (end int) {
+	end = len(text)
+	catchSyntax(func() {
+		if strings.HasPrefix(text[i:], "${") {
+			end = sc.skipPair(text, i+1, '{', '}')
+		} else {
+			end = sc.skip(text, i, false)
+		}
+	})
+	return end
+}
+
 func (sc scanner) braceGroupAt(text string, start int) (g braceGroup, found bool) {
 	sc.m.Scan(4 * (len(text) - start))
 	g.start = start
 	depth, from := 0, start+1
-	for i := from; i < len(text); i = sc.skip(text, i, false) {
+	for i := from; i < len(text); i = sc.skipInBraces(text, i) {
 		switch c := text[i]; {
 		case c == '{':
 			depth++

@@ -77,7 +77,7 @@ func (c *compiler) statement(stmt *syntax.Stmt) block {
 	defer c.m.Return()
 	body := c.redirected(stmt)
 	if stmt.Negated {
-		body = block{run: negate(body.run)}
+		body = block{run: c.negate(stmt, body)}
 	}
 	if stmt.Background {
 		return c.background(stmt, body)
@@ -85,9 +85,20 @@ func (c *compiler) statement(stmt *syntax.Stmt) block {
 	return body
 }
 
-func negate(body code) code {
+// negate compiles !. Only if set -e is on does it excuse the failures within the command too.
+func (c *compiler) negate(stmt *syntax.Stmt, body block) code {
+	group, isGroup := stmt.Cmd.(*syntax.Block)
+	transparent := body.only != nil || isGroup && c.compoundToken(group) == nil
+	if body.only != nil {
+		body.only.negated = true
+	}
 	return func(sh *shell) {
-		if sh.ignoringErrors(body); sh.flow == running {
+		if transparent && !sh.options[optErrexit] {
+			body.run(sh)
+		} else {
+			sh.ignoringErrors(body.run)
+		}
+		if sh.flow == running {
 			sh.status = statusOf(sh.status != 0)
 		}
 	}

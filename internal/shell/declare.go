@@ -239,7 +239,7 @@ func (d *declaration) list() int {
 func (sh *shell) declaration(name string, v *variable) string {
 	if v.attrs&attrDynamic != 0 {
 		if v = sh.current(name, v); v == nil {
-			return "declare -a " + name
+			return "declare -- " + name
 		}
 	}
 	letters := v.attrs.letters()

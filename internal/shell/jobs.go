@@ -135,9 +135,9 @@ func builtinWait(sh *shell, args []string) (status int) {
 	var ended *job
 	for _, spec := range o.args {
 		switch j := sh.findJob(spec); {
-		case j != nil && !j.foreign && o.has('n'):
+		case j != nil && !j.foreign && o.has('n') && !j.unlisted:
 			jobs = append(jobs, j)
-		case j != nil && !j.foreign:
+		case j != nil && !j.foreign && !o.has('n'):
 			if ended, status = sh.waitFor(j); ended == nil {
 				return status
 			}

@@ -279,6 +279,9 @@ func (p *parameter) expand(x *expander) {
 		v = listValue(sh.variableNames(p.name), p.subscript.text == "*")
 	case p.op == "keys":
 		v = listValue(sh.lookup(p.name).keys(sh), p.subscript.text == "*")
+		if v.star && !p.quoted && sh.ifs() == "" {
+			v = value{text: strings.Join(v.list, " "), set: true}
+		}
 	case p.indirect && own != nil && own.attrs&attrNameref != 0 && p.subscript == nil:
 		v.text, _ = sh.resolve(p.name)
 		v.set = true

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -10,11 +11,12 @@ import (
 type printer struct {
 	scanner
 	*skeleton
-	out      []byte
-	indent   int
-	oneLine  bool // as jobs shows a command
-	heredocs []*redirectToken
-	bodyEnd  int // where the last here-document ended
+	out          []byte
+	indent       int
+	oneLine      bool // as jobs shows a command
+	heredocs     []*redirectToken
+	afterHeredoc bool
+	bodyEnd      int // where the last here-document ended
 }
 
 // definition returns the function's text after its name.
@@ -70,7 +72,10 @@ func (p *printer) semicolon() {
 func (p *printer) list(stmts []*syntax.Stmt, ownLines bool) {
 	for i, stmt := range stmts {
 		if i > 0 {
-			if p.semicolon(); stmts[i-1].Background || !ownLines && len(p.heredocs) == 0 {
+			if !p.afterHeredoc { // bash leaves out one more semicolon after a here-document
+				p.semicolon()
+			}
+			if p.afterHeredoc = len(p.heredocs) > 0; stmts[i-1].Background || !ownLines && len(p.heredocs) == 0 {
 				p.write(" ")
 			} else {
 				p.newline()
@@ -243,12 +248,10 @@ func (r *redirectToken) String() string {
 		}
 		return descriptor + r.op + r.target
 	case r.op == ">&" || r.op == "<&":
-		if descriptor == "" && (isNumber(r.target) || r.target == "-") {
-			descriptor = string('0' + statusByte(r.op == "<&"))
+		if descriptor == "" && (isNumber(strings.TrimSuffix(r.target, "-")) || r.target == "-") {
+			descriptor = strconv.Itoa(statusOf(r.op == "<&"))
 		}
 		return descriptor + r.op + r.target
 	}
 	return r.descriptor + r.op + " " + r.target
 }
-
-func statusByte(ok bool) byte { return byte(statusOf(ok)) }

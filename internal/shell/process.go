@@ -22,7 +22,7 @@ func builtinUmask(sh *shell, args []string) int {
 			return sh.errorf("umask: %s: octal number out of range", o.args[0])
 		} else if err != nil {
 			change, ok := filemode.Parse(o.args[0])
-			if !ok || strings.ContainsAny(o.args[0], "stX") {
+			if !ok || !isPlainMode(o.args[0]) {
 				return sh.errorf("umask: `%s': invalid symbolic mode", o.args[0])
 			}
 			mask = uint64(^change.Apply(uint32(^sh.p.FS.Umask&0o777), false, 0))
@@ -40,6 +40,16 @@ func builtinUmask(sh *shell, args []string) int {
 		prefix = ""
 	}
 	return sh.print("umask", prefix, text, "\n")
+}
+
+// isPlainMode reports whether each clause has one operator and only r, w and x, which is all that umask takes.
+func isPlainMode(mode string) bool {
+	for clause := range strings.SplitSeq(mode, ",") {
+		if len(strings.TrimRight(strings.TrimLeft(clause, "ugoa"), "rwx")) != 1 {
+			return false
+		}
+	}
+	return true
 }
 
 func builtinTimes(sh *shell, _ []string) int {

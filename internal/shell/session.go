@@ -80,6 +80,8 @@ func (sh *shell) serve(r Request) {
 		name, value, _ := strings.Cut(entry, "=")
 		sh.bindTemporary(binding{name, value})
 	}
+	sh.scriptText = s.text
+	defer func() { sh.scriptText = "" }()
 	sh.runScript(s)
 	sh.settleJobs()
 }

@@ -50,10 +50,11 @@ type shell struct {
 	owner  atomic.Uint64 // a pmap.Owner: the tables and variables that it may change in place
 	parent *shell        // whose state it shares, and which waits for it
 
-	pid       int // $$
-	subshells int
-	flags     string // the letters of $- that tell how it was started
-	isSession bool
+	pid        int // $$
+	subshells  int
+	flags      string // the letters of $- that tell how it was started
+	scriptText string // what -c was given
+	isSession  bool
 
 	flow            flow
 	flowLevels      int
@@ -146,7 +147,7 @@ func (sh *shell) disown() {
 // caller disowns sh's state.
 func (sh *shell) subshell(child *proc.Proc) *shell {
 	sub := &shell{state: sh.state, p: child, m: child.Meter, parent: sh, pid: sh.pid, subshells: sh.subshells + 1,
-		flags: sh.flags, noErrexit: sh.noErrexit, inTrap: sh.inTrap, frame: sh.frame, source: sh.source, line: sh.line,
+		flags: sh.flags, scriptText: sh.scriptText, noErrexit: sh.noErrexit, inTrap: sh.inTrap, frame: sh.frame, source: sh.source, line: sh.line,
 		command: sh.command, traceDepth: sh.traceDepth, scope: sh.scope, functionScope: sh.functionScope, env: sh.env,
 		pipeStatus: sh.pipeStatus, lastStatus: sh.lastStatus, lastJob: sh.lastJob, redirectedInput: sh.redirectedInput, trapsInherited: len(sh.traps.m) > 0}
 	sub.owner.Store(uint64(pmap.NewOwner()))

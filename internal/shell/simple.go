@@ -17,6 +17,7 @@ import (
 type simpleCommand struct {
 	text        string
 	line        int
+	negated     bool
 	assignments []*assignment
 	words       []*word
 	declared    map[int]*assignment // the words that are assignments, if the command is declare or its kin
@@ -92,8 +93,11 @@ func (c *simpleCommand) run(sh *shell) {
 	if len(sh.substitutions) > substitutions {
 		sh.closeSubstitutions(substitutions)
 	}
-	sh.releaseTo(transient)
-	sh.completed()
+	if sh.releaseTo(transient); c.negated {
+		sh.ignoringErrors((*shell).completed)
+	} else {
+		sh.completed()
+	}
 }
 
 func (c *simpleCommand) expand(sh *shell) []string {

@@ -29,7 +29,7 @@ var baseVariables = sync.OnceValue(func() map[string]*variable {
 	vars["GROUPS"] = listVariable([]string{"1000"})
 	vars["OLDPWD"] = &variable{attrs: attrExport | attrUnset}
 	for name := range strings.FieldsSeq(`_ RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME LINENO BASHPID BASH_SUBSHELL PIPESTATUS
-		FUNCNAME BASH_SOURCE BASH_LINENO BASH_COMMAND BASH_ARGV0 DIRSTACK BASH_ALIASES BASH_CMDS SHELLOPTS BASHOPTS PPID`) {
+		FUNCNAME BASH_SOURCE BASH_LINENO BASH_COMMAND BASH_ARGV0 DIRSTACK BASH_ALIASES BASH_CMDS SHELLOPTS BASHOPTS PPID BASH_EXECUTION_STRING`) {
 		vars[name] = &variable{attrs: attrDynamic}
 	}
 	for _, name := range []string{"SHELLOPTS", "BASHOPTS", "PPID"} {
@@ -71,6 +71,11 @@ func (sh *shell) dynamic(name string) *variable {
 		return &variable{attrs: attrInteger | attrReadonly, value: strconv.Itoa(sh.parentPID)}
 	case "BASH_SUBSHELL":
 		return &variable{value: strconv.Itoa(sh.subshells)}
+	case "BASH_EXECUTION_STRING":
+		if sh.flags != "c" {
+			return nil
+		}
+		return &variable{value: sh.scriptText}
 	case "BASH_ARGV0":
 		return &variable{value: sh.name}
 	case "BASH_COMMAND":

@@ -99,7 +99,7 @@ func Bash(p *proc.Proc) error {
 		}
 		args = args[1:]
 	}
-	sh.args = args
+	sh.args, sh.scriptText = args, s.text
 	if startup := sh.get("BASH_ENV"); startup != "" {
 		if text, err := sh.readScript(startup); err == nil {
 			sh.runFile(startup, text)

@@ -239,10 +239,10 @@ func (p *parameter) slice(sh *shell, r reference, v value) value {
 		count = p.count.value(sh)
 	}
 	if v.isList || array != nil {
-		if count < 0 {
+		if count < 0 && len(sh.sliceList(r, array, v, offset, 1).list) > 0 {
 			sh.fail("%s: substring expression < 0", p.count.source)
 		}
-		return sh.sliceList(r, array, v, offset, count)
+		return sh.sliceList(r, array, v, offset, max(count, 0))
 	}
 	if offset < 0 {
 		if offset += int64(sh.characters(v.text)); offset < 0 {

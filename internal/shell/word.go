@@ -164,7 +164,11 @@ func (p *wordParser) tilde(i int) int {
 	for end < len(p.src) && p.src[end] != '/' && p.src[end] != ':' {
 		end++
 	}
-	if strings.ContainsAny(p.src[i:end], "\\'\"$`") {
+	prefix := p.src[i:end]
+	if i == 0 && p.ctx != assigned {
+		prefix, _, _ = strings.Cut(p.src, "/")
+	}
+	if strings.ContainsAny(prefix, "\\'\"") || strings.ContainsAny(p.src[i:end], "$`") {
 		return p.next(i)
 	}
 	p.add(tilde(p.src[i+1 : end]))
@@ -192,7 +196,7 @@ func (p *wordParser) next(i int) int {
 		return p.dollar(i)
 	case (c == '<' || c == '>') && !p.ctx.quoted() && byteAt(s, i+1) == '(':
 		end := p.skipCommands(s, i+1)
-		body := p.commands(s[i+2 : end-1])
+		body := p.substitutionBody(s[i+2 : end-1])
 		p.add(&computed{func(sh *shell) string { return sh.substituteProcess(body, c == '<') }, true})
 		return end
 	case c == '[' && p.ctx == inArithmetic && i > 0 && isNameByte(s[i-1]):
@@ -277,6 +281,11 @@ func (p *wordParser) dollar(i int) int {
 }
 
 func (c *compiler) substitution(text string) func(*shell) string {
+	body := c.substitutionBody(text)
+	return func(sh *shell) string { return sh.substitute(body) }
+}
+
+func (c *compiler) substitutionBody(text string) block {
 	body := c.commands(text)
 	if only := body.only; only != nil && len(only.words)+len(only.assignments) == 0 && len(only.redirects) == 1 && only.redirects[0].op == "<" {
 		body.run = func(sh *shell) { // $(<file)
@@ -287,7 +296,7 @@ func (c *compiler) substitution(text string) func(*shell) string {
 			}
 		}
 	}
-	return func(sh *shell) string { return sh.substitute(body) }
+	return body
 }
 
 // backquoted compiles `...`, in which a syntax error fails only the substitution.
