@@ -154,3 +154,14 @@ func RealNow() time.Time { return time.Now() }
 
 // AfterReal calls fn once d has passed on the host's clock, unless stop is called first.
 func AfterReal(d time.Duration, fn func()) (stop func() bool) { return time.AfterFunc(d, fn).Stop }
+
+// Resume moves the virtual clock on to elapsed, between runs, so that a shell that is brought
+// back repeats neither times nor random bytes.
+func (s *Scheduler) Resume(elapsed time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.deterministic && elapsed > s.elapsed {
+		s.elapsed = elapsed
+		s.entropy.Seed(s.entropy.Uint64(), 2+uint64(elapsed))
+	}
+}
