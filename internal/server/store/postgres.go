@@ -1,0 +1,203 @@
+//go:build !wasm
+
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// postgres sends each write as one batch, which is one transaction and one round trip. So a
+// replica that stalls between statements holds no lock. All times are the database's.
+type postgres struct{ pool *pgxpool.Pool }
+
+func openPostgres(ctx context.Context, url string) (Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errors.New("the URL is malformed") // pgx would quote it, with what may be a password
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = max(config.MaxConns, 16)
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 5 * time.Second
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return migrate(ctx, tx) }); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return &postgres{pool}, nil
+}
+
+// translate turns the database's errors into the store's.
+func (p *postgres) translate(err error) error {
+	var failure *pgconn.PgError
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return ErrNotFound
+	case !errors.As(err, &failure):
+		return err
+	}
+	switch failure.Code {
+	case "VS001":
+		return ErrNotFound
+	case "VS002":
+		return ErrStale
+	case "VS003":
+		return ErrShells
+	case "VS004":
+		return ErrBytes
+	case "23505":
+		if failure.TableName == "vsh_shells" {
+			return ErrExists
+		}
+	case "57P01": // the database is going down, and takes every connection with it
+		p.pool.Reset()
+	}
+	return err
+}
+
+func (p *postgres) send(ctx context.Context, batch *pgx.Batch) error {
+	return p.translate(p.pool.SendBatch(ctx, batch).Close())
+}
+
+const rowSize = 1 << 20
+
+func queueDelta(batch *pgx.Batch, key Key, version int64, delta []byte) {
+	for at := 0; at < len(delta); at += rowSize {
+		batch.Queue(`INSERT INTO vsh_log VALUES ($1, $2, $3, $4, $5)`, key.Tenant, key.ID, version, at/rowSize, delta[at:min(at+rowSize, len(delta))])
+	}
+}
+
+func (p *postgres) Create(ctx context.Context, key Key, settings, whole []byte, quota Quota) error {
+	var batch pgx.Batch
+	batch.Queue(`INSERT INTO vsh_shells (tenant, id, settings, version, bytes) VALUES ($1, $2, $3, 1, $4)`, key.Tenant, key.ID, append([]byte{}, settings...), len(whole))
+	queueDelta(&batch, key, 1, whole)
+	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext('vsh_shells'), hashtext($1))`, key.Tenant) // for an exact count
+	batch.Queue(`SELECT vsh_charge($1, $2, 1, $3, $4, $5)`, key.Tenant, key.ID, len(whole)+len(settings), quota.Shells, quota.Bytes)
+	return p.send(ctx, &batch)
+}
+
+const shellColumns = `tenant, id, settings, version, bytes, created, updated`
+
+func scanShell(row pgx.Row) (s Shell, err error) {
+	err = row.Scan(&s.Tenant, &s.ID, &s.Settings, &s.Version, &s.Bytes, &s.Created, &s.Updated)
+	return s, err
+}
+
+func (p *postgres) Get(ctx context.Context, key Key) (Shell, error) {
+	s, err := scanShell(p.pool.QueryRow(ctx, `SELECT `+shellColumns+` FROM vsh_shells WHERE tenant = $1 AND id = $2`, key.Tenant, key.ID))
+	return s, p.translate(err)
+}
+
+func (p *postgres) List(ctx context.Context, after Key, limit int) ([]Shell, error) {
+	rows, _ := p.pool.Query(ctx, `SELECT `+shellColumns+` FROM vsh_shells WHERE tenant = $1 AND id > $2 ORDER BY id LIMIT $3`, after.Tenant, after.ID, limit)
+	shells, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Shell, error) { return scanShell(row) })
+	return shells, p.translate(err)
+}
+
+// deleteShells deletes the shells that meet a condition, and returns how many.
+func (p *postgres) deleteShells(ctx context.Context, condition string, args ...any) (int, error) {
+	tag, err := p.pool.Exec(ctx, `WITH gone AS (DELETE FROM vsh_shells WHERE `+condition+` RETURNING tenant, id, bytes + reply_bytes + length(settings) AS size)
+		SELECT vsh_charge(tenant, id, -1, -size, 0, 0) FROM (SELECT * FROM gone ORDER BY tenant, hashtext(id) & 63) AS in_lock_order`, args...)
+	return int(tag.RowsAffected()), p.translate(err)
+}
+
+func (p *postgres) Delete(ctx context.Context, key Key) error {
+	deleted, err := p.deleteShells(ctx, `tenant = $1 AND id = $2`, key.Tenant, key.ID)
+	if err == nil && deleted == 0 {
+		return ErrNotFound
+	}
+	return err
+}
+
+// Lease does not wait for the disk: if a crash loses it, the holder's append is refused.
+func (p *postgres) Lease(ctx context.Context, key Key, holder string, term time.Duration) (Shell, error) {
+	s, err := scanShell(p.pool.QueryRow(ctx, `UPDATE vsh_shells SET holder = CASE WHEN $4::interval > '0' THEN $3 ELSE '' END, leased_until = now() + $4
+		FROM set_config('synchronous_commit', 'off', true)
+		WHERE tenant = $1 AND id = $2 AND (holder IN ('', $3) OR leased_until < now()) RETURNING `+shellColumns, key.Tenant, key.ID, holder, term))
+	if errors.Is(err, pgx.ErrNoRows) {
+		if _, err = p.Get(ctx, key); err == nil {
+			err = ErrBusy
+		}
+	}
+	return s, p.translate(err)
+}
+
+func (p *postgres) Append(ctx context.Context, w Write) error {
+	var batch pgx.Batch
+	batch.Queue(`SELECT vsh_advance($1, $2, $3, $4, $5, $6, $7, $8)`, w.Tenant, w.ID, w.Holder, w.Version, len(w.Delta), w.Whole, len(w.Reply), w.Quota.Bytes)
+	queueDelta(&batch, w.Key, w.Version+1, w.Delta)
+	if w.ReplyKey != "" {
+		batch.Queue(`INSERT INTO vsh_replies VALUES ($1, $2, $3, $4)`, w.Tenant, w.ID, w.ReplyKey, w.Reply)
+	}
+	return p.send(ctx, &batch)
+}
+
+func (p *postgres) Read(ctx context.Context, key Key, after int64, each func(int64, []byte) error) error {
+	rows, _ := p.pool.Query(ctx, `SELECT version, data FROM vsh_log WHERE tenant = $1 AND id = $2 AND version > $3 ORDER BY version, piece`, key.Tenant, key.ID, after)
+	var current, version int64
+	var delta, piece []byte
+	_, err := pgx.ForEachRow(rows, []any{&version, &piece}, func() (err error) {
+		if version != current && current != 0 {
+			err, delta = each(current, delta), delta[:0]
+		}
+		current, delta = version, append(delta, piece...)
+		return err
+	})
+	if err == nil && current == 0 {
+		_, err = p.Get(ctx, key)
+	} else if err == nil {
+		err = each(current, delta)
+	}
+	return p.translate(err)
+}
+
+func (p *postgres) Reply(ctx context.Context, key Key, replyKey string) (reply []byte, err error) {
+	err = p.pool.QueryRow(ctx, `SELECT data FROM vsh_replies WHERE tenant = $1 AND id = $2 AND key = $3`, key.Tenant, key.ID, replyKey).Scan(&reply)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return reply, p.translate(err)
+}
+
+// Sweep locks shells before usage, as writes do, and passes over those that are being written.
+func (p *postgres) Sweep(ctx context.Context, shellAge, replyAge time.Duration) (deleted int, err error) {
+	for count := -1; count != 0 && err == nil; deleted += count {
+		count, err = p.deleteShells(ctx, `(tenant, id) IN (SELECT tenant, id FROM vsh_shells
+			WHERE updated < now() - $1::interval AND leased_until < now() LIMIT 1000 FOR UPDATE SKIP LOCKED)`, shellAge)
+	}
+	for more := true; more && err == nil; {
+		var tag pgconn.CommandTag
+		tag, err = p.pool.Exec(ctx, `WITH owners AS (
+				SELECT tenant, id FROM vsh_shells WHERE (tenant, id) IN (SELECT tenant, id FROM vsh_replies WHERE created < now() - $1::interval LIMIT 1000)
+				FOR NO KEY UPDATE SKIP LOCKED
+			), gone AS (
+				DELETE FROM vsh_replies r USING owners o WHERE (r.tenant, r.id) = (o.tenant, o.id) AND r.created < now() - $1::interval
+				RETURNING r.tenant, r.id, length(r.data) AS size
+			), freed AS (
+				UPDATE vsh_shells s SET reply_bytes = reply_bytes - g.size FROM (SELECT tenant, id, sum(size) AS size FROM gone GROUP BY 1, 2) g
+				WHERE (s.tenant, s.id) = (g.tenant, g.id) RETURNING g.*
+			)
+			SELECT vsh_charge(tenant, id, 0, -size, 0, 0) FROM (SELECT * FROM freed ORDER BY tenant, hashtext(id) & 63) AS in_lock_order`, replyAge)
+		more = tag.RowsAffected() > 0
+	}
+	return deleted, p.translate(err)
+}
+
+func (p *postgres) Ping(ctx context.Context) error { return p.pool.Ping(ctx) }
+
+func (p *postgres) Close() error {
+	p.pool.Close()
+	return nil
+}
