@@ -10,6 +10,9 @@ func Commands() map[string]proc.Command {
 		"base32":    base32Command,
 		"base64":    base64Command,
 		"cksum":     cksum,
+		"dd":        dd,
+		"hd":        hd,
+		"hexdump":   hexdump,
 		"md5sum":    md5sum,
 		"od":        od,
 		"sha1sum":   sha1sum,
@@ -17,6 +20,8 @@ func Commands() map[string]proc.Command {
 		"sha256sum": sha256sum,
 		"sha384sum": sha384sum,
 		"sha512sum": sha512sum,
+		"strings":   stringsCommand,
 		"sum":       sum,
+		"xxd":       xxd,
 	}
 }

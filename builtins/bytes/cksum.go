@@ -30,7 +30,7 @@ func cksum(p *proc.Proc) error {
 	d := digest{tag: strings.ToUpper(algorithm)}
 	switch {
 	case algorithm == "sm3":
-		p.Unsupported("--algorithm=sm3 is not supported")
+		p.Unsupported("--algorithm=sm3")
 	case algorithm == "blake2b":
 		d = blake(p, o)
 	case o.Has("l"):

@@ -26,7 +26,7 @@ A TYPE is a (names), c (characters), or one of d, f, o, u and x with a size in b
       --strings[=BYTES]      the same; 3 by default
   -t, --format=TYPE          dump by TYPE
   -v, --output-duplicates    do not replace repeated lines by *
-  -w, --width[=BYTES]        bytes in a line; 16 without the option, 32 without BYTES
+  -w[BYTES], --width[=BYTES]  bytes in a line; 16 without the option, 32 without BYTES
   -a                         the same as -t a
   -b                         the same as -t o1
   -c                         the same as -t c
@@ -68,7 +68,7 @@ func parseOdTypes(p *proc.Proc, spec string) (types []odType) {
 				t.size, rest = 1<<power, rest[1:]
 			}
 			if t.kind == 'f' && t.size == 16 {
-				p.Unsupported("the type long double is not supported")
+				p.Unsupported("the type long double")
 			} else if bits.OnesCount(uint(t.size)) != 1 || t.size > 8 || t.kind == 'f' && t.size < 4 {
 				p.Fatalf("invalid type string %s;\nthis system doesn't provide a %d-byte %s type", quote.Curly(spec), t.size, class)
 			}

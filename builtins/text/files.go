@@ -96,3 +96,28 @@ func finish(p *proc.Proc, in *proc.Input) {
 }
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
+
+// eachPlainInput is EachInput for the commands that are not GNU's, and do not quote names.
+func eachPlainInput(p *proc.Proc, names []string, cannotOpen string, use func(*proc.Input)) {
+	if len(names) == 0 {
+		names = []string{"-"}
+	}
+	for _, name := range names {
+		if in, err := p.Input(name); err != nil {
+			p.Warnf(cannotOpen, name, err)
+		} else if use(in); in.Close() != nil {
+			p.Warnf("%s: %v", name, in.Err)
+		}
+	}
+}
+
+// writeFile makes a file, and gives write a writer on it.
+func writeFile(p *proc.Proc, name string, write func(*proc.Writer)) {
+	file, err := p.Create(name)
+	if err != nil {
+		p.Fatalf("%s: %v", quote.Name(name), err)
+	}
+	w := p.NewWriter(file)
+	write(w)
+	_, _ = w.Close(), file.Close()
+}

@@ -42,9 +42,12 @@ func tac(p *proc.Proc) error {
 			return -1, -1
 		}
 	}
-	p.EachInputAs("failed to open %s for reading", "%s: read error", o.Args, func(in *proc.Input) {
+	p.EachInputAs("failed to open %s for reading", "", o.Args, func(in *proc.Input) {
 		data := in.All()
 		defer p.Meter.Release(cap(data))
+		if in.Err != nil {
+			in.Err = errors.New("read error: " + proc.Reason(in.Err))
+		}
 		for start, end := findLast(data); start >= 0; start, end = findLast(data[:start]) {
 			if p.Meter.Tick(); before {
 				end = start
