@@ -81,6 +81,7 @@ type grepper struct {
 	output       *vfs.Info // standard output, if lines that are written to it could be read again
 	names, label string
 	matched      bool
+	hopeless     bool // it is plain that no line can be selected
 }
 
 // A nameRule is an --include or an --exclude.
@@ -106,7 +107,7 @@ func grep(p *proc.Proc) error {
 	g := &grepper{p: p, o: o, follow: proc.FollowRoot, names: o.Last("H", "h"), label: o.Value("label", "(standard input)")}
 	g.readFileOptions()
 	g.readQuery()
-	if g.query.MaxCount == 0 && g.query.Report != linesearch.NameIfUnmatched {
+	if g.hopeless && g.query.Report != linesearch.NameIfUnmatched {
 		return proc.Exit(1)
 	}
 	if info, err := p.Descriptor(1).Stat(); err == nil && info.IsRegular() && g.query.Report == linesearch.Lines && g.query.MaxCount > 1 {
@@ -211,9 +212,12 @@ func (g *grepper) compile() *regex.Regexp {
 			}
 		}
 	}
+	g.hopeless = g.query.MaxCount == 0 || !o.Has("v") && len(patterns) == 0 || o.Has("v") && !o.Has("w", "x") && slices.Equal(patterns, []string{""})
 	re, err := regex.CompileAny(p.Meter, patterns, options)
 	if err != nil {
 		p.Fatalf("%v", err)
+	} else if re.Warning() != "" {
+		p.Notef("warning: %s", re.Warning())
 	}
 	return re
 }
@@ -233,7 +237,7 @@ func (g *grepper) contextLength(fallback int, names ...string) int {
 func (g *grepper) readQuery() {
 	o, q := g.o, &g.query
 	both := g.contextLength(0, "C", "NUM")
-	*q = linesearch.Query{EOL: o.Delimiter("z"), ByRecord: o.Has("z"), Invert: o.Has("v"), Before: g.contextLength(both, "B"), After: g.contextLength(both, "A"), Finish: g.finish,
+	*q = linesearch.Query{EOL: o.Delimiter("z"), ByRecord: o.Has("z"), SplitAtNUL: true, Invert: o.Has("v"), Before: g.contextLength(both, "B"), After: g.contextLength(both, "A"), Finish: g.finish,
 		Format: linesearch.Format{Numbers: o.Has("n"), Offsets: o.Has("b"), OnlyMatching: o.Has("o"), OnlyUTF8: g.p.UTF8(), NullAfterName: o.Has("Z"), Align: o.Has("T")}}
 	var err error
 	if q.MaxCount, err = strconv.Atoi(o.Value("m", "-1")); errors.Is(err, strconv.ErrSyntax) {

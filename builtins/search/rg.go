@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -201,7 +202,7 @@ func (r *ripper) readQuery() {
 	case list != "":
 		q.Report = linesearch.NameIfUnmatched
 	}
-	if when := o.Choice("color", "--color", "", "always", "ansi", "never", "auto"); when == "always" || when == "ansi" || when == "" && o.Has("p") {
+	if when := o.Choice("color", "--color", "", "always", "ansi", "never", "auto"); when == "always" || when == "ansi" || when == "" && o.Has("p") && cmp.Or(r.p.Getenv("TERM"), "dumb") != "dumb" {
 		const reset = "\x1b[0m"
 		q.Colors = linesearch.Colors{Name: reset + "\x1b[35m", Number: reset + "\x1b[32m", Offset: reset, Match: reset + "\x1b[1m\x1b[31m", End: reset}
 	}

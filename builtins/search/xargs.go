@@ -47,12 +47,12 @@ type commandBuilder struct {
 	replace                    string
 	maxItems, maxLines, maxLen int
 
-	items       []string
-	size, lines int
-	started     bool
-	slots       []*proc.Proc
-	names       []string // of the commands in the slots
-	stopped     bool
+	items           []string
+	size, lines     int
+	started         bool
+	slots           []*proc.Proc
+	names           []string // of the commands in the slots
+	stopped, warned bool
 }
 
 func xargs(p *proc.Proc) error {
@@ -71,6 +71,9 @@ func xargs(p *proc.Proc) error {
 	}
 	defer b.waitUntil(0) // commands that have started may finish, even after an error
 	if option, delimited := o.Get("0", "d"); delimited {
+		if end, _ := o.Get("E", "e"); end.Value != "" {
+			p.Notef("warning: the -E option has no effect if -0 or -d is used.\n")
+		}
 		for item := range in.Lines(parseDelimiter(p, option)) {
 			b.add(item, true)
 		}
@@ -208,8 +211,10 @@ func (b *commandBuilder) reset() {
 
 func (b *commandBuilder) add(item []byte, endsLine bool) {
 	if before, _, found := bytes.Cut(item, []byte{0}); found {
-		b.p.Notef("WARNING: a NUL character occurred in the input.  It cannot be passed through in the argument list.  Did you mean to use the --null option?")
-		item = before
+		if item = before; !b.warned && !b.o.Has("d") {
+			b.p.Notef("WARNING: a NUL character occurred in the input.  It cannot be passed through in the argument list.  Did you mean to use the --null option?")
+			b.warned = true
+		}
 	}
 	if b.size+len(item) >= b.maxLen && len(b.items) > 0 {
 		if b.maxLines != math.MaxInt || b.o.Has("x") && b.maxItems != math.MaxInt {
@@ -300,14 +305,15 @@ func (b *commandBuilder) waitUntil(n int) {
 	}
 }
 
+// judge sets the status, which is that of the first failure.
 func (b *commandBuilder) judge(child *proc.Proc, name string) {
 	switch p := b.p; {
 	case child.DeathSignal() != 0:
 		p.Notef("%s: terminated by signal %d", name, child.DeathSignal())
-		p.Status, b.stopped = 125, true
+		p.Status, b.stopped = cmp.Or(p.Status, 125), true
 	case child.Status == 255:
 		p.Notef("%s: exited with status 255; aborting", name)
-		p.Status, b.stopped = 124, true
+		p.Status, b.stopped = cmp.Or(p.Status, 124), true
 	case child.Status != 0 && !b.stopped:
 		p.Status = 123
 	}

@@ -97,6 +97,9 @@ func (f *finder) directive(n *proc.Node, s segment) string {
 		}
 		return n.Name
 	case 'h':
+		if !strings.Contains(strings.TrimRight(n.Path, "/"), "/") && strings.HasSuffix(n.Path, "/") {
+			return strings.TrimRight(n.Path, "/")
+		}
 		return folder(n)
 	case 'H':
 		return f.root.Path

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/vsh/vsh/internal/budget"
 )
@@ -86,6 +87,11 @@ func (p *Pattern) stepBack(it *item, s string) int {
 	size := len(it.text)
 	if it.kind != literal && s != "" {
 		size = p.lastSize(s)
+	} else if p.flags&(Fold|Bytes) == Fold { // a letter's two cases may differ in length
+		size = 0
+		for n := utf8.RuneCountInString(it.text); n > 0 && size < len(s); n-- {
+			size += p.lastSize(s[:len(s)-size])
+		}
 	}
 	if size > len(s) || p.step(it, s[len(s)-size:]) != size {
 		return -1

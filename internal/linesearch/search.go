@@ -45,6 +45,7 @@ type Query struct {
 	Before, After int
 	Passthru      bool // every other line is context
 	Decode        bool // a byte-order mark is dropped, and decides the encoding
+	SplitAtNUL    bool // in a binary file, NUL ends lines too
 	CountAll      bool // every match is counted, whatever the report
 	Report        Report
 	Format
@@ -180,7 +181,7 @@ func (s *searcher) scan(in *proc.Input) {
 	}
 }
 
-// admit looks for NUL in newly read data, and reports whether to go on. In a binary file, NUL ends lines too.
+// admit looks for NUL in newly read data, and reports whether to go on.
 func (s *searcher) admit(data []byte, from int) bool {
 	i := bytes.IndexByte(data[from:], 0)
 	if i < 0 {
@@ -192,7 +193,7 @@ func (s *searcher) admit(data []byte, from int) bool {
 	if s.Binary == Skip {
 		return false
 	}
-	for i += from; i < len(data); i++ {
+	for i += from; i < len(data) && s.SplitAtNUL; i++ {
 		if data[i] == 0 {
 			data[i] = s.EOL
 		}
@@ -207,7 +208,7 @@ func (s *searcher) block(at int) (stop int) {
 		if s.Lines < s.MaxCount {
 			start, end = s.nextSelected(at)
 		}
-		for ; (s.afterLeft > 0 || s.Passthru) && at < start && s.showsLines(); s.afterLeft = max(s.afterLeft-1, 0) {
+		for ; (s.afterLeft > 0 || s.Passthru && s.Lines < s.MaxCount) && at < start && s.showsLines(); s.afterLeft = max(s.afterLeft-1, 0) {
 			next := s.lineEnd(at)
 			s.show(at, next, false)
 			at = next

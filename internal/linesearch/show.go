@@ -129,6 +129,9 @@ func (s *searcher) column(text []byte, at int) int {
 
 func (s *searcher) appendMatch(dst, line []byte, from, to int) []byte {
 	m := s.p.Meter
+	if from == to && s.Replacement == nil {
+		return dst
+	}
 	if dst = budget.Append(m, dst, s.Colors.Match); s.Replacement == nil {
 		dst = budget.Append(m, dst, line[from:to])
 	} else {

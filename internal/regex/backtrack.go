@@ -3,6 +3,7 @@ package regex
 import (
 	"bytes"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/vsh/vsh/internal/budget"
 )
@@ -154,7 +155,10 @@ func (re *Regexp) lookAround(in *instruction, at int) int {
 	defer re.m.Return()
 	end := -1
 	if in.n == lookBehind || in.n == lookBehindNot {
-		for start := at; start >= max(0, at-maxLookBehind) && end < 0; start-- {
+		for start := at - int(in.least); start >= max(0, at-int(in.most)) && end < 0; start-- {
+			if start < at && !re.Bytes && !utf8.RuneStart(re.backtracker.text[start]) {
+				continue
+			}
 			end = re.explore(in.alt, start, func(end int) bool { return end == at })
 		}
 	} else {

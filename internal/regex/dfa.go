@@ -146,15 +146,18 @@ func (d *dfa) build(state move, r rune) move {
 		}
 	}
 	result := known
-	if len(d.next) == 0 && d.unanchored {
+	if len(d.next) == 0 && d.unanchored && d.re.skips {
 		result |= idle
-	} else if len(d.next) == 0 {
+	} else if len(d.next) == 0 && !d.unanchored {
 		result |= dead
 	}
 	if d.unanchored {
 		d.next = append(d.next, d.program.start)
 	}
-	if slices.Sort(d.next); matches {
+	if !d.ordered {
+		slices.Sort(d.next)
+	}
+	if matches {
 		result |= matched
 	}
 	result |= d.state(slices.Compact(d.next), behind)
@@ -200,7 +203,7 @@ func (d *dfa) advance(state move, text []byte, i int) (result move, size int) {
 // earliestEnd returns where the first match to end does so, or -1.
 func (re *Regexp) earliestEnd(text []byte, from int) int {
 	if re.atStart {
-		end, _ := re.longest(text, 0, from == 0)
+		end, _ := re.matchAt(text, 0, from == 0)
 		return end
 	}
 	if re.search == nil {
@@ -225,11 +228,8 @@ func (re *Regexp) earliestEnd(text []byte, from int) int {
 			return i
 		}
 		state, i = result&^flagBits, i+size
-		if result&idle != 0 && i < len(text) && !re.first[text[i]] {
-			for i < len(text) && !re.first[text[i]] {
-				i++
-			}
-			if d.sided {
+		if result&idle != 0 && i < len(text) {
+			if i = re.nextStart(text, i); d.sided {
 				state = d.start(text, i)
 			}
 		}
@@ -238,13 +238,14 @@ func (re *Regexp) earliestEnd(text []byte, from int) int {
 	return -1
 }
 
-// longest returns the end of the longest match at start, or -1, and how far it had to look.
-func (re *Regexp) longest(text []byte, start int, possible bool) (end, scanned int) {
+// matchAt returns the end of the longest match at start, or in Perl's syntax the preferred one, or -1, and how far it had to look.
+func (re *Regexp) matchAt(text []byte, start int, possible bool) (end, scanned int) {
 	if !possible {
 		return -1, 0
 	}
 	if re.anchored == nil {
 		re.anchored = re.newDFA(&re.program, false, false)
+		re.anchored.ordered = re.Syntax == Perl && !re.inexact
 	}
 	d, i := re.anchored, start
 	end = -1

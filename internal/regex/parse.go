@@ -28,6 +28,16 @@ func parse(re *Regexp, pattern string) *node {
 	return p.alternatives()
 }
 
+// fail gives a fault in the words that go with the syntax.
+func (p *parser) fail(posix, perl, rust string) {
+	if p.re.rust {
+		panic(Error(rust))
+	} else if p.Syntax == Perl {
+		panic(Error(perl))
+	}
+	panic(Error(posix))
+}
+
 func (p *parser) literals(length int) *node {
 	tree := concatenation()
 	for left := len(p.rest) - length; len(p.rest) > left; {
@@ -77,8 +87,8 @@ func (p *parser) alternatives() *node {
 }
 
 func (p *parser) repeated(atom *node) *node {
-	if p.Syntax == Basic && atom.kind == kindAssert && (atom.n == atTextStart || atom.n == atLineStart) {
-		return atom // a * after ^ is itself
+	if (p.Syntax == Basic || p.Strict) && atom.kind == kindAssert && (atom.n == atTextStart || atom.n == atLineStart) {
+		return atom // a * after ^ is itself, or an error
 	}
 	for stacked := 0; ; stacked++ {
 		n := &node{kind: kindRepeat, max: -1, subs: []*node{atom}}
@@ -112,9 +122,9 @@ func (p *parser) interval(n *node) bool {
 		high = low
 	}
 	if !closed || bounds == "" || strings.Trim(low+high, "0123456789") != "" || low == "" && p.Syntax == Perl {
-		if p.Syntax == Basic && !closed {
+		if strict := p.Syntax == Basic || p.Strict; strict && !closed {
 			panic(Error(`Unmatched \{`))
-		} else if p.Syntax == Basic {
+		} else if strict || p.Syntax == Extended && closed && bounds == "" {
 			panic(Error(`Invalid content of \{\}`))
 		} else if p.re.rust {
 			panic(Error("malformed counted repetition; a literal { needs a backslash"))
@@ -172,8 +182,8 @@ func (p *parser) atom(first bool) *node {
 	switch {
 	case p.accept(p.spelled("(")):
 		return p.group()
-	case p.Syntax != Extended && p.Syntax != Awk && p.accept(p.spelled(")")):
-		panic(Error(`Unmatched ) or \)`))
+	case (p.Strict || p.Syntax != Extended && p.Syntax != Awk) && p.accept(p.spelled(")")):
+		p.fail(`Unmatched ) or \)`, "unmatched closing parenthesis", "unopened group")
 	case p.accept("["):
 		return p.bracket()
 	case p.accept("."):
@@ -196,7 +206,10 @@ func (p *parser) atom(first bool) *node {
 		return assertion(atTextEnd)
 	case strings.IndexByte("*+?", p.rest[0]) >= 0 && p.Syntax == Perl:
 		panic(Error("quantifier does not follow a repeatable item"))
+	case p.Strict && (p.Syntax == Extended && strings.IndexByte("*+?{", p.rest[0]) >= 0 || p.Syntax == Basic && strings.HasPrefix(p.rest, `\{`)):
+		panic(Error("Invalid preceding regular expression"))
 	case strings.IndexByte("*+?", p.rest[0]) >= 0 && p.Syntax == Extended:
+		p.re.warning = p.rest[:1] + " at start of expression"
 		return concatenation()
 	case p.accept(`\`):
 		return p.escape()
@@ -216,7 +229,7 @@ func (p *parser) group() *node {
 	p.depth++
 	inner := p.alternatives()
 	if p.depth--; !p.accept(p.spelled(")")) {
-		panic(Error(`Unmatched ( or \(`))
+		p.fail(`Unmatched ( or \(`, "missing closing parenthesis", "unclosed group")
 	}
 	p.Options = outer
 	return finish(inner)
@@ -318,11 +331,15 @@ func (p *parser) namedEscape() *class {
 		return nil
 	}
 	p.rest = p.rest[1:]
+	return &class{tests: []func(rune) bool{p.namedClass(name)}, negated: c < 'a'}
+}
+
+func (p *parser) namedClass(name string) func(rune) bool {
 	test := glob.NamedClass(name)
-	if wide := test; p.Syntax == Perl && !p.Unicode {
-		test = func(r rune) bool { return r < utf8.RuneSelf && wide(r) }
+	if test != nil && p.Syntax == Perl && !p.Unicode {
+		return func(r rune) bool { return r < utf8.RuneSelf && test(r) }
 	}
-	return &class{tests: []func(rune) bool{test}, negated: c < 'a'}
+	return test
 }
 
 func (p *parser) bracket() *node {
@@ -332,12 +349,16 @@ func (p *parser) bracket() *node {
 	}
 	escapes := p.Syntax == Awk || p.Syntax == Perl
 	for first := true; first || !p.accept("]"); first = false {
-		if p.rest == "" {
-			panic(Error("Unmatched [, [^, [:, [., or [="))
+		if p.rest == "" && first {
+			p.fail("Invalid regular expression", "missing terminating ] for character class", "unclosed character class")
+		} else if p.rest == "" {
+			p.fail("Unmatched [, [^, [:, [., or [=", "missing terminating ] for character class", "unclosed character class")
 		}
 		if name, rest, closed := strings.Cut(p.rest, ":]"); closed && strings.HasPrefix(name, "[:") {
-			if p.rest, c.tests = rest, append(c.tests, glob.NamedClass(name[2:])); c.tests[len(c.tests)-1] == nil {
+			if p.rest, c.tests = rest, append(c.tests, p.namedClass(name[2:])); c.tests[len(c.tests)-1] == nil {
 				panic(Error("Invalid character class name"))
+			} else if !escapes && len(rest) > 1 && rest[0] == '-' && rest[1] != ']' {
+				panic(Error("Invalid range end"))
 			}
 			continue
 		}
@@ -351,7 +372,7 @@ func (p *parser) bracket() *node {
 		low := p.member(escapes)
 		high := low
 		if len(p.rest) > 1 && p.rest[1] != ']' && p.accept("-") {
-			if high = p.member(escapes); high < low {
+			if high = p.member(escapes); high < low || !escapes && len(p.rest) > 1 && p.rest[0] == '-' && p.rest[1] != ']' {
 				panic(Error("Invalid range end"))
 			}
 		}

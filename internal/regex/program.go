@@ -11,11 +11,12 @@ type program struct {
 }
 
 type instruction struct {
-	kind      kind
-	fold      bool
-	next, alt int32 // a split prefers next; a look's or a back-reference's own code is at alt
-	n         int32 // a character, slot, assertion, look, group, or a split's number
-	class     *class
+	kind        kind
+	fold        bool
+	next, alt   int32 // a split prefers next; a look's or a back-reference's own code is at alt
+	n           int32 // a character, slot, assertion, look, group, or a split's number
+	least, most uint8 // how many bytes back a look-behind begins
+	class       *class
 }
 
 func (in *instruction) takes(r rune) bool {
@@ -103,7 +104,12 @@ func (a *assembler) node(n *node, next int32) int32 {
 // look compiles the inner pattern to end in a match of its own, whose next leads the DFA on.
 func (a *assembler) look(n *node, next int32) int32 {
 	inner := a.node(n.subs[0], a.emit(instruction{kind: kindMatch, n: 1, next: next}))
-	return a.emit(instruction{kind: kindLook, n: int32(n.n), next: next, alt: inner})
+	look := instruction{kind: kindLook, n: int32(n.n), next: next, alt: inner}
+	if n.n == lookBehind || n.n == lookBehindNot {
+		least, most := n.subs[0].size()
+		look.least, look.most = uint8(min(least, most)), uint8(most)
+	}
+	return a.emit(look)
 }
 
 func (a *assembler) repeat(n *node, next int32) int32 {
@@ -135,17 +141,19 @@ func (a *assembler) repeat(n *node, next int32) int32 {
 // A walker follows the instructions that take no character.
 type walker struct {
 	program      *program
+	ordered      bool // paths that are less preferred than a match are dropped
 	seen         []uint32
 	round        uint32
 	stack, chars []int32
 }
 
-// closure returns the instructions that take a character, and whether a match can be reached.
+// closure returns the instructions that take a character, in order of preference, and whether a match can be reached.
 func (w *walker) closure(from []int32, allowed func(assertion int) bool) (chars []int32, matches bool) {
 	if w.round++; w.seen == nil || w.round == 0 {
 		w.seen, w.round = make([]uint32, len(w.program.code)), 1
 	}
 	w.stack, w.chars = append(w.stack[:0], from...), w.chars[:0]
+	slices.Reverse(w.stack)
 	for len(w.stack) > 0 {
 		pc := w.stack[len(w.stack)-1]
 		if w.stack = w.stack[:len(w.stack)-1]; w.seen[pc] == w.round {
@@ -156,9 +164,11 @@ func (w *walker) closure(from []int32, allowed func(assertion int) bool) (chars 
 		case in.kind == kindChar || in.kind == kindClass:
 			w.chars = append(w.chars, pc)
 		case in.kind == kindMatch && in.n == 0:
-			matches = true
-		case in.kind == kindSplit:
-			w.stack = append(w.stack, in.next, in.alt)
+			if matches = true; w.ordered {
+				return w.chars, true
+			}
+		case in.kind == kindSplit, in.kind == kindProgress:
+			w.stack = append(w.stack, in.alt, in.next)
 		case in.kind == kindBackref, in.kind == kindLook && in.n == atomic:
 			w.stack = append(w.stack, in.alt)
 		case in.kind != kindAssert || allowed(int(in.n)):

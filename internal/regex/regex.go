@@ -37,6 +37,7 @@ type Options struct {
 	Bytes       bool // a character is a byte, not a UTF-8 sequence
 	Lines       bool // the text is lines, and no match spans two
 	Word, Whole bool // a match must be a whole word, or all of a line or of the text
+	Strict      bool // a misplaced operator is an error, as in sed, and not a Warning
 	CRLF        bool // $ also matches before a carriage return that ends a line
 	Unicode     bool // Perl's \w, \d and \s go beyond ASCII
 }
@@ -44,14 +45,16 @@ type Options struct {
 // A Regexp belongs to one goroutine, as it keeps the states that it has built.
 type Regexp struct {
 	*compiled
-	m                         *budget.Meter
-	search, anchored, reverse *dfa
-	backtracker               backtracker
-	charged                   int
+	m                          *budget.Meter
+	search, anchored, reverse  *dfa
+	backtracker                backtracker
+	literalWindow, startWindow *window
+	charged                    int
 }
 
 type compiled struct {
 	Options
+	warning string
 	rust    bool
 	tree    *node
 	program program
@@ -62,6 +65,7 @@ type compiled struct {
 	plain   bool     // the pattern is that literal and no more
 	atStart bool     // it can match only at the start of the text
 	first   [256]bool
+	skips   bool // looking for a possible start is faster than running the DFA
 }
 
 // An Error is a fault in a pattern, in the C library's words.
@@ -140,6 +144,9 @@ func (re *Regexp) Rebind(m *budget.Meter) {
 	re.m = m
 }
 
+// Warning says what is doubtful in the pattern, if anything is.
+func (re *Regexp) Warning() string { return re.warning }
+
 // Names returns a name, or "", for the whole match and for each group.
 func (re *Regexp) Names() []string { return re.names }
 
@@ -152,25 +159,6 @@ func (re *Regexp) SpansLines() bool {
 
 // Bytes returns a string's bytes without copying them, for matching only.
 func Bytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
-
-// indexLiteral finds the literal by its rarest byte, which the vectorised byte search skips to fastest.
-func (re *Regexp) indexLiteral(text []byte) int {
-	for at, misses := re.rare, 0; at < len(text); at, misses = at+1, misses+1 {
-		if misses > 8+at/32 {
-			if i := bytes.Index(text[at-re.rare:], re.literal); i >= 0 {
-				return at - re.rare + i
-			}
-			break
-		}
-		i := bytes.IndexByte(text[at:], re.literal[re.rare])
-		if at += i; i < 0 {
-			break
-		} else if bytes.HasPrefix(text[at-re.rare:], re.literal) {
-			return at - re.rare
-		}
-	}
-	return -1
-}
 
 // Match reports whether there is a match in text.
 func (re *Regexp) Match(text []byte) bool {
@@ -217,8 +205,8 @@ func (re *Regexp) FindLine(text []byte, from int) (start, end int) {
 
 // Find returns the bounds of the first match that starts at or after from, or -1, -1.
 func (re *Regexp) Find(text []byte, from int) (start, end int) {
-	if !re.inexact && re.Syntax != Perl || re.plain {
-		return re.leftmostLongest(text, from)
+	if !re.inexact {
+		return re.leftmost(text, from)
 	}
 	if bounds := re.Groups(text, from, re.backtracker.scratch); bounds != nil {
 		re.backtracker.scratch = bounds
@@ -230,18 +218,36 @@ func (re *Regexp) Find(text []byte, from int) (start, end int) {
 // Groups is Find with the bounds of each group, -1 for one that took no part. It reuses dst,
 // and returns nil if there is no match.
 func (re *Regexp) Groups(text []byte, from int, dst []int) []int {
+	if re.inexact && re.Syntax == Perl {
+		return re.firstByBacktracking(text, from, dst)
+	}
 	for from <= len(text) {
-		start, end := re.leftmostLongest(text, from)
+		start, end := re.leftmost(text, from)
 		if start < 0 {
 			break
 		}
-		if len(re.names) == 1 && (!re.inexact && re.Syntax != Perl || re.plain) {
+		if len(re.names) == 1 && !re.inexact {
 			return append(dst[:0], start, end)
 		}
 		if bounds := re.backtrack(text, start, end); bounds != nil {
 			return append(dst[:0], bounds...)
 		}
 		from = re.Step(text, start)
+	}
+	return nil
+}
+
+// firstByBacktracking does not ask the DFA where a match may end, as it would look far past the one that is preferred.
+func (re *Regexp) firstByBacktracking(text []byte, from int, dst []int) []int {
+	for possible := -1; from <= len(text); from = re.Step(text, from) {
+		if from = re.nextStart(text, from); from > possible {
+			if possible = re.earliestEnd(text, from); possible < 0 {
+				break
+			}
+		}
+		if bounds := re.backtrack(text, from, len(text)); bounds != nil {
+			return append(dst[:0], bounds...)
+		}
 	}
 	return nil
 }
@@ -255,9 +261,9 @@ func (re *Regexp) Step(text []byte, i int) int {
 	return i + size
 }
 
-func (re *Regexp) leftmostLongest(text []byte, from int) (start, end int) {
+func (re *Regexp) leftmost(text []byte, from int) (start, end int) {
 	if re.atStart {
-		if end, _ = re.longest(text, 0, from == 0); end < 0 {
+		if end, _ = re.matchAt(text, 0, from == 0); end < 0 {
 			return -1, -1
 		}
 		return 0, end
@@ -275,17 +281,15 @@ func (re *Regexp) leftmostLongest(text []byte, from int) (start, end int) {
 	// backwards from the end finds the start in one pass.
 	wasted := 0
 	for start = from; start <= len(text); start = re.Step(text, start) {
-		for start < len(text) && !re.first[text[start]] {
-			start++
-		}
-		end, scanned := re.longest(text, start, true)
+		start = re.nextStart(text, start)
+		end, scanned := re.matchAt(text, start, true)
 		if end >= 0 {
 			re.m.Scan(4 * (start - from))
 			return start, end
 		}
 		if wasted += scanned; wasted > 256+2*(len(text)-from) {
 			if start = re.leftmostStart(text, start); start >= 0 {
-				end, _ = re.longest(text, start, true)
+				end, _ = re.matchAt(text, start, true)
 			}
 			return start, end
 		}

@@ -1,7 +1,6 @@
 package regex
 
 import (
-	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -191,8 +190,28 @@ func (n *node) flatten(visit func(*node)) {
 	}
 }
 
-// byFrequency lists bytes from the most common in text and code. Others count as rarest.
-const byFrequency = " et\tarinosl\ncdu,p.mf()h0g=_/1b\"2yvx-:wk"
+// size returns the fewest and the most bytes that n can match, up to maxLookBehind.
+func (n *node) size() (least, most int) {
+	switch n.kind {
+	case kindChar, kindClass:
+		if in := (instruction{kind: n.kind, n: n.char, class: n.class}); in.mayBeWide() {
+			return 1, utf8.UTFMax
+		}
+		return 1, 1
+	case kindAssert, kindSave:
+		return 0, 0
+	case kindConcat, kindGroup, kindAlternate:
+		for i, sub := range n.subs {
+			if low, high := sub.size(); n.kind == kindAlternate && i > 0 {
+				least, most = min(least, low), max(most, high)
+			} else {
+				least, most = least+low, min(most+high, maxLookBehind)
+			}
+		}
+		return least, most
+	}
+	return 0, maxLookBehind
+}
 
 // analyze finds what lets a search skip ahead.
 func (re *Regexp) analyze() {
@@ -216,13 +235,12 @@ func (re *Regexp) analyze() {
 		}
 	})
 	re.plain = re.plain && re.literal != nil && len(re.names) == 1
-	rank := func(c byte) uint { return uint(slices.Index([]byte(byFrequency), c)) }
 	for i, c := range re.literal {
 		if rank(c) > rank(re.literal[re.rare]) {
 			re.rare = i
 		}
 	}
-	if !re.plain && len(re.literal) == 1 && rank(re.literal[0]) < uint(len(byFrequency)) {
+	if !re.plain && len(re.literal) == 1 && rank(re.literal[0]) < rank('E') {
 		re.literal = nil // it would be found at once, everywhere
 	}
 	re.markFirstBytes()
@@ -239,4 +257,11 @@ func (re *Regexp) markFirstBytes() {
 			re.first[c] = re.first[c] || re.program.code[pc].takes(c)
 		}
 	}
+	common := 0
+	for _, c := range []byte(byFrequency[:16]) {
+		if re.first[c] {
+			common++
+		}
+	}
+	re.skips = common < 8
 }

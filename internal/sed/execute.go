@@ -105,13 +105,13 @@ func (m *machine) selects(c *command) bool {
 			return false
 		}
 		c.state, c.endLine = active, c.to.line
-		switch step := max(c.to.step, 1); c.to.kind {
+		switch step := c.to.step; c.to.kind {
 		case atMatch:
 			return true
 		case linesAfter:
 			c.endLine = n + c.to.step
 		case atMultiple:
-			c.endLine = (n + step - 1) / step * step
+			c.endLine = n + step - n%max(step, 1)
 		}
 	}
 	counted := c.to.kind == atLine || c.to.kind >= linesAfter
@@ -206,7 +206,7 @@ func (m *machine) act(c *command) {
 	case 'a', 'r', 'R':
 		if c.from.kind == atLine && c.from.line == 0 && c.to.kind == noAddress {
 			m.copyFile(c.text)
-		} else {
+		} else if c.name != 'R' || m.reader(c.text) != nil {
 			m.appended = append(budget.Grow(m.p.Meter, m.appended, 1, 8), c)
 		}
 	case 'i':
@@ -269,7 +269,7 @@ func (m *machine) list(width int) {
 			shown = fmt.Sprintf(`\%03o`, c)
 		}
 		if column += len(shown); column >= width && width > 0 {
-			m.out.w.Print("\\\n")
+			m.out.w.Print(`\`, string(rune(m.EOL)))
 			column = len(shown)
 		}
 		m.out.w.Print(shown)

@@ -77,15 +77,23 @@ func (m *machine) flushAppended() {
 		case 'r':
 			m.copyFile(c.text)
 		default:
-			if _, tried := m.readers[c.text]; !tried {
-				m.readers[c.text] = m.openToRead(c.text)
-			}
-			if in := m.readers[c.text]; in != nil {
+			if in := m.reader(c.text); in != nil {
 				m.out.w.Put(in.RawLine(m.EOL))
 			}
 		}
 	}
 	m.appended = m.appended[:0]
+}
+
+// reader returns the file of R if it has more lines.
+func (m *machine) reader(name string) *proc.Input {
+	if _, tried := m.readers[name]; !tried {
+		m.readers[name] = m.openToRead(name)
+	}
+	if in := m.readers[name]; in != nil && !in.AtEnd() {
+		return in
+	}
+	return nil
 }
 
 // openToRead opens the file of r or R, for which a missing one is no error.

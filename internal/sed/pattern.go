@@ -93,7 +93,8 @@ func (p *parser) compile(pattern string, o regex.Options) *regex.Regexp {
 		}
 		return nil
 	}
-	if o.Bytes = !p.utf8; p.Extended {
+	o.Strict = true
+	if o.Bytes, o.Multiline = !p.utf8, o.Multiline && p.EOL == '\n'; p.Extended {
 		o.Syntax = regex.Extended
 	}
 	re, err := regex.Compile(p.p.Meter, unescape(pattern, func(c byte) string { return string([]byte{'\\', c}) }), o)
