@@ -153,12 +153,7 @@ func (f *File) Write(b []byte) (int, error) {
 	if f.fd == 2 {
 		p.Stdout.Flush()
 	}
-	d := f.description()
-	if d == nil {
-		return 0, syscall.EBADF
-	}
-	p.meter.Scan(len(b))
-	n, err := d.write(p, b)
+	n, err := f.WriteNoSignal(b)
 	if err == syscall.EPIPE {
 		p.machine.mu.Lock()
 		p.machine.deliver(p, SIGPIPE)
@@ -166,6 +161,16 @@ func (f *File) Write(b []byte) (int, error) {
 		p.check()
 	}
 	return n, err
+}
+
+// WriteNoSignal is Write that only returns EPIPE.
+func (f *File) WriteNoSignal(b []byte) (int, error) {
+	d := f.description()
+	if d == nil {
+		return 0, syscall.EBADF
+	}
+	f.p.meter.Scan(len(b))
+	return d.write(f.p, b)
 }
 
 // WriteString is Write without a copy.

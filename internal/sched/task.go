@@ -123,11 +123,16 @@ type Queue struct{ waiting []*Task }
 // Wait releases mu and parks t for at most d. It returns with mu unlocked, so that the
 // caller may unwind.
 func (q *Queue) Wait(t *Task, mu *sync.Mutex, d time.Duration) {
+	q.Join(t)
+	mu.Unlock()
+	t.Park(d)
+}
+
+// Join has the next WakeAll wake t, for a task that waits on several queues.
+func (q *Queue) Join(t *Task) {
 	if !slices.Contains(q.waiting, t) {
 		q.waiting = append(q.waiting, t)
 	}
-	mu.Unlock()
-	t.Park(d)
 }
 
 // WakeAll wakes the waiting tasks.

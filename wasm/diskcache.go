@@ -1,0 +1,116 @@
+package wasm
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	maxCacheBytes = 1 << 30
+	sealName      = "seal"
+)
+
+// A diskCache is a folder with an entry for each module, named by its digest. An entry holds
+// wazero's files and a seal over them, as wazero checks only part of what it reads back.
+// The cache only saves time, so its failures are not reported.
+type diskCache string
+
+func (c diskCache) entry(sum digest) string {
+	return filepath.Join(string(c), hex.EncodeToString(sum[:]))
+}
+
+// load calls build on a sound entry, and reports whether there was one and that worked.
+func (c diskCache) load(sum digest, build func(dir string) error) bool {
+	if c == "" {
+		return false
+	}
+	dir := c.entry(sum)
+	seal, err := os.ReadFile(filepath.Join(dir, sealName))
+	if err == nil && string(seal) == sealOf(dir) && build(dir) == nil {
+		return true
+	}
+	_ = os.RemoveAll(dir)
+	return false
+}
+
+// store calls build on a new entry, or on "" if there can be none.
+func (c diskCache) store(sum digest, build func(dir string) error) error {
+	if c == "" || os.MkdirAll(string(c), 0o700) != nil {
+		return build("")
+	}
+	dir, err := os.MkdirTemp(string(c), "new")
+	if err != nil {
+		return build("")
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := build(dir); isHostError(err) {
+		return build("")
+	} else if err != nil {
+		return err
+	}
+	if os.WriteFile(filepath.Join(dir, sealName), []byte(sealOf(dir)), 0o600) == nil && os.Rename(dir, c.entry(sum)) == nil {
+		c.prune()
+	}
+	return nil
+}
+
+func isHostError(err error) bool {
+	_, ok := errors.AsType[*fs.PathError](err)
+	return ok
+}
+
+// eachFile visits the files under dir that can be read.
+func eachFile(dir string, visit func(path string, info fs.FileInfo)) {
+	_ = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().IsRegular() {
+			visit(path, info)
+		}
+		return nil
+	})
+}
+
+func sealOf(dir string) string {
+	var seal strings.Builder
+	eachFile(dir, func(path string, info fs.FileInfo) {
+		if info.Name() == sealName {
+			return
+		}
+		sum := crc32.NewIEEE()
+		if file, err := os.Open(path); err == nil {
+			_, _ = io.Copy(sum, file) // a short read gives another sum
+			_ = file.Close()
+		}
+		fmt.Fprintf(&seal, "%08x %d %s\n", sum.Sum32(), info.Size(), info.Name())
+	})
+	return seal.String()
+}
+
+// prune removes the oldest entries of a cache that has grown too large.
+func (c diskCache) prune() {
+	entries, _ := os.ReadDir(string(c))
+	var infos []fs.FileInfo
+	for _, entry := range entries {
+		_, notHex := hex.DecodeString(entry.Name())
+		if info, err := entry.Info(); err == nil && notHex == nil && len(entry.Name()) == 2*len(digest{}) {
+			infos = append(infos, info)
+		}
+	}
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for _, info := range infos {
+		dir := filepath.Join(string(c), info.Name())
+		// Each file counts as at least a mebibyte, which bounds their number too.
+		eachFile(dir, func(_ string, file fs.FileInfo) { total += max(file.Size(), 1<<20) })
+		if total > maxCacheBytes {
+			_ = os.RemoveAll(dir)
+		}
+	}
+}

@@ -1,0 +1,152 @@
+package wasm
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+
+	"github.com/vsh/vsh/internal/instrument"
+)
+
+// WASI is implemented here, on package proc, because wazero's own has no errno for a full disk
+// or a closed pipe, no working folder, and waits that the shell's scheduler cannot see.
+const wasiModule = "wasi_snapshot_preview1"
+
+type arguments []uint64
+
+func (a arguments) u32(i int) uint32 { return uint32(a[i]) }
+func (a arguments) int(i int) int    { return int(int32(a[i])) }
+
+// A hostFunction's parameters are a letter each: i for 32 bits and I for 64.
+type hostFunction struct {
+	params string
+	call   func(*guest, arguments) errno
+}
+
+func wasiFunctions() map[string]hostFunction {
+	notSocket := func(g *guest, a arguments) errno { g.file(a.int(0)); return errNotSocket }
+	nothingToDo := func(g *guest, a arguments) errno { g.file(a.int(0)); return success }
+	return map[string]hostFunction{
+		"args_get":                {"ii", func(g *guest, a arguments) errno { return g.putStrings(g.p.Args, a) }},
+		"args_sizes_get":          {"ii", func(g *guest, a arguments) errno { return g.putSizes(g.p.Args, a) }},
+		"environ_get":             {"ii", func(g *guest, a arguments) errno { return g.putStrings(g.env, a) }},
+		"environ_sizes_get":       {"ii", func(g *guest, a arguments) errno { return g.putSizes(g.env, a) }},
+		"clock_res_get":           {"ii", (*guest).clockResolution},
+		"clock_time_get":          {"iIi", (*guest).clockTime},
+		"fd_advise":               {"iIIi", nothingToDo},
+		"fd_allocate":             {"iII", (*guest).allocate},
+		"fd_close":                {"i", (*guest).closeFile},
+		"fd_datasync":             {"i", nothingToDo},
+		"fd_fdstat_get":           {"ii", (*guest).describe},
+		"fd_fdstat_set_flags":     {"ii", (*guest).setFlags},
+		"fd_fdstat_set_rights":    {"iII", func(*guest, arguments) errno { return errUnsupported }},
+		"fd_filestat_get":         {"ii", (*guest).statFile},
+		"fd_filestat_set_size":    {"iI", (*guest).truncate},
+		"fd_filestat_set_times":   {"iIIi", (*guest).setFileTimes},
+		"fd_pread":                {"iiiIi", (*guest).readAt},
+		"fd_prestat_get":          {"ii", (*guest).preopenSize},
+		"fd_prestat_dir_name":     {"iii", (*guest).preopenName},
+		"fd_pwrite":               {"iiiIi", (*guest).writeAt},
+		"fd_read":                 {"iiii", (*guest).read},
+		"fd_readdir":              {"iiiIi", (*guest).readFolder},
+		"fd_renumber":             {"ii", (*guest).renumber},
+		"fd_seek":                 {"iIii", (*guest).seek},
+		"fd_sync":                 {"i", nothingToDo},
+		"fd_tell":                 {"ii", func(g *guest, a arguments) errno { return g.seek(arguments{a[0], 0, 1, a[1]}) }},
+		"fd_write":                {"iiii", (*guest).write},
+		"path_create_directory":   {"iii", (*guest).mkdir},
+		"path_filestat_get":       {"iiiii", (*guest).statPath},
+		"path_filestat_set_times": {"iiiiIIi", (*guest).setPathTimes},
+		"path_link":               {"iiiiiii", (*guest).link},
+		"path_open":               {"iiiiiIIii", (*guest).open},
+		"path_readlink":           {"iiiiii", (*guest).readlink},
+		"path_remove_directory":   {"iii", (*guest).rmdir},
+		"path_rename":             {"iiiiii", (*guest).rename},
+		"path_symlink":            {"iiiii", (*guest).symlink},
+		"path_unlink_file":        {"iii", (*guest).unlink},
+		"poll_oneoff":             {"iiii", (*guest).poll},
+		"proc_exit":               {"i", (*guest).exit},
+		"proc_raise":              {"i", func(*guest, arguments) errno { return errUnsupported }},
+		"random_get":              {"ii", (*guest).random},
+		"sched_yield":             {"", func(*guest, arguments) errno { return success }},
+		"sock_accept":             {"iii", notSocket},
+		"sock_recv":               {"iiiiii", notSocket},
+		"sock_send":               {"iiiii", notSocket},
+		"sock_shutdown":           {"ii", notSocket},
+	}
+}
+
+// vshFunctions are what WASI lacks of POSIX. docs/wasi.md describes them.
+func vshFunctions() map[string]hostFunction {
+	return map[string]hostFunction{
+		instrument.Refuel: {"i", (*guest).refuel},
+		instrument.Retain: {"i", (*guest).retain},
+
+		"access":      {"iiii", (*guest).access},
+		"chdir":       {"iii", (*guest).chdir},
+		"chmod":       {"iiii", (*guest).chmod},
+		"create_mode": {"i", (*guest).setCreateMode},
+		"dup":         {"iii", (*guest).dup},
+		"getcwd":      {"ii", (*guest).getcwd},
+		"getpid":      {"ii", (*guest).getpid},
+		"kill":        {"ii", (*guest).kill},
+		"lock":        {"iii", (*guest).lock},
+		"pipe":        {"i", (*guest).pipe},
+		"spawn":       {"iiiiiiiiiii", (*guest).spawn},
+		"umask":       {"ii", (*guest).umask},
+		"wait":        {"iiii", (*guest).wait},
+	}
+}
+
+// provideImports instantiates host modules with just the functions that a module wants.
+func provideImports(ctx context.Context, engine wazero.Runtime, imports []api.FunctionDefinition) error {
+	offered := map[string]map[string]hostFunction{wasiModule: wasiFunctions(), instrument.HostModule: vshFunctions()}
+	builders := map[string]wazero.HostModuleBuilder{}
+	for _, wanted := range imports {
+		module, name, _ := wanted.Import()
+		function, ok := offered[module][name]
+		if !ok {
+			return fmt.Errorf("it imports %q from %q, which is not WASI preview 1", name, module)
+		}
+		params, results := []api.ValueType{}, []api.ValueType{api.ValueTypeI32}
+		for _, letter := range function.params {
+			params = append(params, map[rune]api.ValueType{'i': api.ValueTypeI32, 'I': api.ValueTypeI64}[letter])
+		}
+		if name == "proc_exit" {
+			results = nil
+		}
+		if !slices.Equal(params, wanted.ParamTypes()) || !slices.Equal(results, wanted.ResultTypes()) {
+			return fmt.Errorf("it imports %q with the wrong type", name)
+		}
+		if builders[module] == nil {
+			builders[module] = engine.NewHostModuleBuilder(module)
+		}
+		builders[module].NewFunctionBuilder().WithGoFunction(function, params, results).Export(name)
+	}
+	for _, builder := range builders {
+		if _, err := builder.Instantiate(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Call is the way from a guest into the host.
+func (f hostFunction) Call(ctx context.Context, stack []uint64) {
+	g := ctx.Value(guestKey{}).(*guest)
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case errno:
+			stack[0] = uint64(r)
+		default:
+			g.unwind(r)
+		}
+	}()
+	g.p.Meter.Work(2)
+	g.chargeStack()
+	stack[0] = uint64(f.call(g, stack))
+}

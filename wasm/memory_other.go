@@ -1,0 +1,7 @@
+//go:build !unix
+
+package wasm
+
+func mapAddresses(int) []byte { return nil }
+func commit([]byte) bool      { return false }
+func unmap([]byte)            {}
