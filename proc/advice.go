@@ -11,7 +11,9 @@ func Advice(name string) string {
 		return "there is no editor; change files with sed -i, patch, or cat > FILE <<'EOF'"
 	case "curl", "wget", "ssh", "scp", "nc", "ping":
 		return "this sandbox has no network"
-	case "python", "python3", "node", "perl", "ruby", "sqlite3":
+	case "python", "python3", "node", "qjs", "sqlite3", "yq":
+		return name + " is in vsh's toolbox, which the user can install with wasm/toolbox/build; awk, sed, jq and bc are here"
+	case "perl", "ruby":
 		return name + " is not installed in this sandbox; awk, sed, jq and bc are"
 	case "make", "gcc", "cc", "g++", "go", "docker", "git":
 		return "host programs cannot run in this sandbox; `ls /usr/bin` lists what it has"

@@ -21,6 +21,7 @@ import (
 const synopsis = `Usage: vsh [flags] -c SCRIPT [NAME [ARG...]]
        vsh [flags] FILE [ARG...]
        vsh [flags]                   (script on standard input)
+       vsh tools list|add|remove     (packs of WASI tools, such as Python)
 
 Run bash in a sandbox. Scripts see only the workspace, and their writes stay in memory.
 

@@ -38,6 +38,9 @@ func (p program) fail(status int, err error) int {
 func message(err error) string { return strings.TrimPrefix(err.Error(), "vsh: ") }
 
 func (p program) run(ctx context.Context, args []string) int {
+	if len(args) > 0 && args[0] == "tools" {
+		return p.tools(args[1:])
+	}
 	s, err := parseFlags(args)
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
@@ -54,6 +57,7 @@ func (p program) run(ctx context.Context, args []string) int {
 		return p.fail(127, err)
 	}
 	tuneCollector(s.config.Limits)
+	addWASI(&s.config, p.stderr)
 	sh, state, err := s.open()
 	if err != nil {
 		return p.fail(2, err)

@@ -97,7 +97,8 @@ func (w *rewriter) body(out []byte, r *reader) []byte {
 	out = append(out, r.data[:r.at]...)
 	w.labels = append(w.labels[:0], label{})
 	for distance := stride - grace + locals; len(w.labels) > 0; {
-		from, op := r.at, r.byte()
+		from := r.at
+		op := r.byte()
 		if op == opCall || op == opCallIndirect {
 			distance += grace
 		}
