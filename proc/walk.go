@@ -104,6 +104,16 @@ func (n *Node) isOwnAncestor() bool {
 	return false
 }
 
+// CrossesMount reports whether a walk has come to the top of another mount.
+func (n *Node) CrossesMount() bool {
+	if n.Parent == nil {
+		return false
+	}
+	info, err := n.Info()
+	above, aboveErr := n.Parent.Info()
+	return err == nil && aboveErr == nil && info.Dev != above.Dev
+}
+
 // JoinPath puts a name under a folder without cleaning either, as commands print paths.
 func JoinPath(dir, name string) string {
 	if dir == "" || strings.HasSuffix(dir, "/") {

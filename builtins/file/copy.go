@@ -124,7 +124,7 @@ func (c *copier) copyFolder(n *proc.Node, info *vfs.Info, target string, old *vf
 	if n.Depth == 0 {
 		c.top, _ = p.FS.Stat(target)
 	}
-	if !c.oneMount || !crossesMount(n) {
+	if !c.oneMount || !n.CrossesMount() {
 		err := n.Children(func(child *proc.Node) { ok = c.copy(child, proc.JoinPath(target, child.Name)) && ok })
 		if err == proc.ErrLoop {
 			ok = c.fail("cannot copy cyclic symbolic link %s", q(n.Path))

@@ -155,7 +155,7 @@ func (s *sizer) measure(n *proc.Node) (total usage) {
 		p.Warnf("cannot access %s: %v", q(n.Path), err)
 		return total
 	}
-	if id := [2]uint64{info.Dev, info.Ino}; s.seen[id] || n.IsDir() && s.o.Has("x") && crossesMount(n) {
+	if id := [2]uint64{info.Dev, info.Ino}; s.seen[id] || n.IsDir() && s.o.Has("x") && n.CrossesMount() {
 		return total
 	} else if s.seen != nil && (s.mayRepeat || info.Links > 1 && !n.IsDir()) {
 		p.Meter.Reserve(48)

@@ -118,7 +118,7 @@ func (r *remover) remove(n *proc.Node) bool {
 }
 
 func (r *remover) empty(dir *proc.Node) bool {
-	if r.oneMount && crossesMount(dir) {
+	if r.oneMount && dir.CrossesMount() {
 		r.p.Warnf("skipping %s, since it's on a different device", q(dir.Path))
 		return false
 	}
@@ -133,14 +133,4 @@ func (r *remover) empty(dir *proc.Node) bool {
 		r.check(dir.Path, err)
 	}
 	return all && err == nil
-}
-
-// crossesMount reports whether a walk has come to the top of another mount.
-func crossesMount(n *proc.Node) bool {
-	if n.Parent == nil {
-		return false
-	}
-	info, err := n.Info()
-	above, aboveErr := n.Parent.Info()
-	return err == nil && aboveErr == nil && info.Dev != above.Dev
 }

@@ -1,0 +1,343 @@
+package archive
+
+import (
+	"archive/tar"
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/vsh/vsh/internal/datetime"
+	"github.com/vsh/vsh/internal/filemode"
+	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/proc"
+)
+
+const tarUsage = `tar MODE [OPTION]... [FILE]...
+Pack files into an archive, or list or unpack one. The first argument may lack its dash, as in "tar czf a.tgz src".
+
+  -c, --create                make an archive
+  -r, --append                add files to its end
+  -u, --update                add those that are newer than their copies
+  -t, --list                  list its members
+  -x, --extract, --get        unpack them
+  -d, --diff, --compare       compare them with the files
+      --delete                remove them
+  -f, --file=ARCHIVE          use this file, not standard input or output
+  -C, --directory=DIR         take the names that follow from DIR
+  -v, --verbose               list the files; twice, with details
+  -z, --gzip, --gunzip, --ungzip  compress with gzip
+  -j, --bzip2                 with bzip2
+  -J, --xz                    with xz
+      --zstd                  with zstd
+  -a, --auto-compress         as the archive's suffix says
+  -I, --use-compress-program=COMMAND  with gzip, bzip2, xz or zstd and a level, as in "gzip -9"
+  -H, --format=FORMAT         gnu, pax, posix or ustar
+      --posix                 the same as -H pax
+  -b, --blocking-factor=N     pad the archive to N times 512 bytes, not 20
+  -i, --ignore-zeros          read on after the end of an archive
+  -T, --files-from=FILE       take names from FILE
+      --null                  they end in NUL
+      --verbatim-files-from   ignored: no name is taken as an option
+      --exclude=PATTERN       leave out what matches
+  -X, --exclude-from=FILE     leave out what matches a line of FILE
+      --exclude-vcs           leave out the files of version control
+      --exclude-backups       leave out editors' backups
+      --wildcards             members are named by patterns
+      --no-wildcards          they are not, as by default
+      --anchored              patterns match from the start of a name
+      --no-anchored           they match after any slash
+      --ignore-case           they match in either case
+      --no-recursion          pack folders without what is in them
+      --recursion             with it, as by default
+  -h, --dereference           pack what symlinks lead to
+      --hard-dereference      pack each hard link as a file
+      --one-file-system       stay out of other mounts
+      --newer-mtime=DATE      pack only files that changed after DATE, or after a file
+      --ignore-failed-read    do not fail for a file that cannot be read
+      --remove-files          remove the files once they are packed
+      --sort=ORDER            ignored: the order is always by name
+      --mtime=DATE            store this time
+      --clamp-mtime           only in place of later ones
+      --mode=MODE             change the modes that are stored
+      --owner=NAME            store this owner, as NAME, ID or NAME:ID
+      --group=NAME            store this group
+      --numeric-owner         store and show only ids
+  -P, --absolute-names        keep / and .. in names, and let them lead anywhere
+      --strip-components=N    drop N leading parts of each name
+      --transform=SCRIPT, --xform=SCRIPT  rename by sed's s command
+      --show-transformed-names  list the new names
+      --one-top-level[=DIR]   unpack into one folder
+  -O, --to-stdout             unpack to standard output
+  -k, --keep-old-files        fail rather than replace a file
+      --skip-old-files        pass over files that exist
+      --keep-newer-files      pass over those that are newer
+  -m, --touch                 do not restore times
+  -p, --preserve-permissions, --same-permissions  restore modes in spite of the umask
+      --no-same-permissions   apply the umask, as by default
+      --utc                   list times in UTC
+      --full-time             list them to the second
+  -o, --no-same-owner         ignored
+  -U, --overwrite, --unlink-first, --overwrite-dir  ignored
+  -S, --sparse                ignored
+      --force-local, --no-xattrs, --no-acls, --no-selinux, --xattrs, --acls  ignored
+      --warning=WORD          ignored
+Unsupported: -A --concatenate -g --listed-incremental -G -M --multi-volume -N --newer -W --verify -Z --lzma --lzip --lzop -K -V --label -R -w --same-owner --totals --checkpoint --to-command --occurrence --backup --pax-option --exclude-caches --exclude-vcs-ignores --exclude-tag --exclude-ignore --index-file --keep-directory-symlink --no-overwrite-dir --no-wildcards-match-slash --quoting-style
+`
+
+// A tarRun is one run of tar.
+type tarRun struct {
+	p         *proc.Proc
+	o         *proc.Options
+	archive   string
+	operands  []*tarOperand
+	dir       string // where the last -C leads
+	excludes  []*glob.Pattern
+	renames   []renameRule
+	verbosity int
+	listing   io.Writer
+	columns   int // of the owner and size together
+	buffer    []byte
+	told      []string // the prefixes that have been dropped from names
+}
+
+type tarOperand struct {
+	name, dir string
+	pattern   *glob.Pattern
+	excludes  int // how many came before it
+	flat      bool
+	found     bool
+}
+
+func tarCommand(p *proc.Proc) error {
+	p.FailStatus = 2
+	p.Args = expandOldStyle(p)
+	o := p.Options(tarUsage)
+	t := &tarRun{p: p, o: o, archive: o.Value("f", "-"), verbosity: len(o.Values("v")), listing: p.Stdout, columns: 19, buffer: newBuffer(p)}
+	modes := []string{"c", "r", "u", "t", "x", "d", "delete"}
+	mode := o.Last(modes...)
+	if mode == "" {
+		p.Usagef("You must specify one of the '-Acdtrux', '--delete' or '--test-label' options")
+	} else if o.Has(slices.DeleteFunc(modes, func(other string) bool { return other == mode })...) {
+		p.Usagef("You may not specify more than one '-Acdtrux', '--delete' or  '--test-label' option")
+	}
+	if o.Has("O") && mode == "x" || mode == "c" && t.archive == "-" {
+		t.listing = p.Stderr
+	}
+	for _, script := range o.Values("transform") {
+		t.renames = append(t.renames, parseRenames(p, script)...)
+	}
+	t.readOperands()
+	switch mode {
+	case "c":
+		t.create()
+	case "r", "u":
+		t.extend(mode == "u")
+	case "t":
+		t.verbosity++
+		t.eachMember(func(h *tar.Header, _ io.Reader, _ string) { t.list(h) })
+	case "x":
+		t.extract()
+	case "d":
+		t.eachMember(t.compare)
+	default:
+		t.remove()
+	}
+	if p.Status == 2 {
+		p.Notef("Exiting with failure status due to previous errors")
+	}
+	return nil
+}
+
+// expandOldStyle gives each letter of a first argument without a dash its own, and its argument.
+func expandOldStyle(p *proc.Proc) []string {
+	if len(p.Args) < 2 || strings.HasPrefix(p.Args[1], "-") {
+		return p.Args
+	}
+	p.Meter.Reserve(32 * len(p.Args[1]))
+	args, rest := p.Args[:1:1], p.Args[2:]
+	for _, letter := range p.Args[1] {
+		if args = append(args, "-"+string(letter)); strings.ContainsRune("fCTXbIH", letter) {
+			if len(rest) == 0 {
+				p.Usagef("Old option '%c' requires an argument.", letter)
+			}
+			args, rest = append(args, rest[0]), rest[1:]
+		}
+	}
+	return append(args, rest...)
+}
+
+func (t *tarRun) fatalf(format string, args ...any) {
+	t.p.Notef(format, args...)
+	t.p.Fatalf("Error is not recoverable: exiting now")
+}
+
+func escape(name string) string { return quote.Escape.Quote(name) }
+
+// readOperands pairs each name with the options that came before it.
+func (t *tarRun) readOperands() {
+	const vcs = "CVS RCS SCCS .git .gitignore .gitmodules .gitattributes .svn .cvsignore .hg .hgignore .hgtags .bzr .bzrignore .bzrtags _darcs"
+	p, taken := t.p, 0
+	var flat, wild bool
+	var anchoring string
+	var flags glob.Flags
+	t.dir = p.FS.Dir()
+	add := func(names ...string) {
+		for _, name := range names {
+			operand := &tarOperand{name: name, dir: t.dir, excludes: len(t.excludes), flat: flat}
+			if wild || flags != 0 || anchoring == "no-anchored" {
+				operand.pattern = t.compile(strings.TrimRight(name, "/"), flags, anchoring != "no-anchored")
+			}
+			p.Meter.Reserve(len(name) + 100)
+			t.operands = append(t.operands, operand)
+		}
+	}
+	exclude := func(patterns ...string) {
+		for _, pattern := range patterns {
+			t.excludes = append(t.excludes, t.compile(strings.TrimRight(pattern, " \t\r"), flags, anchoring == "anchored"))
+		}
+	}
+	for _, option := range t.o.All {
+		add(t.o.Args[taken:option.Position]...)
+		switch taken = option.Position; option.Name {
+		case "C":
+			if strings.HasPrefix(option.Value, "/") {
+				t.dir = ""
+			}
+			t.dir = proc.JoinPath(t.dir, option.Value)
+		case "T":
+			add(t.readList(option.Value, t.o.Delimiter("null"))...)
+		case "exclude":
+			exclude(option.Value)
+		case "X":
+			exclude(t.readList(option.Value, '\n')...)
+		case "exclude-vcs":
+			exclude(strings.Fields(vcs)...)
+		case "exclude-backups":
+			exclude(".#*", "*~", "#*#")
+		case "wildcards", "no-wildcards":
+			wild = option.Name == "wildcards"
+		case "anchored", "no-anchored":
+			anchoring = option.Name
+		case "ignore-case":
+			flags = glob.Fold
+		case "recursion", "no-recursion":
+			flat = option.Name == "no-recursion"
+		}
+	}
+	add(t.o.Args[taken:]...)
+}
+
+func (t *tarRun) compile(pattern string, flags glob.Flags, anchored bool) *glob.Pattern {
+	if pattern = "/" + pattern; !anchored {
+		pattern = "*" + pattern
+	}
+	return glob.Compile(t.p.Meter, pattern, flags)
+}
+
+// matches reports whether a pattern matches a name or a folder above it.
+func (t *tarRun) matches(pattern *glob.Pattern, name string) bool {
+	for name = "/" + strings.TrimRight(name, "/"); name != ""; name = name[:strings.LastIndexByte(name, '/')] {
+		if pattern.Match(t.p.Meter, name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *tarRun) isExcluded(name string, excludes []*glob.Pattern) bool {
+	return slices.ContainsFunc(excludes, func(pattern *glob.Pattern) bool { return t.matches(pattern, name) })
+}
+
+func (t *tarRun) readList(name string, delim byte) []string {
+	text, err := t.p.ReadFile(name)
+	if err != nil {
+		t.fatalf("%s: Cannot stat: %v", escape(name), err)
+	}
+	t.p.Meter.Reserve(16 * strings.Count(text, string(delim)))
+	return strings.FieldsFunc(text, func(r rune) bool { return r == rune(delim) })
+}
+
+// enter changes to the folder of a -C.
+func (t *tarRun) enter(dir string) {
+	if err := t.p.FS.Chdir(dir); err != nil {
+		t.fatalf("%s: Cannot open: %v", escape(t.o.Value("C", dir)), err)
+	}
+}
+
+// relative drops what would lead a name out of the folder, and says so once for each such prefix.
+func (t *tarRun) relative(name, kind string) string {
+	if t.o.Has("P") {
+		return name
+	}
+	rest := name
+	if i := strings.LastIndex("/"+name+"/", "/../"); i >= 0 {
+		rest = name[i+2:]
+	}
+	rest = strings.TrimLeft(rest, "/")
+	if prefix := name[:len(name)-len(rest)]; prefix != "" && len(t.told) < 100 && !slices.Contains(t.told, prefix+kind) {
+		t.told = append(t.told, prefix+kind)
+		t.p.Notef("Removing leading `%s' from %s", prefix, kind)
+	}
+	return cmp.Or(rest, ".")
+}
+
+// compression returns the format that the options ask for.
+func (t *tarRun) compression() (f format, ok bool) {
+	switch option, _ := t.o.Get("z", "j", "J", "zstd", "I"); option.Name {
+	case "":
+		return findFormat(func(f format) bool { return t.o.Has("a") && f.plainName(t.archive) != "" })
+	case "zstd":
+		return formatNamed("zstd"), true
+	case "I":
+		words := strings.Fields(option.Value)
+		if f, ok = findFormat(func(f format) bool { return len(words) > 0 && f.name == path.Base(words[0]) }); !ok {
+			t.p.Unsupported("-I " + quote.Name(option.Value))
+		}
+		for _, word := range words {
+			if level, err := strconv.Atoi(word); err == nil && level < 0 {
+				f.level = min(-level, 9)
+			}
+		}
+		return f, true
+	default:
+		return formats()[strings.Index("zjJ", option.Name)], true
+	}
+}
+
+// show lists a member under a name, as fully as -v asks.
+func (t *tarRun) show(h *tar.Header, name string) {
+	if t.verbosity == 1 {
+		_, _ = io.WriteString(t.listing, escape(name)+"\n")
+	}
+	if t.verbosity < 2 {
+		return
+	}
+	mode, size, link := filemode.String(h.FileInfo().Mode()), strconv.FormatInt(h.Size, 10), ""
+	switch h.Typeflag {
+	case tar.TypeLink:
+		mode, link = "h"+mode[1:], " link to "+escape(h.Linkname)
+	case tar.TypeSymlink:
+		link = " -> " + escape(h.Linkname)
+	case tar.TypeChar, tar.TypeBlock:
+		size = fmt.Sprintf("%d,%d", h.Devmajor, h.Devminor)
+	}
+	owner := cmp.Or(h.Uname, strconv.Itoa(h.Uid)) + "/" + cmp.Or(h.Gname, strconv.Itoa(h.Gid))
+	if t.o.Has("numeric-owner") {
+		owner = fmt.Sprintf("%d/%d", h.Uid, h.Gid)
+	}
+	layout, zone := "2006-01-02 15:04", datetime.Zone(t.p.Getenv("TZ"))
+	if t.o.Has("full-time") {
+		layout += ":05.999999999"
+	}
+	if t.o.Has("utc") {
+		zone = time.UTC
+	}
+	t.columns = max(t.columns, len(owner)+1+len(size))
+	_, _ = fmt.Fprintf(t.listing, "%s %s%*s %s %s%s\n", mode, owner, t.columns-len(owner), size, h.ModTime.In(zone).Format(layout), escape(name), link)
+}

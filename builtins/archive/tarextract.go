@@ -1,0 +1,280 @@
+package archive
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
+)
+
+// eachMember calls use for each member that the operands select, with the folder that it belongs in.
+func (t *tarRun) eachMember(use func(h *tar.Header, content io.Reader, dir string)) {
+	t.p.Meter.Reserve(bufferSize)
+	in := bufio.NewReaderSize(&countingReader{Reader: t.openArchive(os.O_RDONLY, 0), meter: t.p.Meter}, bufferSize)
+	var plain io.Reader = in
+	f, compressed := findFormat(func(f format) bool { return f.starts(in) })
+	if wanted, ok := t.compression(); ok && !t.o.Has("a") && wanted.name != f.name {
+		_, _ = fmt.Fprintf(t.p.Stderr, "\n%s: stdin: not in %[1]s format\n", wanted.name)
+		t.fatalf("Child returned status 1")
+	} else if compressed {
+		var err error
+		if plain, err = f.reader(t.p.Meter, in); err != nil {
+			t.failedToRead(err)
+		}
+	}
+	counted := &countingReader{Reader: plain, meter: t.p.Meter}
+	t.scan(counted, func(h *tar.Header, content io.Reader) {
+		if t.isExcluded(h.Name, t.excludes) {
+			return
+		} else if len(t.operands) == 0 {
+			use(h, content, t.dir)
+		} else if operand := t.selects(h.Name); operand != nil {
+			use(h, content, operand.dir)
+		}
+	})
+	if compressed { // the checksum is at the end
+		if _, err := pump(io.Discard, counted, t.buffer); err != nil && err != errTrailing {
+			t.failedToRead(err)
+		}
+	}
+	t.warnOfMissing()
+}
+
+func (t *tarRun) scan(in *countingReader, use func(*tar.Header, io.Reader)) {
+	t.p.Meter.Reserve(4 << 20) // the library's bound on the records of one member
+	for r, members, start := tar.NewReader(in), 0, in.count; ; members++ {
+		h, err := r.Next()
+		switch {
+		case t.o.Has("i") && err == io.EOF && in.count > start:
+			r, start = tar.NewReader(in), in.count
+		case err == io.EOF:
+			return
+		case members == 0 && (err == tar.ErrHeader || err == io.ErrUnexpectedEOF && in.count > 0 && in.count < tarBlock):
+			if t.p.Warnf("This does not look like a tar archive"); err == tar.ErrHeader {
+				t.p.Warnf("Skipping to next header")
+			}
+			return
+		case err == tar.ErrHeader:
+			t.fatalf("A member's header is damaged")
+		case err != nil:
+			t.failedToRead(err)
+		case h.Typeflag != tar.TypeXGlobalHeader:
+			use(h, &countingReader{Reader: r, meter: t.p.Meter})
+		}
+	}
+}
+
+func (t *tarRun) failedToRead(err error) {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		t.fatalf("Unexpected EOF in archive")
+	}
+	t.fatalf("%s: Cannot read: %v", escape(t.archive), err)
+}
+
+func (t *tarRun) selects(name string) (first *tarOperand) {
+	t.p.Meter.Work(len(t.operands))
+	for _, operand := range t.operands {
+		rest, ok := strings.CutPrefix(name, strings.TrimRight(operand.name, "/"))
+		if ok && (rest == "" || rest == "/" || rest[0] == '/' && !operand.flat) || operand.pattern != nil && t.matches(operand.pattern, name) {
+			operand.found, first = true, cmp.Or(first, operand)
+		}
+	}
+	return first
+}
+
+func (t *tarRun) warnOfMissing() {
+	warned := t.o.Has("wildcards", "no-wildcards")
+	for _, operand := range t.operands {
+		if !operand.found && !warned && glob.HasMeta(operand.name, 0) {
+			t.p.Notef("Pattern matching characters used in file names")
+			t.p.Notef("Use --wildcards to enable pattern matching, or --no-wildcards to suppress this warning")
+			warned = true
+		}
+		if !operand.found {
+			t.p.Warnf("%s: Not found in archive", escape(operand.name))
+		}
+	}
+}
+
+// localName returns the name that a member, or a hard link's target, gets, or "" if none is left.
+func (t *tarRun) localName(name, kind, exempt string) string {
+	name = t.transform(t.relative(name, kind), exempt)
+	for n := t.o.Int("strip-components", 0, 0, "number of elements"); n > 0 && name != ""; n-- {
+		_, name, _ = strings.Cut(strings.TrimLeft(name, "/"), "/")
+		name = strings.TrimLeft(name, "/")
+	}
+	if name == "" || !t.o.Has("one-top-level") {
+		return name
+	}
+	top, _, _ := strings.Cut(path.Base(t.archive), ".tar")
+	if top = t.o.Value("one-top-level", strings.TrimSuffix(top, ".tgz")); strings.HasPrefix(path.Clean(name)+"/", top+"/") {
+		return name
+	}
+	return proc.JoinPath(top, name)
+}
+
+func (t *tarRun) list(h *tar.Header) (local string) {
+	if local = t.localName(h.Name, "member names", "R"); !t.o.Has("show-transformed-names") && (local != "" || t.o.Has("t")) {
+		t.show(h, h.Name)
+	} else if local != "" {
+		t.show(h, local)
+	}
+	return local
+}
+
+func (t *tarRun) extract() {
+	p, current, umask := t.p, "", t.p.FS.Umask|fs.ModeSetuid|fs.ModeSetgid|fs.ModeSticky
+	if t.o.Last("p", "no-same-permissions") == "p" {
+		umask = 0
+	}
+	u := &unpacker{p: p, root: "/", buffer: t.buffer}
+	defer u.finish()
+	t.eachMember(func(h *tar.Header, content io.Reader, dir string) {
+		if dir != current {
+			u.finish()
+			if t.enter(dir); !t.o.Has("P") {
+				u.root = p.FS.Dir()
+			}
+			current = dir
+		}
+		switch name := t.list(h); {
+		case name == "":
+		case !t.o.Has("P") && (hasDotDot(h.Name) || hasDotDot(name)):
+			p.Warnf("%s: Member name contains '..'", escape(h.Name))
+		case t.o.Has("O"):
+			if _, err := pump(p.Stdout, content, t.buffer); err != nil {
+				t.failedToRead(err)
+			}
+		case h.Typeflag == tar.TypeDir || t.mayReplace(name, h):
+			if t.o.Has("m") {
+				h.ModTime = time.Time{}
+			}
+			if action, err := t.unpack(u, h, name, vfs.FileMode(uint32(h.Mode)&0o7777)&^umask, content); err != nil {
+				p.Warnf("%s: Cannot %s: %v", escape(strings.TrimRight(name, "/")), action, err)
+			}
+		}
+	})
+}
+
+func (t *tarRun) mayReplace(name string, h *tar.Header) bool {
+	rule := t.o.Last("k", "skip-old-files", "keep-newer-files")
+	if rule == "" {
+		return true
+	}
+	switch old, err := t.p.FS.Lstat(name); {
+	case err != nil || rule == "keep-newer-files" && old.ModTime().Before(h.ModTime):
+		return true
+	case rule == "k":
+		t.p.Warnf("%s: Cannot open: File exists", escape(name))
+	case rule == "keep-newer-files":
+		t.p.Notef("Current %s is newer or same age", quote.Curly(name))
+	}
+	return false
+}
+
+// unpack makes one file. With an error it returns what could not be done.
+func (t *tarRun) unpack(u *unpacker, h *tar.Header, name string, mode fs.FileMode, content io.Reader) (action string, err error) {
+	view := t.p.FS
+	switch h.Typeflag {
+	case tar.TypeDir:
+		return "mkdir", u.makeFolder(name, mode, h.ModTime)
+	case tar.TypeLink:
+		target := t.localName(h.Linkname, "hard link targets", "H")
+		if err = u.confine(path.Dir(target)); err == nil && !t.o.Has("P") && hasDotDot(target) {
+			err = errOutside
+		} else if err == nil && path.Clean(target) != path.Clean(name) {
+			err = u.place(name, func() error { return view.Link(target, name) })
+		}
+		return "hard link to " + quote.Curly(target), err
+	case tar.TypeSymlink:
+		target := t.transform(h.Linkname, "S")
+		if err := u.makeSymlink(target, name); err != nil {
+			return "create symlink to " + quote.Curly(target), err
+		}
+		return "utime", view.Chtimes(name, time.Time{}, h.ModTime, false)
+	case tar.TypeChar, tar.TypeBlock:
+		return "mknod", syscall.EPERM
+	case tar.TypeFifo:
+		if err := u.place(name, func() error { return view.Mkfifo(name, mode) }); err != nil {
+			return "mkfifo", err
+		}
+	default:
+		file, err := u.createFile(name, mode)
+		if err != nil {
+			return "open", err
+		}
+		defer func() { _ = file.Close() }()
+		out := &countingWriter{Writer: file}
+		if _, err := pump(out, content, t.buffer); out.err != nil {
+			return "write", out.err
+		} else if err != nil {
+			t.failedToRead(err)
+		}
+	}
+	if mode&view.Umask != 0 {
+		err = view.Chmod(name, mode)
+	}
+	return "utime", cmp.Or(err, view.Chtimes(name, time.Time{}, h.ModTime, false))
+}
+
+func (t *tarRun) compare(h *tar.Header, content io.Reader, dir string) {
+	p := t.p
+	t.enter(dir)
+	name := t.list(h)
+	differs := func(holds bool, what string) bool {
+		if holds {
+			p.Stdout.Println(escape(strings.TrimRight(name, "/")), ": ", what)
+			p.Status = max(p.Status, 1)
+		}
+		return holds
+	}
+	info, err := p.FS.Lstat(name)
+	switch {
+	case name == "":
+	case err != nil:
+		p.Notef("%s: Warning: Cannot stat: %v", escape(name), err)
+		p.Status = max(p.Status, 1)
+	case h.Typeflag == tar.TypeLink:
+		other, err := p.FS.Lstat(h.Linkname)
+		differs(err != nil || !other.Same(info), "Not linked to "+escape(h.Linkname))
+	case differs(info.Mode().Type() != h.FileInfo().Mode().Type(), "File type differs"):
+	case info.IsSymlink():
+		target, _ := p.FS.Readlink(name)
+		differs(target != h.Linkname, "Symlink differs")
+	default:
+		if differs(int64(vfs.UnixMode(info.Mode())) != h.Mode&0o7777, "Mode differs"); info.IsRegular() {
+			differs(info.UID != h.Uid, "Uid differs")
+			differs(info.UID != h.Gid, "Gid differs")
+			differs(info.ModTime().Unix() != h.ModTime.Unix(), "Mod time differs")
+			_ = differs(info.Size() != h.Size, "Size differs") || differs(!t.hasContent(name, content), "Contents differ")
+		}
+	}
+}
+
+func (t *tarRun) hasContent(name string, content io.Reader) bool {
+	file, err := t.p.Open(name)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	for want, have := t.buffer[:bufferSize/2], t.buffer[bufferSize/2:]; ; {
+		n, err := io.ReadFull(content, want)
+		if m, _ := io.ReadFull(file, have); !bytes.Equal(want[:n], have[:m]) || err != nil {
+			return bytes.Equal(want[:n], have[:m])
+		}
+	}
+}
