@@ -58,6 +58,7 @@ type Config struct {
 // Limits bound a shell. A zero field takes its default.
 type Limits struct {
 	Timeout     time.Duration // of each run: 60 s, or negative for none; status 124
+	JobLifetime time.Duration // of a background job: none
 	Memory      int64         // of variables, buffers, engines and modules: 512 MiB; status 137
 	Processes   int           // 256; status 137
 	Depth       int           // of calls and other nesting: 1,000; status 137

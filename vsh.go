@@ -64,7 +64,7 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 	}
 	s.machine = proc.NewMachine(proc.MachineConfig{
 		FS: s.fs, Sched: scheduler, Pool: budget.NewPool(limits.Memory, config.Budget.pool()), Command: s.command, Loaders: config.Loaders, Observe: config.OnCommand,
-		Gate: config.gate(), MaxProcs: limits.Processes, Depth: limits.Depth, Steps: limits.Steps, Files: limits.Descriptors, JobOutput: defaultOutput,
+		Gate: config.gate(), MaxProcs: limits.Processes, Depth: limits.Depth, Steps: limits.Steps, Files: limits.Descriptors, JobOutput: defaultOutput, JobLifetime: limits.JobLifetime,
 	})
 	s.machine.Main().Env = append([]string{"HOME=" + vfs.Home, "USER=user", "PATH=" + proc.DefaultPath, "LANG=C.UTF-8"}, config.Env...)
 	if breach := budget.Catch(func() { s.session = shell.NewSession(s.machine.Main()) }); breach != nil {

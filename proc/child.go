@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -69,7 +70,9 @@ func (p *Proc) runToExit(command Command, size int) {
 		m.last = p.previous
 	}
 	p.previous, p.next, p.Env, p.cleanup = nil, nil, nil, nil
-	m.count--
+	if m.count--; p.job != nil && p.job.jobTimer != nil {
+		p.stopJobTimer()
+	}
 	p.done.Store(true)
 	m.exits.WakeAll()
 }
@@ -93,10 +96,28 @@ func (p *Proc) Start(command Command) {
 
 // Background is Start for a job, which may outlive its parent and the run.
 func (p *Proc) Background(command Command) {
-	if p.detached = true; p.job == nil {
-		p.job = p
+	p.detached = true
+	if m := p.machine; p.job == nil && m.JobLifetime > 0 {
+		p.jobTimer = sched.AfterReal(m.JobLifetime, func() { m.expire(p) })
 	}
+	p.job = cmp.Or(p.job, p)
 	p.Start(command)
+}
+
+func (m *Machine) expire(job *Proc) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.killAll(func(p *Proc) bool { return p.job == job })
+}
+
+// stopJobTimer is called as p ends. What it started in turn keeps its job's deadline.
+func (p *Proc) stopJobTimer() {
+	for other := p.machine.last; other != nil; other = other.previous {
+		if other.job == p.job {
+			return
+		}
+	}
+	p.job.jobTimer()
 }
 
 // Done reports whether a started child has ended. Its Status is then final.

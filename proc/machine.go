@@ -14,18 +14,19 @@ import (
 
 // MachineConfig is what package vsh builds a machine from. Embedders use vsh.Config.
 type MachineConfig struct {
-	FS        *vfs.FS
-	Sched     *sched.Scheduler
-	Pool      *budget.Pool
-	Command   func(name string) Command // what a stub in /usr/bin stands for, or nil
-	Loaders   []Loader
-	Gate      func(p *Proc, name string, args []string) error // judges each command as it starts; an error ends the run
-	Observe   func(name string, args []string)
-	MaxProcs  int
-	Depth     int
-	Steps     int64
-	Files     int
-	JobOutput int // bytes that are kept of what jobs write between runs
+	FS          *vfs.FS
+	Sched       *sched.Scheduler
+	Pool        *budget.Pool
+	Command     func(name string) Command // what a stub in /usr/bin stands for, or nil
+	Loaders     []Loader
+	Gate        func(p *Proc, name string, args []string) error // judges each command as it starts; an error ends the run
+	Observe     func(name string, args []string)
+	MaxProcs    int
+	Depth       int
+	Steps       int64
+	Files       int
+	JobLifetime time.Duration // on the host's clock; 0 for none
+	JobOutput   int           // bytes that are kept of what jobs write between runs
 }
 
 // A Machine is the processes of one shell.

@@ -65,6 +65,7 @@ type Proc struct {
 	ownsFiles bool // else files is its waiting parent's
 	opened    []*File
 	cleanup   func()
+	jobTimer  func() bool // stops the one that ends its job
 
 	killed           atomic.Int32
 	stopped          atomic.Bool

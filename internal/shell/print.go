@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -72,10 +73,10 @@ func (p *printer) semicolon() {
 func (p *printer) list(stmts []*syntax.Stmt, ownLines bool) {
 	for i, stmt := range stmts {
 		if i > 0 {
-			if !p.afterHeredoc { // bash leaves out one more semicolon after a here-document
+			if !p.afterHeredoc { // bash leaves out one more semicolon after a here-document that starts a list
 				p.semicolon()
 			}
-			if p.afterHeredoc = len(p.heredocs) > 0; stmts[i-1].Background || !ownLines && len(p.heredocs) == 0 {
+			if p.afterHeredoc = i == 1 && len(p.heredocs) > 0; stmts[i-1].Background || !ownLines && len(p.heredocs) == 0 {
 				p.write(" ")
 			} else {
 				p.newline()
@@ -145,7 +146,7 @@ func (p *printer) compound(command syntax.Command) {
 			p.indented(command.Stmts, false)
 			p.newline("}")
 		} else if t.kind == conditionalToken {
-			p.write("[[ ", strings.Join(t.operands, " "), " ]]")
+			p.write("[[ ", strings.Join(explicitTests(t.operands), " "), " ]]")
 		} else {
 			p.write(t.text)
 		}
@@ -181,6 +182,20 @@ func (p *printer) compound(command syntax.Command) {
 		}
 		p.command(command.Stmt)
 	}
+}
+
+// explicitTests puts -n before each word of [[ ... ]] that stands alone.
+func explicitTests(words []string) (explicit []string) {
+	joins := func(i int) bool {
+		return i < 0 || i == len(words) || slices.Contains([]string{"&&", "||", "(", ")", "!"}, words[i])
+	}
+	for i, word := range words {
+		if !joins(i) && joins(i-1) && joins(i+1) {
+			explicit = append(explicit, "-n")
+		}
+		explicit = append(explicit, word)
+	}
+	return explicit
 }
 
 func (p *printer) condition(stmts []*syntax.Stmt, keyword string) {

@@ -1,0 +1,102 @@
+package vsh_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const module = "github.com/vsh/vsh"
+
+// layers lists the packages from the top. One that is not listed is an engine or a leaf, at the
+// place of "internal". A package may import only those below it, and its own subpackages.
+var layers = [][]string{
+	{"cmd", "examples"},
+	{"internal/server", "internal/prompt"},
+	{"internal/mcp"},
+	{"tool", "vshtest", "internal/statefile"},
+	{"."},
+	{"builtins", "wasm", "internal/shell", "policy"},
+	{"internal"},
+	{"proc"},
+	{"vfs"},
+	{"internal/budget", "internal/sched", "internal/gitignore", "internal/glob", "internal/pmap", "internal/codec", "internal/getopt", "internal/quote"},
+}
+
+func layerOf(dir string) (level int, name string) {
+	for i, layer := range layers {
+		for _, candidate := range layer {
+			if (dir == candidate || strings.HasPrefix(dir, candidate+"/")) && len(candidate) > len(name) {
+				level, name = i, candidate
+			}
+		}
+	}
+	return level, name
+}
+
+// mayReachTheHost lists the only sources below the embedding API that may use the host's files,
+// environment, programs, network, clock, randomness or goroutines.
+var mayReachTheHost = []string{
+	"vfs/dir.go", "vfs/host.go", "vfs/host_linux.go", "vfs/host_other.go", "internal/sched/", "internal/scripttest/", "internal/datetime/zone.go",
+}
+
+var reachesTheHost = regexp.MustCompile(`^(os\.[A-Z]\w*|(exec|net|http|unix|signal|user|crand|ioutil)\.\w+|` +
+	`time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker|Tick|Local|LoadLocation)|rand\.(Int|Uint|Float|Read|Perm|Shuffle|N|Text)\w*)$`)
+
+var harmless = regexp.MustCompile(`^os\.(O_|Err|Mode|File(Mode|Info)|PathError)`)
+
+func TestImportsPointDownAndFewFilesReachTheHost(t *testing.T) {
+	api, _ := layerOf(".")
+	require.NoError(t, filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
+		if name = filepath.ToSlash(name); err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") ||
+			strings.Contains(name, "testdata/") || strings.Contains(name, "node_modules/") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
+		require.NoError(t, err)
+		level, layer := layerOf(path.Dir(name))
+		for _, spec := range file.Imports {
+			if dir, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); ours {
+				otherLevel, other := layerOf(path.Join(".", dir))
+				assert.True(t, otherLevel > level || other == layer || otherLevel == level && level != api+1, "%s imports %s", name, spec.Path.Value)
+			}
+		}
+		if level < api || slices.ContainsFunc(mayReachTheHost, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			return nil
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.GoStmt:
+				t.Errorf("%s starts a goroutine outside the scheduler", name)
+			case *ast.SelectorExpr:
+				if pkg, ok := node.X.(*ast.Ident); ok && !slices.Contains(file.Unresolved, pkg) { //nolint:staticcheck // it tells a package from a variable without types
+					break
+				} else if ok && reachesTheHost.MatchString(pkg.Name+"."+node.Sel.Name) && !harmless.MatchString(pkg.Name+"."+node.Sel.Name) {
+					t.Errorf("%s uses %s.%s", name, pkg.Name, node.Sel.Name)
+				}
+			}
+			return true
+		})
+		return nil
+	}))
+}
+
+func TestTheLibraryLinksNothingHeavy(t *testing.T) {
+	dependencies, err := exec.Command("go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(dependencies), "mvdan.cc/sh")
+	for _, heavy := range []string{"wazero", "go-git", "pgx", "modelcontextprotocol", "prometheus", "os/exec"} {
+		assert.NotContains(t, string(dependencies), heavy)
+	}
+}
