@@ -23,6 +23,7 @@ func (s *Shell) checkpoint() *Checkpoint {
 // restore reports whether it had to end any jobs.
 func (s *Shell) restore(c *Checkpoint) (endedJobs bool) {
 	endedJobs = s.machine.KillJobs()
+	s.machine.CloseExtraFiles()
 	s.fs.Restore(c.files)
 	s.session.Restore(c.state)
 	return endedJobs

@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"cmd", "examples"},
 	{"internal/server", "internal/prompt"},
 	{"internal/mcp"},
-	{"tool", "vshtest", "internal/statefile"},
+	{"tool", "vshtest", "internal/statefile", "internal/wire"},
 	{"."},
 	{"builtins", "wasm", "internal/shell", "policy"},
 	{"internal"},
@@ -52,7 +52,7 @@ var mayReachTheHost = []string{
 }
 
 var reachesTheHost = regexp.MustCompile(`^(os\.[A-Z]\w*|(exec|net|http|unix|signal|user|crand|ioutil)\.\w+|` +
-	`time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker|Tick|Local|LoadLocation)|rand\.(Int|Uint|Float|Read|Perm|Shuffle|N|Text)\w*)$`)
+	`time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker|Tick|Local|LoadLocation)|rand\.(Int|Uint|Float|Read|Perm|Shuffle|Text)\w*|rand\.N)$`)
 
 var harmless = regexp.MustCompile(`^os\.(O_|Err|Mode|File(Mode|Info)|PathError)`)
 

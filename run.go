@@ -138,7 +138,7 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 	if err := s.writeThrough(result); err != nil { // what jobs have written since the last run
 		return result, err
 	}
-	start, before := sched.RealNow(), s.fs.Snapshot()
+	start, before := sched.RealNow(), s.checkpoint()
 	session := s.machine.Begin(r.stdin, r.stdout, r.stderr)
 	s.setRunning(session)
 	defer s.setRunning(nil)
@@ -155,12 +155,24 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 	case errors.As(cause, &breach):
 		result.Limit, result.TimedOut, result.ExitCode, cause = string(breach.Limit), breach.Limit == budget.Time, 137, nil
 		_, _ = fmt.Fprintf(r.stderr, "vsh: %v\n", breach) // the status says it too
+		s.makeRoom(before, r.stderr)
 	case cause != nil:
 		result.TimedOut, result.ExitCode = errors.Is(cause, context.DeadlineExceeded), 130
 	}
 	if result.TimedOut {
 		result.ExitCode = 124
 	}
-	result.Changes, result.Duration = s.fs.Changes(before), sched.RealNow().Sub(start)
+	result.Changes, result.Duration = s.fs.Changes(before.files), sched.RealNow().Sub(start)
 	return result, errors.Join(cause, s.writeThrough(result))
+}
+
+// makeRoom keeps the shell usable after a run that left no memory even for a command that would free some.
+func (s *Shell) makeRoom(before *Checkpoint, stderr io.Writer) {
+	const workingRoom = 1 << 20
+	if limit := s.config.Limits.Memory; limit-s.machine.Pool.Used() < min(workingRoom, limit/2) {
+		s.machine.KillJobs()
+		s.machine.CloseExtraFiles()
+		s.session.Restore(before.state)
+		_, _ = io.WriteString(stderr, "vsh: to free memory, variables and functions are back as before this run, and jobs and descriptors are closed\n")
+	}
 }

@@ -29,18 +29,24 @@ func (p *Proc) Child() *Proc {
 	return c
 }
 
+// hasThread reports whether p counts toward the limit on processes. One that its parent only
+// waits for counts toward the limit on depth.
+func (p *Proc) hasThread() bool { return p.thread != p.parent.thread && !p.hidden }
+
 // register enters the process in the table.
 func (p *Proc) register() {
 	m := p.machine
 	m.mu.Lock()
-	killed, full := p.parent.killed.Load(), m.count >= m.MaxProcs && !p.hidden
+	killed, full := p.parent.killed.Load(), m.threads >= m.MaxProcs && p.hasThread()
 	if killed == 0 && !full {
 		if !p.hidden {
 			m.lastPID++
 		}
 		p.pid, p.title, p.started, p.previous = m.lastPID, p.Args, m.main.started, m.last
 		m.last.next, m.last = p, p
-		m.count++
+		if m.count++; p.hasThread() {
+			m.threads++
+		}
 	}
 	m.mu.Unlock()
 	if killed == 0 && !full {
@@ -70,6 +76,9 @@ func (p *Proc) runToExit(command Command, size int) {
 		m.last = p.previous
 	}
 	p.previous, p.next, p.Env, p.cleanup = nil, nil, nil, nil
+	if p.hasThread() {
+		m.threads--
+	}
 	if m.count--; p.job != nil && p.job.jobTimer != nil {
 		p.stopJobTimer()
 	}

@@ -37,6 +37,7 @@ type Machine struct {
 
 	mu          sync.Mutex
 	last        *Proc // the live processes are a list that ends here
+	threads     int
 	count       int
 	lastPID     int
 	exits       sched.Queue
@@ -177,6 +178,13 @@ func (m *Machine) KillJobs() bool {
 	m.mu.Unlock()
 	m.main.awaitExits(func(*Proc) bool { return true })
 	return some
+}
+
+// CloseExtraFiles closes the shell's descriptors above the standard three, between runs.
+func (m *Machine) CloseExtraFiles() {
+	for fd := len(m.main.files) - 1; fd > 2; fd-- {
+		m.main.setDescriptor(fd, nil)
+	}
 }
 
 // Close ends all processes and waits for their goroutines.

@@ -34,6 +34,7 @@ func Commands() map[string]proc.Command {
 		"sleep":    sleep,
 		"stdbuf":   stdbuf,
 		"test":     test,
+		"time":     timeProgram,
 		"timeout":  timeout,
 		"true":     func(*proc.Proc) error { return nil },
 		"tty":      tty,

@@ -36,6 +36,9 @@ func (s *Session) Restore(snapshot Snapshot) {
 			sh.m.TryReserve(v.cost) // it fitted when the snapshot was taken
 		}
 	}
+	for _, f := range sh.functions.m {
+		sh.m.TryReserve(f.cost)
+	}
 	sh.applyState()
 }
 
