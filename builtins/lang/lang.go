@@ -6,6 +6,10 @@ import "github.com/vsh/vsh/proc"
 // Commands returns the family's commands by name.
 func Commands() map[string]proc.Command {
 	return map[string]proc.Command{
-		"sed": sedCommand,
+		"awk":  awkCommand,
+		"gawk": awkCommand,
+		"nawk": awkCommand,
+		"jq":   jqCommand,
+		"sed":  sedCommand,
 	}
 }

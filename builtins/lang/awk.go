@@ -1,0 +1,65 @@
+package lang
+
+import (
+	"strings"
+
+	"github.com/vsh/vsh/internal/awk"
+	"github.com/vsh/vsh/proc"
+)
+
+const awkUsage = `awk [OPTION]... ['PROGRAM'] [FILE | NAME=VALUE]...
+Run a program in GNU's dialect of awk on each record of the files, or of standard input.
+
+  -F, --field-separator=FS   set FS
+  -v, --assign=NAME=VALUE    set a variable before BEGIN
+  -f, --file=FILE            take the program from FILE; may be repeated
+  -e, --source=TEXT          add TEXT to the program
+  -E, --exec=FILE            the same as -f
+  -i, --include=LIBRARY      add a library; with "inplace", output replaces each file
+  -b, --characters-as-bytes  count bytes, whatever the locale
+  -S, --sandbox              refuse redirections and commands
+  -r, --re-interval          ignored
+  -O, --optimize             ignored
+  -s, --no-optimize          ignored
+  -N, --use-lc-numeric       ignored
+
+Unsupported: -c --traditional -P --posix -M --bignum -n --non-decimal-data -l --load -L --lint -t --lint-old -d --dump-variables -D --debug -g --gen-pot -I --trace -o --pretty-print -p --profile -C --copyright -W
+`
+
+func awkCommand(p *proc.Proc) error {
+	const inline = "cmd. line"
+	p.FailStatus = 2
+	o := p.LeadingOptions(awkUsage)
+	config := awk.Config{Args: o.Args, Bytes: o.Has("b"), Sandbox: o.Has("S")}
+	for _, option := range o.All {
+		switch option.Name {
+		case "F":
+			config.Assignments = append(config.Assignments, "FS="+option.Value)
+		case "v":
+			if !strings.Contains(option.Value, "=") {
+				p.FailStatus = 1
+				p.Usagef("`%s' argument to `-v' not in `var=value' form", option.Value)
+			}
+			config.Assignments = append(config.Assignments, option.Value)
+		case "e":
+			config.Sources = append(config.Sources, awk.Source{Name: inline, Text: option.Value})
+		case "i":
+			config.Sources = append(config.Sources, awk.Source{Name: option.Value, Include: true})
+		case "f", "E":
+			text, err := awk.ReadSource(p, option.Value)
+			if err != nil {
+				p.Fatalf("fatal: cannot open source file `%s' for reading: %s", option.Value, err)
+			}
+			config.Sources = append(config.Sources, awk.Source{Name: option.Value, Text: text})
+		}
+	}
+	if !o.Has("e", "f", "E") {
+		if len(o.Args) == 0 {
+			p.FailStatus = 1
+			p.Usagef("no program was given")
+		}
+		config.Sources, config.Args = append(config.Sources, awk.Source{Name: inline, Text: o.Args[0]}), o.Args[1:]
+	}
+	p.Status = awk.Run(p, config)
+	return nil
+}
