@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/vsh/vsh/internal/quote"
@@ -48,7 +49,7 @@ func (d ddOperands) bytes(key string, block int) int64 {
 
 func ddNumber(text string) (product int64, ok bool) {
 	product = 1
-	for factor := range strings.SplitSeq(text, "x") {
+	for factor := range strings.SplitSeq(strings.TrimLeft(text, " \t+"), "x") {
 		unit := map[string]int64{"c": 1, "B": 1, "w": 2}[strings.TrimLeft(factor, "0123456789")]
 		if unit != 0 {
 			factor = factor[:len(factor)-1]
@@ -128,6 +129,8 @@ func dd(p *proc.Proc) error {
 	err := c.copy()
 	if err != nil {
 		p.Warn(err)
+	} else if (c.has("conv=fsync") || c.has("conv=fdatasync")) && c.out.Disk() == nil {
+		p.Warnf("fsync failed for %s: %v", quote.Always(c.outName), syscall.EINVAL)
 	}
 	if !c.has("status=none") {
 		c.report(p.Now().Sub(started))
@@ -229,11 +232,7 @@ func (c *copier) write(data []byte) error {
 	n, err := c.out.Write(data)
 	c.written.add(n, c.outSize)
 	if c.total += int64(n); err != nil {
-		verb := "writing to"
-		if c.has("bs") {
-			verb = "error writing"
-		}
-		return fmt.Errorf("%s %s: %s", verb, quote.Always(c.outName), proc.Reason(err))
+		return fmt.Errorf("error writing %s: %s", quote.Always(c.outName), proc.Reason(err))
 	}
 	return nil
 }

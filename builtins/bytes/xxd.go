@@ -290,8 +290,7 @@ func (d *hexDumper) revert(p *proc.Proc, in *proc.Input, plain bool, base int64)
 	}
 	for line := range in.Lines('\n') {
 		room, others := math.MaxInt, 0
-		if !plain {
-			line = bytes.TrimLeftFunc(line, func(r rune) bool { return hexValue(byte(min(r, 0x7f))) < 0 })
+		if line = bytes.TrimLeftFunc(line, func(r rune) bool { return hexValue(byte(min(r, 0x7f))) < 0 }); !plain {
 			offset, n := int64(0), 0
 			for ; n < len(line) && hexValue(line[n]) >= 0; n++ {
 				offset = offset<<4 | int64(hexValue(line[n]))
@@ -310,9 +309,6 @@ func (d *hexDumper) revert(p *proc.Proc, in *proc.Input, plain bool, base int64)
 			default:
 				d.out.Byte(byte(high<<4 | value))
 				high, others, room, at = -1, 1, room-1, at+1
-				if plain {
-					others = 0
-				}
 			}
 		}
 	}

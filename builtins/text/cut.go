@@ -3,7 +3,6 @@ package text
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -146,44 +145,31 @@ func (c *cutter) bytes(line []byte) {
 	c.out.Byte(c.delim)
 }
 
-// fieldEnd looks at eight bytes at once, as fields are mostly too short for IndexByte to pay.
-func fieldEnd(line []byte, i int, tab byte) int {
-	const each = 0x0101010101010101
-	for ; i+8 <= len(line); i += 8 {
-		x := binary.LittleEndian.Uint64(line[i:]) ^ each*uint64(tab)
-		if found := (x - each) &^ x & (each << 7); found != 0 {
-			return i + bits.TrailingZeros64(found)/8
-		}
-	}
-	for i < len(line) && line[i] != tab {
-		i++
-	}
-	return i
-}
-
+// fields finds all the delimiters among eight bytes at once, as fields are mostly too short for IndexByte to pay.
 func (c *cutter) fields(line []byte) {
-	start, end, field, printed := 0, fieldEnd(line, 0, c.tab), 0, false
-	if end == len(line) {
-		if !c.onlyDelimited {
-			c.out.Put(line)
-			c.out.Byte(c.delim)
+	spans, start, field, printed := c.spans, 0, 0, false
+	put := func(text []byte) {
+		if printed {
+			c.out.Print(c.joint)
 		}
-		return
+		c.out.Put(text)
+		printed = true
 	}
-	for spans := c.spans; len(spans) > 0; end = fieldEnd(line, start, c.tab) {
-		if field >= spans[0].start {
-			if printed {
-				c.out.Print(c.joint)
+	for i := 0; i < len(line) && (len(spans) > 0 || field == 0); i += 8 {
+		for found := matches(line, i, c.tab); found != 0; found &= found - 1 {
+			end := i + bits.TrailingZeros64(found)/8
+			if len(spans) > 0 && field >= spans[0].start {
+				if put(line[start:end]); field+1 == spans[0].end {
+					spans = spans[1:]
+				}
 			}
-			c.out.Put(line[start:end])
-			printed = true
+			start, field = end+1, field+1
 		}
-		if field++; field == spans[0].end {
-			spans = spans[1:]
-		}
-		if start = end + 1; start > len(line) || len(spans) == 0 {
-			break
-		}
+	}
+	if field == 0 && c.onlyDelimited {
+		return
+	} else if field == 0 || len(spans) > 0 && field >= spans[0].start {
+		put(line[start:])
 	}
 	c.out.Byte(c.delim)
 }

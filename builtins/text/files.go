@@ -95,8 +95,6 @@ func finish(p *proc.Proc, in *proc.Input) {
 	}
 }
 
-func isBlank(c byte) bool { return c == ' ' || c == '\t' }
-
 // eachPlainInput is EachInput for the commands that are not GNU's, and do not quote names.
 func eachPlainInput(p *proc.Proc, names []string, cannotOpen string, use func(*proc.Input)) {
 	if len(names) == 0 {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vsh/vsh/internal/printf"
 	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/internal/units"
 	"github.com/vsh/vsh/proc"
@@ -57,6 +58,15 @@ func longPower(base int64, exponent int) *big.Float {
 	return x
 }
 
+func parseScaleFormat(p *proc.Proc, format string) numberFormat {
+	if start := findConversion(format); start >= 0 {
+		if spec, _ := printf.Parse(format[start+1:]); spec.Verb != 0 && spec.Verb != 'f' {
+			p.Fatalf("invalid format %s, directive must be %%[0]['][-][N][.][N]f", quote.Curly(format))
+		}
+	}
+	return parseNumberFormat(p, format, "f")
+}
+
 func numfmt(p *proc.Proc) error {
 	o := p.Options(numfmtUsage)
 	unit := func(name string) *big.Float {
@@ -75,7 +85,7 @@ func numfmt(p *proc.Proc) error {
 		to:      o.Choice("to", "--to", "none", "none", "si", "iec", "iec-i"),
 		round:   o.Choice("round", "--round", "from-zero", "up", "down", "from-zero", "towards-zero", "nearest"),
 		invalid: o.Choice("invalid", "--invalid", "abort", "abort", "fail", "warn", "ignore"),
-		format:  parseNumberFormat(p, o.Value("format", "%f"), "f"), fields: parseSpans(p, o.Value("field", "1"), true)}
+		format:  parseScaleFormat(p, o.Value("format", "%f")), fields: parseSpans(p, o.Value("field", "1"), true)}
 	padding, err := strconv.Atoi(o.Value("padding", "0"))
 	if s.padding = padding; err != nil || padding == 0 && o.Has("padding") {
 		p.Fatalf("invalid padding value %s", quote.Curly(o.Value("padding", "")))

@@ -65,7 +65,7 @@ func (part portion) last(in *proc.Input, w *proc.Writer) []byte {
 		if !part.bytes {
 			start = len(data)
 			for left := part.count; left > 0 && start > 0; left-- {
-				start = bytes.LastIndexByte(data[:start-1], part.delim) + 1
+				start = lastIndexByte(data[:start-1], part.delim) + 1
 			}
 		}
 		if in.Take(start); w != nil {

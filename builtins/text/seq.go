@@ -100,7 +100,7 @@ func countIntegers(p *proc.Proc, args []string, limit *big.Float, separator stri
 	if !isFirst || !isStep || !isLast && !(limit.IsInf() && limit.Sign() == step.Sign()) {
 		return false
 	}
-	count, gap := int64(math.MaxInt64), ""
+	count := int64(math.MaxInt64)
 	if isLast {
 		if last.Div(last.Mul(last.Sub(last, first), big.NewInt(int64(step.Sign()))), new(big.Int).Abs(step)); last.Sign() < 0 {
 			return true
@@ -109,17 +109,31 @@ func countIntegers(p *proc.Proc, args []string, limit *big.Float, separator stri
 		}
 	}
 	digits, counting := first.Append(nil, 10), first.Sign() >= 0 && args[1] == "1"
-	for ; count > 0; count-- {
+	p.Stdout.Put(digits)
+	var ten []byte // the text of the next ten numbers
+	for count--; count > 0; count-- {
 		p.Meter.Tick()
-		p.Stdout.Print(gap)
-		p.Stdout.Put(digits)
-		if gap = separator; counting {
+		for counting && count > 10 && digits[len(digits)-1] == '9' && len(separator) < 100 {
+			digits = increment(digits)
+			size := len(separator) + len(digits)
+			if len(ten) != 10*size || digits[len(digits)-2] == '0' {
+				ten = bytes.Repeat(append([]byte(separator), digits...), 10)
+			}
+			for i := range 10 {
+				ten[(i+1)*size-2], ten[(i+1)*size-1] = digits[len(digits)-2], '0'+byte(i)
+			}
+			p.Stdout.Put(ten)
+			digits[len(digits)-1], count = '9', count-10
+		}
+		if counting {
 			digits = increment(digits)
 		} else if first.Add(first, step); first.IsInt64() {
 			digits = strconv.AppendInt(digits[:0], first.Int64(), 10)
 		} else {
 			digits = first.Append(digits[:0], 10)
 		}
+		p.Stdout.Print(separator)
+		p.Stdout.Put(digits)
 	}
 	p.Stdout.Byte('\n')
 	return true

@@ -24,6 +24,12 @@ func tac(p *proc.Proc) error {
 		start = bytes.LastIndex(data, separator)
 		return start, start + len(separator)
 	}
+	if len(separator) == 1 {
+		findLast = func(data []byte) (start, end int) {
+			start = lastIndexByte(data, separator[0])
+			return start, start + 1
+		}
+	}
 	if o.Has("r") {
 		if o.Value("s", "\n") == "" {
 			return errors.New("separator cannot be empty")

@@ -1,7 +1,6 @@
 package text
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -154,7 +153,7 @@ func (part portion) seekLast(file *proc.File) bool {
 			}
 			_, _ = io.ReadFull(file, block) // the reader that follows meets any error again
 			for i := len(block); left > 0; {
-				if i = bytes.LastIndexByte(block[:i], part.delim); i < 0 {
+				if i = lastIndexByte(block[:i], part.delim); i < 0 {
 					break
 				}
 				if left--; left == 0 {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -74,21 +75,17 @@ func tr(p *proc.Proc) error {
 	if o.Has("s") {
 		squeezed = last.members()
 	}
-	in, previous, filtering := p.MustInput("-"), -1, o.Has("d", "s")
+	in, previous, deleting, squeezing := p.MustInput("-"), -1, o.Has("d"), o.Has("s")
 	for chunk := in.Chunk(); len(chunk) > 0; chunk = in.Chunk() {
-		if !filtering {
+		if deleting {
+			chunk = deleteBytes(chunk, &deleted)
+		} else if len(args) == 2 {
 			translate(chunk, &table)
-			p.Stdout.Put(chunk)
-			continue
 		}
-		n := 0
-		for _, c := range chunk {
-			if mapped := table[c]; !deleted[c] && (!squeezed[mapped] || int(mapped) != previous) {
-				chunk[n], previous = mapped, int(mapped)
-				n++
-			}
+		if squeezing {
+			chunk, previous = squeeze(chunk, &squeezed, previous)
 		}
-		p.Stdout.Put(chunk[:n])
+		p.Stdout.Put(chunk)
 	}
 	if err := in.Close(); err != nil {
 		p.Fatalf("read error: %v", err)
@@ -96,10 +93,36 @@ func tr(p *proc.Proc) error {
 	return nil
 }
 
+// one lets the loops below count without a branch, which they could not predict.
+func one(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func deleteBytes(b []byte, deleted *[256]bool) []byte {
+	n := 0
+	for _, c := range b {
+		b[n] = c
+		n += 1 - one(deleted[c])
+	}
+	return b[:n]
+}
+
+func squeeze(b []byte, squeezed *[256]bool, previous int) (_ []byte, last int) {
+	n := 0
+	for _, c := range b {
+		b[n] = c
+		n, previous = n+1-one(squeezed[c])&one(int(c) == previous), int(c)
+	}
+	return b[:n], previous
+}
+
 func translate(b []byte, table *[256]byte) {
 	for ; len(b) >= 8; b = b[8:] {
-		b[0], b[1], b[2], b[3] = table[b[0]], table[b[1]], table[b[2]], table[b[3]]
-		b[4], b[5], b[6], b[7] = table[b[4]], table[b[5]], table[b[6]], table[b[7]]
+		binary.LittleEndian.PutUint64(b, uint64(table[b[0]])|uint64(table[b[1]])<<8|uint64(table[b[2]])<<16|uint64(table[b[3]])<<24|
+			uint64(table[b[4]])<<32|uint64(table[b[5]])<<40|uint64(table[b[6]])<<48|uint64(table[b[7]])<<56)
 	}
 	for i, c := range b {
 		b[i] = table[c]

@@ -152,15 +152,14 @@ func wholeRunes(in *proc.Input) []byte {
 
 // scanPlain counts eight bytes at a time while they are printable ASCII or white space, and returns the rest.
 func (c *counter) scanPlain(data []byte) []byte {
-	const each, high = 0x0101010101010101, 0x8080808080808080
-	atLeast := func(x, bound uint64) uint64 { return (x + (0x80-bound)*each) & high }
+	atLeast := func(x, bound uint64) uint64 { return (x + (0x80-bound)*eachByte) & highBits }
 	size, words, carry := len(data), 0, uint64(0)
 	if c.inWord {
 		carry = 0x80
 	}
 	for ; len(data) >= 8; data = data[8:] {
 		x := binary.LittleEndian.Uint64(data)
-		if x&high != 0 || atLeast(x, ' ')&^atLeast(x, 0x7f)|atLeast(x, '\t')&^atLeast(x, '\r'+1) != high {
+		if x&highBits != 0 || atLeast(x, ' ')&^atLeast(x, 0x7f)|atLeast(x, '\t')&^atLeast(x, '\r'+1) != highBits {
 			break
 		}
 		visible := atLeast(x, '!')
