@@ -14,6 +14,7 @@ import (
 
 	"github.com/vsh/vsh/builtins"
 	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/sched"
 	"github.com/vsh/vsh/internal/shell"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
@@ -72,11 +73,20 @@ type Limits struct {
 const defaultOutput = 1 << 20
 
 // A Budget is a ceiling on the memory of several shells together.
-type Budget struct{ shared *budget.Pool }
+type Budget struct {
+	shared *budget.Pool
+	cores  *sched.Share
+}
 
 // NewBudget returns a budget of size bytes, which also draws on parent unless that is nil.
 func NewBudget(size int64, parent *Budget) *Budget {
-	return &Budget{budget.NewPool(size, parent.pool())}
+	return &Budget{shared: budget.NewPool(size, parent.pool())}
+}
+
+// WithCores returns a budget of the same memory, whose shells also get about that many of the
+// machine's cores between them, however many processes they start. Deterministic shells are exempt.
+func (b *Budget) WithCores(cores float64) *Budget {
+	return &Budget{b.shared, &sched.Share{Cores: max(cores, 0.01)}}
 }
 
 // Used returns the bytes that the budget's shells are charged now.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/codec"
-	"github.com/vsh/vsh/proc"
 )
 
 // A delta is its version, the version of the saved state that it embeds, whether it is whole,
@@ -84,6 +83,3 @@ func (s *Shell) Apply(delta []byte) error {
 
 // Size estimates the bytes that the checkpoint's files and state take, in memory or as a whole delta.
 func (c *Checkpoint) Size() int64 { return c.files.Size() + c.state.Size() }
-
-// Processes lists the processes of the shell's jobs and of the current run, by id.
-func (s *Shell) Processes() []proc.ProcessInfo { return s.machine.Processes()[1:] }

@@ -53,6 +53,9 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 	if config.Deterministic {
 		scheduler = sched.NewDeterministic(config.Seed, elapsed)
 	}
+	if config.Budget != nil {
+		scheduler.SetShare(config.Budget.cores)
+	}
 	s.fs, err = vfs.New(vfs.Config{
 		Workspace: vfs.Mount{Path: config.Dir, Source: config.Workspace, ReadOnly: config.ReadOnly, Ignore: config.Ignore},
 		Mounts:    config.Mounts, Commands: &vfs.Commands{Has: s.hasCommand, Names: s.commandNames},

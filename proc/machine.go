@@ -223,6 +223,7 @@ func (pl *poller) Poll(steps int) {
 	}
 	p.thread.settled = true
 	p.thread.Yield(steps)
+	p.thread.Pace(steps, func() bool { return p.killed.Load() != 0 })
 	p.check()
 }
 

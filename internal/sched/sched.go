@@ -22,6 +22,7 @@ const stepTime = 100 * time.Nanosecond
 // A Scheduler runs the tasks of one shell.
 type Scheduler struct {
 	deterministic bool
+	share         *Share
 	goroutines    sync.WaitGroup
 
 	mu       sync.Mutex

@@ -13,6 +13,8 @@ type Task struct {
 	s     *Scheduler
 	alarm chan struct{} // holds a wake-up that came while the task was not parked
 
+	busySince time.Time // kept only under a Share
+
 	baton    chan struct{}
 	parked   bool
 	deadline time.Duration
@@ -35,6 +37,9 @@ func (t *Task) Park(d time.Duration) {
 		case <-t.alarm:
 		case <-timer.C:
 		}
+	}
+	if t.s.share != nil {
+		t.busySince = time.Now()
 	}
 }
 
