@@ -25,7 +25,8 @@ type jqRun struct {
 	p      *proc.Proc
 	e      *jq.Machine
 	inputs *jqInputs
-	last   int // the status that -e gives for the latest output
+	out    *proc.Writer // unlike p.Stdout, it is not flushed before a message; nor is jq's
+	last   int          // the status that -e gives for the latest output
 }
 
 func jqCommand(p *proc.Proc) error {
@@ -54,10 +55,11 @@ func jqCommand(p *proc.Proc) error {
 		r.printError([]byte(err.Error() + "\n"))
 		return proc.Exit(jqCompileError)
 	}
+	r.out = p.NewWriter(p.Descriptor(1))
 	if p.Status = r.runAll(program); r.inputs.failed {
 		p.Status = jqSystemError
 	}
-	return nil
+	return r.out.Close()
 }
 
 func (r *jqRun) printError(text []byte) {
@@ -142,7 +144,7 @@ func (r *jqRun) emitter() func(jq.Value) error {
 			r.printError([]byte("Failed to set $JQ_COLORS\n"))
 		}
 	}
-	out, prefix, end := r.p.Stdout, "", "\n"
+	out, prefix, end, unbuffered := r.out, "", "\n", r.has("unbuffered")
 	if r.has("raw-output0") {
 		end = "\x00"
 	} else if r.has("join-output") {
@@ -168,7 +170,9 @@ func (r *jqRun) emitter() func(jq.Value) error {
 		if r.last = 0; !jq.Truthy(v) {
 			r.last = jqFalse
 		}
-		out.Print(end)
+		if out.Print(end); unbuffered {
+			out.Flush()
+		}
 		return nil
 	}
 }

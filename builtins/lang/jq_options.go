@@ -26,7 +26,7 @@ Run a filter, in the language of jq 1.7.1, on each JSON text of the files or of 
   -M, --monochrome-output  do not
       --tab                indent with tabs
       --indent=N           indent with N spaces, up to 7
-      --unbuffered         ignored
+      --unbuffered         flush the output after each result
   -b, --binary             ignored
       --stream             take the input as events of [path, leaf]
       --stream-errors      the same, with a syntax error as a last event

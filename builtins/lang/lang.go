@@ -10,6 +10,8 @@ func Commands() map[string]proc.Command {
 		"gawk": awkCommand,
 		"nawk": awkCommand,
 		"jq":   jqCommand,
+		"bc":   bcCommand,
+		"expr": expr,
 		"sed":  sedCommand,
 	}
 }
