@@ -24,7 +24,13 @@ type ExecError struct {
 	Err  error
 }
 
-func (e *ExecError) Error() string { return quote.Curly(e.Name) + ": " + Reason(e.Err) }
+func (e *ExecError) Error() string {
+	if errors.Is(e.Err, syscall.EISDIR) { // only the shell looks closely enough to say so
+		return quote.Curly(e.Name) + ": " + Reason(syscall.EACCES)
+	}
+	return quote.Curly(e.Name) + ": " + Reason(e.Err)
+}
+
 func (e *ExecError) Unwrap() error { return e.Err }
 
 // Status returns 127 if the command was not found, and otherwise 126.

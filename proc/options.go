@@ -135,16 +135,18 @@ func (o *Options) Choice(name, long, fallback string, choices ...string) string 
 	return fallback
 }
 
-// Choose returns the one of choices that value is, or abbreviates.
+// Choose returns the one of choices that value is, or abbreviates. A choice may be several
+// words that mean the same, separated by spaces, and then the first is returned.
 func (p *Proc) Choose(long, value string, choices ...string) string {
 	var found []string
 	list := ""
 	for _, choice := range choices {
-		if choice == value {
-			return choice
+		words := strings.Split(choice, " ")
+		if slices.Contains(words, value) {
+			return words[0]
 		}
-		if list += "\n  - " + quote.Curly(choice); strings.HasPrefix(choice, value) {
-			found = append(found, choice)
+		if list += "\n  - ‘" + strings.Join(words, "’, ‘") + "’"; strings.Contains(" "+choice, " "+value) {
+			found = append(found, words[0])
 		}
 	}
 	if fault := "invalid"; len(found) != 1 {

@@ -41,6 +41,9 @@ func gzipCommand(p *proc.Proc) error {
 	} else if c.level < 1 || c.level > 9 {
 		p.Usagef("invalid level %d", c.level)
 	}
+	if o.Has("q") {
+		c.noSuffix.status = 0
+	}
 	c.stdinName, c.recursive, c.keepsName = "stdin", o.Has("r"), o.Last("n", "N") == "N" || !c.unpack && !o.Has("n")
 	if o.Has("l") {
 		return listGzip(c)
@@ -59,7 +62,9 @@ func (j job) ratio() string {
 
 func reportGzip(c *compressor, j job) {
 	text := j.name + ":\t" + j.ratio() + " -- replaced with " + cmp.Or(j.target, "stdout")
-	if c.test {
+	if j.name == c.stdinName && !c.test {
+		text = j.ratio()
+	} else if c.test {
 		text = j.name + ":\t OK"
 	} else if c.keep {
 		text = j.name + ":\t" + j.ratio() + " -- created " + cmp.Or(j.target, "stdout")

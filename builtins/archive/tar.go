@@ -115,16 +115,19 @@ type tarOperand struct {
 }
 
 func tarCommand(p *proc.Proc) error {
-	p.FailStatus = 2
-	p.Args = expandOldStyle(p)
+	if p.FailStatus = 2; slices.Contains(p.Args, "--usage") {
+		p.Args = []string{"tar", "--help"}
+	}
+	p.Args, p.FailStatus = expandOldStyle(p), 64
 	o := p.Options(tarUsage)
+	p.FailStatus = 2
 	t := &tarRun{p: p, o: o, archive: o.Value("f", "-"), verbosity: len(o.Values("v")), listing: p.Stdout, columns: 19, buffer: newBuffer(p)}
 	modes := []string{"c", "r", "u", "t", "x", "d", "delete"}
 	mode := o.Last(modes...)
 	if mode == "" {
-		p.Usagef("You must specify one of the '-Acdtrux', '--delete' or '--test-label' options")
+		tarMisuse(p, "You must specify one of the '-Acdtrux', '--delete' or '--test-label' options")
 	} else if o.Has(slices.DeleteFunc(modes, func(other string) bool { return other == mode })...) {
-		p.Usagef("You may not specify more than one '-Acdtrux', '--delete' or  '--test-label' option")
+		tarMisuse(p, "You may not specify more than one '-Acdtrux', '--delete' or  '--test-label' option")
 	}
 	if o.Has("O") && mode == "x" || mode == "c" && t.archive == "-" {
 		t.listing = p.Stderr
@@ -154,6 +157,10 @@ func tarCommand(p *proc.Proc) error {
 	return nil
 }
 
+func tarMisuse(p *proc.Proc, format string, args ...any) {
+	p.Fatalf(format+"\nTry 'tar --help' or 'tar --usage' for more information.", args...)
+}
+
 // expandOldStyle gives each letter of a first argument without a dash its own, and its argument.
 func expandOldStyle(p *proc.Proc) []string {
 	if len(p.Args) < 2 || strings.HasPrefix(p.Args[1], "-") {
@@ -164,7 +171,7 @@ func expandOldStyle(p *proc.Proc) []string {
 	for _, letter := range p.Args[1] {
 		if args = append(args, "-"+string(letter)); strings.ContainsRune("fCTXbIH", letter) {
 			if len(rest) == 0 {
-				p.Usagef("Old option '%c' requires an argument.", letter)
+				tarMisuse(p, "Old option '%c' requires an argument.", letter)
 			}
 			args, rest = append(args, rest[0]), rest[1:]
 		}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -36,7 +37,7 @@ type packer struct {
 
 func (t *tarRun) create() {
 	if len(t.operands) == 0 && !t.o.Has("T") {
-		t.p.Usagef("Cowardly refusing to create an empty archive")
+		tarMisuse(t.p, "Cowardly refusing to create an empty archive")
 	}
 	k := t.newPacker()
 	f, compressed := t.compression()
@@ -64,9 +65,9 @@ func (t *tarRun) openArchive(flag, fd int) *proc.File {
 // openToChange opens an archive that is not compressed, to read and write.
 func (t *tarRun) openToChange(flag int) (*proc.File, *countingReader) {
 	if t.archive == "-" {
-		t.p.Usagef("Options '-Aru' are incompatible with '-f -'")
+		tarMisuse(t.p, "Options '-Aru' are incompatible with '-f -'")
 	} else if _, compressed := t.compression(); compressed {
-		t.p.Usagef("Cannot update compressed archives")
+		tarMisuse(t.p, "Cannot update compressed archives")
 	}
 	file := t.openArchive(os.O_RDWR|flag, 0)
 	in := bufio.NewReader(file)
@@ -79,8 +80,8 @@ func (t *tarRun) openToChange(flag int) (*proc.File, *countingReader) {
 func (t *tarRun) extend(onlyNewer bool) {
 	k := t.newPacker()
 	file, in := t.openToChange(os.O_CREATE)
-	t.scan(in, func(h *tar.Header, _ io.Reader) {
-		if k.out.count = in.count + (h.Size+tarBlock-1)/tarBlock*tarBlock; onlyNewer {
+	t.scan(in, func(h *tar.Header, content io.Reader) {
+		if k.out.count = t.endOfMember(in, content); onlyNewer {
 			t.p.Meter.Reserve(len(h.Name) + 80)
 			k.stored[h.Name] = h.ModTime
 		}
@@ -103,7 +104,7 @@ func (t *tarRun) newPacker() *packer {
 	case name == "v7":
 		p.Unsupported("--format=v7")
 	case name != "gnu" && name != "oldgnu":
-		p.Usagef("%s: Invalid archive format", name)
+		tarMisuse(p, "%s: Invalid archive format", name)
 	}
 	var ok bool
 	if k.change, ok = filemode.Parse(o.Value("mode", "+")); !ok {
@@ -173,14 +174,20 @@ func (k *packer) packAll(file *proc.File, w io.Writer, finish func() error) {
 }
 
 func (k *packer) warnOfLateOptions() {
-	told := k.o.Has("T")
-	for _, option := range k.o.All {
-		if k.o.Has("T") || option.Position < len(k.o.Args) || option.Name != "exclude" && option.Name != "C" && option.Name != "exclude-vcs" {
+	positional, told := []string{"C", "X", "exclude", "exclude-vcs", "exclude-backups", "no-recursion"}, false
+	late := k.o.All
+	for i, option := range k.o.All {
+		if option.Name == "T" || option.Position < len(k.o.Args) {
+			late = k.o.All[i+1:]
+		}
+	}
+	for _, option := range late {
+		if !slices.Contains(positional, option.Name) {
 			continue
 		} else if !told {
-			k.p.Warnf("The following options were used after non-option arguments.  These options are positional and affect only arguments that follow them.  Please, rearrange them properly.")
+			k.p.Warnf("The following options were used after any non-optional arguments in archive create or update mode.  These options are positional and affect only arguments that follow them.  Please, rearrange them properly.")
 		}
-		text := strings.Replace("--"+option.Name, "--C", "-C", 1)
+		text := "--"[:min(2, len(option.Name))] + option.Name
 		if told = true; option.HasValue {
 			text += " " + quote.Curly(option.Value)
 		}
@@ -313,8 +320,8 @@ func (t *tarRun) remove() {
 	file, in := t.openToChange(0)
 	var kept [][2]int64
 	start := int64(0)
-	t.scan(in, func(h *tar.Header, _ io.Reader) {
-		end := in.count + (h.Size+tarBlock-1)/tarBlock*tarBlock
+	t.scan(in, func(h *tar.Header, content io.Reader) {
+		end := t.endOfMember(in, content)
 		if len(t.operands) == 0 || t.selects(h.Name) == nil {
 			kept = append(budget.Grow(t.p.Meter, kept, 1, 16), [2]int64{start, end - start})
 		}

@@ -56,30 +56,51 @@ func (t *tarRun) eachMember(use func(h *tar.Header, content io.Reader, dir strin
 
 func (t *tarRun) scan(in *countingReader, use func(*tar.Header, io.Reader)) {
 	t.p.Meter.Reserve(4 << 20) // the library's bound on the records of one member
-	for r, members, start := tar.NewReader(in), 0, in.count; ; members++ {
-		h, err := r.Next()
+	block := make([]byte, tarBlock)
+	for {
+		n, err := io.ReadFull(in, block)
+		first, blank := in.count <= tarBlock, bytes.Count(block[:n], []byte{0}) == n
 		switch {
-		case t.o.Has("i") && err == io.EOF && in.count > start:
-			r, start = tar.NewReader(in), in.count
-		case err == io.EOF:
+		case err != nil && err != io.EOF && err != io.ErrUnexpectedEOF:
+			t.failedToRead(err)
+		case first && err != nil && (n > 0 || !t.o.Has("r", "u")):
+			t.p.Warnf("This does not look like a tar archive")
 			return
-		case members == 0 && (err == tar.ErrHeader || err == io.ErrUnexpectedEOF && in.count > 0 && in.count < tarBlock):
-			if t.p.Warnf("This does not look like a tar archive"); err == tar.ErrHeader {
-				t.p.Warnf("Skipping to next header")
-			}
+		case blank && err == nil && t.o.Has("i"):
+			continue
+		case blank:
+			return
+		}
+		r := tar.NewReader(io.MultiReader(bytes.NewReader(block[:n]), in))
+		switch h, err := r.Next(); {
+		case err == tar.ErrHeader && first:
+			t.p.Warnf("This does not look like a tar archive")
+			t.p.Warnf("Skipping to next header")
 			return
 		case err == tar.ErrHeader:
 			t.fatalf("A member's header is damaged")
-		case err != nil:
+		case err != nil && err != tar.ErrInsecurePath:
 			t.failedToRead(err)
 		case h.Typeflag != tar.TypeXGlobalHeader:
 			use(h, &countingReader{Reader: r, meter: t.p.Meter})
 		}
+		end := t.endOfMember(in, r)
+		if _, err := io.ReadFull(in, block[:end-in.count]); err != nil {
+			t.failedToRead(io.ErrUnexpectedEOF)
+		}
 	}
 }
 
+// endOfMember reads the rest of a member's content, and returns where the next one starts.
+func (t *tarRun) endOfMember(in *countingReader, content io.Reader) int64 {
+	if _, err := pump(io.Discard, &countingReader{Reader: content, meter: t.p.Meter}, t.buffer); err != nil {
+		t.failedToRead(err)
+	}
+	return (in.count + tarBlock - 1) / tarBlock * tarBlock
+}
+
 func (t *tarRun) failedToRead(err error) {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
+	if errors.Is(err, io.ErrUnexpectedEOF) || err == io.EOF {
 		t.fatalf("Unexpected EOF in archive")
 	}
 	t.fatalf("%s: Cannot read: %v", escape(t.archive), err)

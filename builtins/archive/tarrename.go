@@ -19,7 +19,7 @@ type renameRule struct {
 func parseRenames(p *proc.Proc, script string) (rules []renameRule) {
 	for script != "" {
 		if len(script) < 2 || script[0] != 's' {
-			p.Usagef("Invalid transform expression")
+			tarMisuse(p, "Invalid transform expression")
 		}
 		var parts []string
 		start := 2
@@ -31,7 +31,7 @@ func parseRenames(p *proc.Proc, script string) (rules []renameRule) {
 			}
 		}
 		if len(parts) < 2 {
-			p.Usagef("Invalid transform expression")
+			tarMisuse(p, "Invalid transform expression")
 		}
 		rule, options := renameRule{replacement: parts[1]}, regex.Options{}
 		if rule.flags, script, _ = strings.Cut(script[start:], ";"); strings.Trim(rule.flags, "gixrRsShH") != "" {
@@ -42,7 +42,7 @@ func parseRenames(p *proc.Proc, script string) (rules []renameRule) {
 		}
 		var err error
 		if rule.re, err = regex.Compile(p.Meter, parts[0], options); err != nil {
-			p.Usagef("Invalid transform expression: %v", err)
+			tarMisuse(p, "Invalid transform expression: %v", err)
 		}
 		rules = append(rules, rule)
 	}

@@ -64,9 +64,9 @@ func (b blockSize) format(n int64) string {
 // timeOf returns the time that a value of --time names.
 func timeOf(info *vfs.Info, word string) time.Time {
 	switch word {
-	case "atime", "access", "use":
+	case "atime":
 		return info.AccessTime()
-	case "ctime", "status":
+	case "ctime":
 		return info.ChangeTime()
 	}
 	return info.ModTime()

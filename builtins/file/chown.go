@@ -40,7 +40,7 @@ func changeOwners(p *proc.Proc, o *proc.Options, prefix string) error {
 	}
 	user, group, _ := strings.Cut(prefix+spec, ":")
 	uid, gid, what := mustID(p, "user", user, spec), mustID(p, "group", group, spec), "ownership"
-	if uid < 0 {
+	if prefix != "" {
 		what = "group"
 	}
 	follow, throughLinks := proc.FollowNone, o.Last("h", "dereference") != "h"
@@ -55,7 +55,7 @@ func changeOwners(p *proc.Proc, o *proc.Options, prefix string) error {
 		} else if err != nil {
 			warnUnlessSilent(p, o, "changing %s of %s: %v", what, q(n.Path), err)
 		} else if o.Last("c", "v") == "v" {
-			p.Stdout.Println(what, " of ", q(n.Path), " retained as ", strings.Repeat(":"+vfs.UserName(info.UID), 1+min(1, len(user), len(group)))[1:])
+			p.Stdout.Println(what, " of ", q(n.Path), " retained as ", strings.Repeat(":"+vfs.UserName(info.UID), 1+min(1, 1-len(prefix), len(group)))[1:])
 		}
 	})
 	return nil

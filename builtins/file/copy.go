@@ -81,7 +81,7 @@ func (c *copier) fail(format string, args ...any) bool {
 // clear deals with a target that exists, and reports whether to go on.
 func (c *copier) clear(source, target string, info, old *vfs.Info, asData bool) (saved string, ok bool) {
 	p := c.p
-	replaces := c.unlinkFirst || c.backup.suffix != "" || !asData || c.force && (c.hardLinks || c.symlinks)
+	replaces := c.unlinkFirst || c.backup.suffix != "" || !asData || c.force && (c.hardLinks || c.symlinks) || c.keepLinks && old.Links > 1 && !old.Same(info)
 	same := old.Same(info) && (!replaces || sameEntry(p, source, target))
 	if !replaces && old.IsSymlink() {
 		if old, _ = p.FS.Stat(target); old == nil {

@@ -127,7 +127,7 @@ func newSizer(p *proc.Proc, o *proc.Options) *sizer {
 		s.threshold = -threshold
 	}
 	if o.Has("time") {
-		s.timeWord = o.Choice("time", "--time", "", "atime", "access", "use", "ctime", "status")
+		s.timeWord = o.Choice("time", "--time", "", "atime access use", "ctime status")
 		s.timeFormat = timeFormat(p, o.Value("time-style", cmp.Or(p.Getenv("TIME_STYLE"), "long-iso")))
 	}
 	patterns := o.Values("exclude")

@@ -231,13 +231,13 @@ func (l *lister) describe(dir string, entries []vfs.Entry) (files []listed, bloc
 
 func (l *lister) parseOrder() {
 	o := l.o
-	switch l.timeWord = o.Choice("time", "--time", "", "atime", "access", "use", "ctime", "status", "birth", "creation"); o.Last("c", "u", "time") {
+	switch l.timeWord = o.Choice("time", "--time", "", "atime access use", "ctime status", "birth creation"); o.Last("c", "u", "time") {
 	case "c":
 		l.timeWord = "ctime"
 	case "u":
 		l.timeWord = "atime"
 	}
-	if l.timeWord == "birth" || l.timeWord == "creation" {
+	if l.timeWord == "birth" {
 		l.p.Unsupported("--time=" + l.timeWord)
 	}
 	orders := []string{"none", "time", "size", "extension", "version", "width"}

@@ -32,8 +32,7 @@ type lsStyle struct {
 
 // isAlways reads an option whose value says when. No output is a terminal, so auto is never.
 func isAlways(o *proc.Options, name string) bool {
-	when := o.Choice(name, "--"+name, "always", "always", "yes", "force", "never", "no", "none", "auto", "tty", "if-tty")
-	return o.Has(name) && (when == "always" || when == "yes" || when == "force")
+	return o.Has(name) && o.Choice(name, "--"+name, "always", "always yes force", "never no none", "auto tty if-tty") == "always"
 }
 
 func (l *lister) parseStyle() {
@@ -54,8 +53,8 @@ func (l *lister) parseStyle() {
 				l.end = "\x00"
 			}
 		case "format":
-			words := []string{"verbose", "long", "commas", "horizontal", "across", "vertical", "single-column"}
-			l.format = string("llmxxC1"[slices.Index(words, p.Choose("--format", option.Value, words...))])
+			word := p.Choose("--format", option.Value, "verbose long", "commas", "horizontal across", "vertical", "single-column")
+			l.format = string("lmxC1"[slices.Index([]string{"verbose", "commas", "horizontal", "vertical", "single-column"}, word)])
 		case "F", "classify":
 			if name == "F" || isAlways(o, name) {
 				l.marks = "classify"

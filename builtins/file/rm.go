@@ -33,10 +33,10 @@ func rm(p *proc.Proc) error {
 	r := remover{p: p, recursive: o.Has("r"), dirs: o.Has("d"), verbose: o.Has("v"), oneMount: o.Has("one-file-system")}
 	when := o.Last("f", "i", "I", "interactive")
 	if when == "interactive" {
-		when = o.Choice(when, "--interactive", "always", "never", "no", "none", "once", "always", "yes")
+		when = o.Choice(when, "--interactive", "always", "never no none", "once", "always yes")
 	}
 	once := when == "I" || when == "once"
-	r.ask = when == "i" || when == "always" || when == "yes"
+	r.ask = when == "i" || when == "always"
 	if r.force = o.Has("f") && !r.ask && !once; !r.force {
 		o.Need(1, proc.Any)
 	}

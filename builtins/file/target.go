@@ -75,15 +75,15 @@ func parseBackup(p *proc.Proc, o *proc.Options) backupRule {
 		return backupRule{}
 	}
 	control := cmp.Or(o.Value("backup", ""), p.Getenv("VERSION_CONTROL"), "existing")
-	control = p.Choose("backup type", control, "none", "off", "simple", "never", "existing", "nil", "numbered", "t")
-	if control == "none" || control == "off" {
+	control = p.Choose("backup type", control, "none off", "simple never", "existing nil", "numbered t")
+	if control == "none" {
 		return backupRule{}
 	}
 	suffix := o.Value("S", p.Getenv("SIMPLE_BACKUP_SUFFIX"))
 	if suffix == "" || strings.Contains(suffix, "/") {
 		suffix = "~"
 	}
-	return backupRule{suffix, control == "numbered" || control == "t", control == "existing" || control == "nil"}
+	return backupRule{suffix, control == "numbered", control == "existing"}
 }
 
 // name returns what the backup of a file is to be called.

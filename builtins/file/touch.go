@@ -3,7 +3,6 @@ package file
 import (
 	"errors"
 	"os"
-	"strings"
 	"syscall"
 	"time"
 
@@ -29,8 +28,8 @@ Set the times of files to now, and make those that are missing.
 func touch(p *proc.Proc) error {
 	o := p.Options(touchUsage)
 	atime, mtime := touchTimes(p, o)
-	word := o.Choice("time", "--time", "", "atime", "access", "use", "mtime", "modify")
-	if modify, access := o.Has("m") || strings.HasPrefix(word, "m"), o.Has("a") || word != "" && word[0] != 'm'; modify && !access {
+	word := o.Choice("time", "--time", "", "atime access use", "mtime modify")
+	if modify, access := o.Has("m") || word == "mtime", o.Has("a") || word == "atime"; modify && !access {
 		atime = time.Time{}
 	} else if access && !modify {
 		mtime = time.Time{}

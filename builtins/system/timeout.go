@@ -2,6 +2,7 @@ package system
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/vsh/vsh/internal/quote"
@@ -66,7 +67,11 @@ func mustSignal(p *proc.Proc, name string) int {
 // failedToRun words a command's failure to start as timeout, nohup and stdbuf do.
 func failedToRun(p *proc.Proc, err error) error {
 	if failure, ok := err.(*proc.ExecError); ok {
-		p.Notef("failed to run command %s", failure.Error())
+		text := failure.Error()
+		if p.Name() == "nohup" {
+			text = quote.Always(failure.Name) + strings.TrimPrefix(text, quote.Curly(failure.Name))
+		}
+		p.Notef("failed to run command %s", text)
 		return proc.Exit(failure.Status())
 	}
 	return err

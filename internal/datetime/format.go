@@ -2,6 +2,7 @@
 package datetime
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -60,19 +61,24 @@ func (d directive) number(n int64, width int, pad byte) string {
 	if d.pad != 0 {
 		pad = d.pad
 	}
-	if d.width > 0 {
-		width = d.width
+	digits, negative := strings.CutPrefix(strconv.FormatInt(n, 10), "-")
+	sign := ""
+	if negative {
+		sign = "-"
+	} else if pad == '+' && strings.IndexByte("CGY", d.verb) >= 0 && max(d.width, len(digits)) > width {
+		sign = "+"
 	}
-	digits := strconv.FormatInt(n, 10)
-	switch padding := max(0, width-len(digits)); {
-	case pad == '-':
-		return digits
-	case pad == '_':
-		return strings.Repeat(" ", padding) + digits
-	case n < 0:
-		return "-" + strings.Repeat("0", padding) + digits[1:]
+	return padNumber(sign, digits, cmp.Or(d.width, width), pad)
+}
+
+func padNumber(sign, digits string, width int, pad byte) string {
+	switch padding := max(0, width-len(sign)-len(digits)); pad {
+	case '-':
+		return sign + digits
+	case '_':
+		return strings.Repeat(" ", padding) + sign + digits
 	default:
-		return strings.Repeat("0", padding) + digits
+		return sign + strings.Repeat("0", padding) + digits
 	}
 }
 
@@ -86,15 +92,23 @@ func (d directive) format(m *budget.Meter, t time.Time) (string, bool) {
 	text := ""
 	switch i := strings.IndexByte("cDFrRTxX", d.verb); {
 	case d.verb == 'z':
-		text = d.offset(t)
+		return d.offset(t), true
 	case d.colons > 0:
 		return "", false
+	case d.verb == 'F' && d.width > 0:
+		d.verb, d.width = 'Y', max(1, d.width-6)
+		return d.number(int64(t.Year()), 4, '0') + t.Format("-01-02"), true
 	case i >= 0:
 		text = Format(m, [...]string{"%a %b %e %H:%M:%S %Y", "%m/%d/%y", "%Y-%m-%d", "%I:%M:%S %p", "%H:%M", "%H:%M:%S", "%m/%d/%y", "%H:%M:%S"}[i], t)
 	case d.verb == 'N':
 		text = fmt.Sprintf("%09d", t.Nanosecond()) + strings.Repeat("0", max(0, d.width-9))
 		if d.width > 0 {
 			text = text[:d.width]
+		}
+		if digits := cmp.Or(strings.TrimRight(text, "0"), "0"); d.pad == '_' {
+			return digits + strings.Repeat(" ", len(text)-len(digits)), true
+		} else if d.pad == '-' && d.width > 0 {
+			return digits, true
 		}
 	default:
 		if i = strings.IndexByte("aAbhBpPZnt%", d.verb); i < 0 {
@@ -117,10 +131,15 @@ func (d directive) format(m *budget.Meter, t time.Time) (string, bool) {
 }
 
 func (d directive) offset(t time.Time) string {
-	if d.colons == 3 && t.Format("-0700")[3:] == "00" {
-		return t.Format("-07")
+	text := t.Format([...]string{"-0700", "-07:00", "-07:00:00", "-07:00"}[min(d.colons, 3)])
+	if d.colons == 3 {
+		text = strings.TrimSuffix(text, ":00")
 	}
-	return t.Format([...]string{"-0700", "-07:00", "-07:00:00", "-07:00"}[min(d.colons, 3)])
+	digits := strings.TrimLeft(text[1:], "0")
+	if digits == "" || digits[0] == ':' {
+		digits = "0" + digits
+	}
+	return padNumber(text[:1], digits, cmp.Or(d.width, len(text)), d.pad)
 }
 
 func numericField(verb byte, t time.Time) (n int64, width int, ok bool) {

@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -8,11 +9,11 @@ import (
 
 // A dateToken is a number, a word in lower case, or one other character.
 type dateToken struct {
-	text   string // a number's digits
-	value  int
-	sign   int // of a number: -1, 1, or 0 if it has none
-	nanos  int
-	number bool
+	text             string // a number's digits
+	value            int
+	sign             int // of a number: -1, 1, or 0 if it has none
+	nanos            int
+	number, fraction bool
 }
 
 func tokenize(s string) (tokens []dateToken) {
@@ -37,7 +38,7 @@ func tokenize(s string) (tokens []dateToken) {
 		t.value, _ = strconv.Atoi(t.text)
 		if n = span(s[min(1, len(s)):], digits); t.number && n > 0 && (s[0] == '.' || s[0] == ',' && len(tokens) > 0 && tokens[len(tokens)-1].text == ":") {
 			t.nanos, _ = strconv.Atoi((s[1:1+n] + "00000000")[:9])
-			s = s[1+n:]
+			s, t.fraction = s[1+n:], true
 		}
 		if t.text == "(" {
 			_, s, _ = strings.Cut(s, ")")
@@ -63,6 +64,9 @@ type dateParser struct {
 	years, months, days, seconds                  int // relative
 	dates, times, weekdays, zones                 int // how many were given
 	hasYear, relative, invalid                    bool
+	extraNanos                                    int // relative
+	local                                         *time.Location
+	localName                                     string // the local zone's abbreviation, if the text has it
 }
 
 // Parse reads a date in any of GNU's forms, relative to now and in now's zone.
@@ -76,9 +80,14 @@ func Parse(text string, now time.Time) (time.Time, bool) {
 	if len(text) > 1000 {
 		return now, false
 	}
-	p := dateParser{tokens: tokenize(text), year: now.Year(), month: int(now.Month()), day: now.Day()}
+	p := dateParser{tokens: tokenize(text), year: now.Year(), month: int(now.Month()), day: now.Day(), local: now.Location()}
 	if t := p.peek(1); p.peek(0).text == "@" {
 		return time.Unix(int64(t.signed()), int64(t.nanos*(t.sign|1))).In(output), t.number && len(p.tokens) == 2
+	}
+	// Only seconds have a fraction, and no number is so large that sums of them overflow.
+	for i, t := range p.tokens {
+		isSecond := strings.HasPrefix(p.peek(i+1).text, "sec") || i > 3 && p.tokens[i-1].text == ":" && p.tokens[i-3].text == ":"
+		p.invalid = p.invalid || t.fraction && !isSecond || len(strings.TrimLeft(t.text, "0")) > 11 && t.number
 	}
 	for len(p.tokens) > 0 && !p.invalid {
 		p.item()
@@ -89,7 +98,7 @@ func Parse(text string, now time.Time) (time.Time, bool) {
 
 func (p *dateParser) resolve(now time.Time) (time.Time, bool) {
 	zone := now.Location()
-	if p.zones > 0 {
+	if p.zones > 0 && p.localName == "" {
 		zone = time.FixedZone("", p.offset)
 	}
 	if p.relative && p.times+p.dates+p.weekdays == 0 {
@@ -97,14 +106,24 @@ func (p *dateParser) resolve(now time.Time) (time.Time, bool) {
 	}
 	t := time.Date(p.year, time.Month(p.month), p.day, p.hour, p.minute, p.second, p.nanos, zone)
 	valid := t.Day() == p.day && int(t.Month()) == p.month && t.Hour() == p.hour && t.Minute() == p.minute && t.Second() == p.second
+	if name, _ := t.Zone(); p.localName != "" && !strings.EqualFold(name, p.localName) {
+		t = t.Add(time.Hour) // the second of two hours that the clock shows alike
+		name, _ = t.Zone()
+		valid = valid && strings.EqualFold(name, p.localName) && t.Hour() == p.hour
+	}
 	if today := int(t.Weekday()); p.weekdays > 0 && p.dates == 0 {
 		if p.weekOrdinal > 0 && today != p.weekday {
 			p.weekOrdinal--
 		}
 		t = t.AddDate(0, 0, (p.weekday-today+7)%7+7*p.weekOrdinal)
 	}
-	t = t.AddDate(p.years, p.months, p.days)
-	return time.Unix(t.Unix()+int64(p.seconds), int64(t.Nanosecond())), valid && !p.invalid && max(p.dates, p.times, p.weekdays, p.zones) <= 1
+	if p.years != 0 || p.months != 0 || p.days != 0 {
+		// As in mktime, a time that the clocks skip is moved forward.
+		if t = t.AddDate(p.years, p.months, p.days); (t.Hour()+1)%24 == p.hour {
+			t = t.Add(time.Hour)
+		}
+	}
+	return time.Unix(t.Unix()+int64(p.seconds), int64(t.Nanosecond()+p.extraNanos)), valid && !p.invalid && max(p.dates, p.times, p.weekdays, p.zones) <= 1
 }
 
 func (p *dateParser) peek(i int) dateToken {
@@ -229,16 +248,32 @@ func (p *dateParser) item() {
 	}
 }
 
-const zoneTable = " utc=0 ut=0 gmt=0 z=0 wet=0 west=60 bst=60 cet=60 cest=120 met=60 eet=120 eest=180 msk=180 ist=330 sgt=480 jst=540 kst=540" +
+const zoneTable = " utc=0 ut=0 gmt=0 wet=0 west=60 bst=60 cet=60 cest=120 met=60 eet=120 eest=180 msk=180 ist=330 sgt=480 jst=540 kst=540" +
 	" nzst=720 nzdt=780 ast=-240 adt=-180 est=-300 edt=-240 cst=-360 cdt=-300 mst=-420 mdt=-360 pst=-480 pdt=-420 akst=-540 akdt=-480 hst=-600 "
 
 func (p *dateParser) namedZone(word string) {
 	_, entry, known := strings.Cut(zoneTable, " "+word+"=")
 	entry, _, _ = strings.Cut(entry, " ")
 	minutes, _ := strconv.Atoi(entry)
+	if i := strings.Index("yxwvutsrqponzabcdefghiklm", word); len(word) == 1 && i >= 0 {
+		minutes, known = (i-12)*60, true
+	}
+	if p.accept("dst") {
+		minutes += 60
+	} else if (minutes != 0 || !known) && p.isLocal(word) {
+		p.localName, known = word, true
+	}
 	if p.offset, p.invalid = 60*minutes, !known; p.isUnit(1) || !p.numericZone() {
 		p.zones++
 	}
+}
+
+// isLocal reports whether a word is what the local zone is called in winter or summer.
+func (p *dateParser) isLocal(word string) bool {
+	return slices.ContainsFunc([]time.Month{time.January, time.July}, func(month time.Month) bool {
+		name, _ := time.Date(p.year, month, 1, 0, 0, 0, 0, p.local).Zone()
+		return strings.EqualFold(name, word)
+	})
 }
 
 func (p *dateParser) numericZone() bool {
@@ -268,6 +303,9 @@ func (p *dateParser) numberItem() {
 	first, second, third := p.take(1), p.peek(0), p.peek(1)
 	switch {
 	case p.isUnit(0) || first.sign == 0 && weekdayOf(second.text) >= 0 && !second.number:
+		if p.extraNanos += first.nanos * (first.sign | 1); third.text == "ago" {
+			p.extraNanos -= 2 * first.nanos * (first.sign | 1)
+		}
 		p.counted(first.signed())
 	case first.sign != 0:
 		p.invalid = true
@@ -277,6 +315,7 @@ func (p *dateParser) numberItem() {
 		p.take(2)
 		p.setYear(first)
 		if p.setDate(second.value, third.value); p.accept("t") && p.peek(0).number {
+			p.invalid = p.peek(1).text != ":" && p.peek(1).sign == 0
 			p.clock(p.take(1))
 		}
 	case p.accept("/"):
@@ -304,7 +343,6 @@ func (p *dateParser) bareNumber(t dateToken) {
 	case n > 4:
 		p.setYear(dateToken{text: t.text[:n-4], value: t.value / 10000, number: true})
 		p.setDate(t.value/100%100, t.value%100)
-		p.accept("t")
 	case n > 2:
 		p.hour, p.minute, p.times = t.value/100, t.value%100, p.times+1
 	default:
@@ -314,9 +352,10 @@ func (p *dateParser) bareNumber(t dateToken) {
 
 func (p *dateParser) clock(hour dateToken) {
 	if p.hour, p.times = hour.value, p.times+1; p.accept(":") {
-		p.invalid = !p.peek(0).number
+		p.invalid = p.invalid || !p.peek(0).number
 		if p.minute = p.take(1).value; p.accept(":") {
 			second := p.take(1)
+			p.invalid = p.invalid || !second.number
 			p.second, p.nanos = second.value, second.nanos
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
@@ -122,13 +123,21 @@ func (t Tester) Binary(left, op, right string) bool {
 func (t Tester) Run(args []string) (bool, error) {
 	if last := len(args) - 1; strings.HasSuffix(args[0], "[") {
 		if last == 0 || args[last] != "]" {
-			return false, fmt.Errorf("missing `]'")
+			return false, fmt.Errorf("missing %s", t.show("]", "`]'"))
 		}
 		args = args[:last]
 	}
 	e := evaluation{Tester: t, args: args[1:]}
 	result := e.counted(e.args)
 	return result, e.err
+}
+
+// show returns a word as the program quotes it, or as the builtin does.
+func (t Tester) show(word, inShell string) string {
+	if t.Shell == nil {
+		return quote.Curly(word)
+	}
+	return inShell
 }
 
 type evaluation struct {
@@ -160,11 +169,11 @@ func (e *evaluation) counted(args []string) bool {
 	case n == 2 && IsUnary(args[0]):
 		return e.Unary(args[0][1], args[1])
 	case n == 2:
-		return e.fail("%s: unary operator expected", args[0])
+		return e.fail("%s: unary operator expected", e.show(args[0], args[0]))
 	case n <= 4 && args[0] == "(" && args[n-1] == ")":
 		return e.counted(args[1 : n-1])
 	case n == 3:
-		return e.fail("%s: binary operator expected", args[1])
+		return e.fail("%s: binary operator expected", e.show(args[1], args[1]))
 	}
 	result := e.or()
 	if len(e.args) > 0 && strings.HasPrefix(e.args[0], "-") {
@@ -236,7 +245,9 @@ func (e *evaluation) binary(left, op, right string) bool {
 
 func (e *evaluation) integer(text string) int64 {
 	n, err := strconv.ParseInt(strings.TrimRight(strings.TrimLeft(text, " \t\n"), " \t"), 10, 64)
-	if err != nil {
+	if err != nil && e.Shell == nil {
+		e.fail("invalid integer %s", quote.Curly(text))
+	} else if err != nil {
 		e.fail("%s: integer expression expected", text)
 	}
 	return n
