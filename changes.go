@@ -44,6 +44,9 @@ func (s *Shell) Discard(paths ...string) error {
 	return s.locked(func() error { return s.fs.Discard(paths...) })
 }
 
+// Flush makes a shell that writes through commit what its jobs have written since the last run.
+func (s *Shell) Flush() error { return s.locked(func() error { return s.writeThrough(&Result{}) }) }
+
 // A Conflict is a path that a write-through shell and someone else both changed. The workspace keeps theirs.
 type Conflict struct {
 	Path string `json:"path"`

@@ -50,6 +50,18 @@ func (s *Shell) Restore(c *Checkpoint) (endedJobs bool, err error) {
 	return endedJobs, err
 }
 
+// Restart ends all jobs, and gives the shell the folder, variables, functions and options that a new one has. Files stay.
+func (s *Shell) Restart() error {
+	return s.locked(func() error {
+		fresh, err := newShell(s.config, 0)
+		if err == nil {
+			s.restore(&Checkpoint{s, s.fs.Snapshot(), fresh.session.Snapshot()})
+			fresh.machine.Close()
+		}
+		return err
+	})
+}
+
 // Fork returns an independent shell with the same configuration, files, variables and functions,
 // but no jobs or open descriptors. It costs the same whatever the shell holds. A fork never writes through.
 func (s *Shell) Fork() (fork *Shell, err error) {

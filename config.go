@@ -16,6 +16,7 @@ import (
 	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/sched"
 	"github.com/vsh/vsh/internal/shell"
+	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
@@ -46,6 +47,8 @@ type Config struct {
 	Commands map[string]proc.Command
 	// Loaders run executable files of other formats, such as a *wasm.Runtime.
 	Loaders []proc.Loader
+
+	Policy *policy.Policy // what may run, what is redacted, and the journal
 
 	Limits Limits
 	Budget *Budget // memory that is shared with other shells
@@ -112,6 +115,7 @@ func (c Config) withDefaults() (Config, error) {
 			return c, fmt.Errorf("%q cannot be the name of a command", name)
 		}
 	}
+	c.Env, c.ReadOnly = c.Policy.FilterEnv(c.Env), c.ReadOnly || c.Policy.ReadOnly()
 	return c, checkEnv(c.Env)
 }
 
@@ -123,8 +127,6 @@ func checkEnv(env []string) error {
 	}
 	return nil
 }
-
-func (c Config) gate() func(*proc.Proc, string, []string) error { return nil }
 
 var standardCommands = sync.OnceValue(func() map[string]proc.Command {
 	commands := builtins.All()

@@ -11,6 +11,7 @@ import (
 	"github.com/vsh/vsh/internal/capture"
 	"github.com/vsh/vsh/internal/sched"
 	"github.com/vsh/vsh/internal/shell"
+	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
@@ -22,6 +23,7 @@ type Result struct {
 	Stdout, Stderr string
 	Truncated      bool
 	ExitCode       int
+	Signal         int // that the script killed the shell with, or 0
 	TimedOut       bool
 	Limit          string // which ended the run: "time", "memory", "depth", "steps" or "processes"
 	Duration       time.Duration
@@ -30,6 +32,10 @@ type Result struct {
 	HeldBack       []string     // with Config.WriteThrough, what stays pending because git would run it
 	Unsupported    []string     // commands and options that the script wanted and vsh lacks
 	Panics         []error      // faults in commands, with their stacks; the script saw none of that
+
+	Refusal *policy.Refusal // why the run was refused and undone; the status is 126
+	DryRun  bool            // the policy permits the script, but did not let it run
+	Job     *Job            // what Background started
 }
 
 // A RunOption changes one run.
@@ -41,6 +47,11 @@ type run struct {
 	stdout, stderr io.Writer
 	merged         bool
 	timeout        time.Duration
+
+	wrap   func(*Shell, proc.Command, *Result) proc.Command // changes what the shell's process does
+	review func(*Result) error
+	caller policy.Caller
+	record *policy.Record
 }
 
 // Stdin gives the run its input, which is otherwise empty. A read that is under way when the run ends is left to finish.
@@ -101,7 +112,7 @@ func (s *Shell) Run(ctx context.Context, script string, options ...RunOption) (*
 	} else if r.stderr == nil {
 		r.stderr = stderr
 	}
-	result, err := s.execute(ctx, r)
+	result, err := s.supervise(ctx, r)
 	result.Stdout, result.Stderr, result.Truncated = stdout.String(), stderr.String(), stdout.Truncated() || stderr.Truncated()
 	return result, err
 }
@@ -148,7 +159,11 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 	if ctx.Done() != nil {
 		defer context.AfterFunc(ctx, func() { session.Abort(ctx.Err()) })()
 	}
-	status, cause := session.Run(s.session.Command(r.Request))
+	command := s.session.Command(r.Request)
+	if r.wrap != nil {
+		command = r.wrap(s, command, result)
+	}
+	status, cause := session.Run(command)
 	result.ExitCode, result.Unsupported, result.Panics = status, session.Unsupported, session.Panics
 	var breach *budget.Breach
 	switch {
@@ -156,13 +171,19 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 		result.Limit, result.TimedOut, result.ExitCode, cause = string(breach.Limit), breach.Limit == budget.Time, 137, nil
 		_, _ = fmt.Fprintf(r.stderr, "vsh: %v\n", breach) // the status says it too
 		s.makeRoom(before, r.stderr)
+	case errors.As(cause, &result.Refusal):
+		cause = nil
 	case cause != nil:
 		result.TimedOut, result.ExitCode = errors.Is(cause, context.DeadlineExceeded), 130
+	default:
+		result.Signal = s.machine.Main().DeathSignal()
 	}
 	if result.TimedOut {
 		result.ExitCode = 124
 	}
 	result.Changes, result.Duration = s.fs.Changes(before.files), sched.RealNow().Sub(start)
+	s.conclude(ctx, r, result, before)
+	s.recordEffects(r, before.files)
 	return result, errors.Join(cause, s.writeThrough(result))
 }
 

@@ -39,6 +39,7 @@ type Shell struct {
 	mu      sync.Mutex
 	closed  bool
 	running *proc.Session
+	started *commandList // by the current run, if it is journalled
 }
 
 // New returns a shell. It reads nothing of the workspace, whatever its size.
@@ -67,14 +68,18 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 	}
 	s.machine = proc.NewMachine(proc.MachineConfig{
 		FS: s.fs, Sched: scheduler, Pool: budget.NewPool(limits.Memory, config.Budget.pool()), Command: s.command, Loaders: config.Loaders, Observe: config.OnCommand,
-		Gate: config.gate(), MaxProcs: limits.Processes, Depth: limits.Depth, Steps: limits.Steps, Files: limits.Descriptors, JobOutput: defaultOutput, JobLifetime: limits.JobLifetime,
+		Gate: s.gate(), MaxProcs: limits.Processes, Depth: limits.Depth, Steps: limits.Steps, Files: limits.Descriptors, JobOutput: defaultOutput, JobLifetime: limits.JobLifetime,
 	})
-	s.machine.Main().Env = append([]string{"HOME=" + vfs.Home, "USER=user", "PATH=" + proc.DefaultPath, "LANG=C.UTF-8"}, config.Env...)
+	s.machine.Main().Env = s.environment()
 	if breach := budget.Catch(func() { s.session = shell.NewSession(s.machine.Main()) }); breach != nil {
 		s.machine.Close()
 		return nil, fmt.Errorf("vsh: %w", breach)
 	}
 	return s, nil
+}
+
+func (s *Shell) environment() []string {
+	return append([]string{"HOME=" + vfs.Home, "USER=user", "PATH=" + proc.DefaultPath, "LANG=C.UTF-8"}, s.config.Env...)
 }
 
 // Close ends the current run and all jobs, and waits for them. Pending changes are dropped, unless it writes through.

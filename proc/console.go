@@ -24,6 +24,7 @@ type console struct {
 	dropped [2]int
 	limit   int
 	input   *hostInput
+	runs    int // that have ended
 }
 
 func (c *console) attach(p *Proc, stdin io.Reader, stdout, stderr io.Writer) {
@@ -52,6 +53,7 @@ func (c *console) detach() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.writers = [2]io.Writer{}
+	c.runs++
 }
 
 func (c *console) write(index int, b []byte) (int, error) {

@@ -45,6 +45,8 @@ type settings struct {
 	diff, commit, discard bool
 	commitOptions         vfs.CommitOptions
 	state                 string
+
+	policy policyFlags
 }
 
 func (s *settings) help() string { return synopsis + s.flags.FlagUsages() }
@@ -74,11 +76,15 @@ func parseFlags(args []string) (*settings, error) {
 	f.BoolVar(&s.commitOptions.Overwrite, "overwrite", false, "commit even over what someone else has changed")
 	f.BoolVar(&s.commitOptions.AllowGitHooks, "allow-git-hooks", false, "commit even what would make git run a program")
 	f.StringVar(&s.state, "state", "", "keep the shell in `FILE` from one invocation to the next")
+	s.policy.declare(f)
 	f.BoolVar(&c.Deterministic, "deterministic", false, "use a virtual clock and seeded randomness, so that runs repeat exactly")
 	f.Uint64Var(&c.Seed, "seed", 0, "seed --deterministic with `N`")
 	f.BoolVar(&s.json, "json", false, "print the result as one JSON object")
 	f.BoolVar(&s.version, "version", false, "print the version")
 	if err := f.Parse(args); err != nil {
+		return s, err
+	}
+	if err := s.policy.apply(c); err != nil {
 		return s, err
 	}
 	switch {

@@ -70,7 +70,7 @@ func (p program) run(ctx context.Context, args []string) int {
 		options = append(options, vsh.Stdout(p.stdout), vsh.Stderr(p.stderr))
 	}
 	result, err := sh.Run(ctx, script, options...)
-	if result == nil {
+	if result == nil || errors.Is(err, vsh.ErrJournal) {
 		return p.fail(1, err)
 	}
 	return p.report(s, sh, state, result)

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/vfs"
 )
 
@@ -20,6 +21,8 @@ type Result struct {
 	DurationMs  float64           `json:"durationMs"`
 	Changes     []vfs.Change      `json:"changes"`
 	Unsupported []string          `json:"unsupported"`
+	Refusal     *policy.Refusal   `json:"refusal,omitempty"`
+	DryRun      bool              `json:"dryRun,omitempty"`
 	Diff        string            `json:"diff,omitempty"`
 	Commit      *vfs.CommitReport `json:"commit,omitempty"`
 }
@@ -28,8 +31,8 @@ type Result struct {
 func NewResult(r *vsh.Result) Result {
 	return Result{
 		Stdout: r.Stdout, Stderr: r.Stderr, ExitCode: r.ExitCode, TimedOut: r.TimedOut, Limit: r.Limit, Truncated: r.Truncated,
-		DurationMs: float64(r.Duration.Microseconds()) / 1000,
-		Changes:    append([]vfs.Change{}, r.Changes...), Unsupported: append([]string{}, r.Unsupported...),
+		DurationMs: float64(r.Duration.Microseconds()) / 1000, Refusal: r.Refusal, DryRun: r.DryRun,
+		Changes: append([]vfs.Change{}, r.Changes...), Unsupported: append([]string{}, r.Unsupported...),
 	}
 }
 

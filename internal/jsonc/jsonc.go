@@ -1,0 +1,127 @@
+// Package jsonc reads settings as people save them: JSON with comments, trailing commas, CRLF or a byte-order mark.
+package jsonc
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// Decode fills v from settings that may also hold other programs' keys. Errors name their line.
+func Decode(data []byte, v any) error { return decode(data, v, false) }
+
+// DecodeStrict is Decode, and refuses a key that v lacks.
+func DecodeStrict(data []byte, v any) error { return decode(data, v, true) }
+
+func decode(data []byte, v any, strict bool) error {
+	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		return errors.New("it is saved as UTF-16; save it as UTF-8")
+	}
+	data = standardize(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if text := string(bytes.TrimSpace(data)); text == "" || text == "null" {
+		return errors.New("it holds no settings; write {} if that is meant")
+	}
+	at := func(offset int64, format string, args ...any) error {
+		return fmt.Errorf("line %d: %s", 1+bytes.Count(data[:min(int(offset), len(data))], []byte("\n")), fmt.Sprintf(format, args...))
+	}
+	var syntaxErr *json.SyntaxError
+	if errors.As(json.Unmarshal(data, new(json.RawMessage)), &syntaxErr) {
+		return at(max(syntaxErr.Offset-1, 0), "%v", syntaxErr)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if strict {
+		decoder.DisallowUnknownFields()
+	}
+	err := decoder.Decode(v)
+	var typeErr *json.UnmarshalTypeError
+	if errors.As(err, &typeErr) {
+		return at(typeErr.Offset, "%s should be %s, not %s", strings.TrimSpace("the setting "+typeErr.Field), describe(typeErr.Type), typeErr.Value)
+	}
+	keyErr := eachKey(json.NewDecoder(bytes.NewReader(data)), func(key string, offset int64, repeated bool) error {
+		if err != nil && err.Error() == "json: unknown field "+strconv.Quote(key) {
+			return at(offset, "unknown key %q", key)
+		} else if repeated { // the later one would silently replace the earlier
+			return at(offset, "the key %q is given twice", key)
+		}
+		return nil
+	})
+	return cmp.Or(keyErr, err)
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	case reflect.Float64:
+		return "a number"
+	}
+	return "a whole number"
+}
+
+// eachKey visits the keys within the next value, which is known to be well formed.
+func eachKey(d *json.Decoder, visit func(key string, offset int64, repeated bool) error) error {
+	d.UseNumber()
+	open, _ := d.Token()
+	if open != json.Delim('{') && open != json.Delim('[') {
+		return nil
+	}
+	for seen := map[json.Token]bool{}; d.More(); {
+		if open == json.Delim('{') {
+			key, _ := d.Token()
+			if err := visit(key.(string), d.InputOffset(), seen[key]); err != nil {
+				return err
+			}
+			seen[key] = true
+		}
+		if err := eachKey(d, visit); err != nil {
+			return err
+		}
+	}
+	_, err := d.Token()
+	return err
+}
+
+// standardize blanks out comments and trailing commas, so that offsets and lines stay as they were.
+func standardize(data []byte) []byte {
+	data = bytes.Clone(data)
+	comma := -1
+	for i := 0; i < len(data); i++ {
+		length := 0
+		switch c, rest := data[i], data[i:]; {
+		case bytes.HasPrefix(rest, []byte("//")):
+			line, _, _ := bytes.Cut(rest, []byte("\n"))
+			length = len(line)
+		case bytes.HasPrefix(rest, []byte("/*")) && bytes.Contains(rest[2:], []byte("*/")):
+			length = bytes.Index(rest[2:], []byte("*/")) + 4
+		case c == ',':
+			comma = i
+		case (c == ']' || c == '}') && comma >= 0:
+			data[comma], comma = ' ', -1
+		case c == '"':
+			for i, comma = i+1, -1; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+		case c > ' ':
+			comma = -1
+		}
+		for j := i; j < i+length; j++ {
+			if data[j] != '\n' {
+				data[j] = ' '
+			}
+		}
+	}
+	return data
+}
