@@ -4,6 +4,7 @@ package linesearch
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -193,12 +194,23 @@ func (s *searcher) admit(data []byte, from int) bool {
 	if s.Binary == Skip {
 		return false
 	}
-	for i += from; i < len(data) && s.SplitAtNUL; i++ {
-		if data[i] == 0 {
-			data[i] = s.EOL
-		}
+	if s.SplitAtNUL {
+		replaceNULs(data[from+i:], s.EOL)
 	}
 	return true
+}
+
+// replaceNULs takes eight bytes at a time, as binary files are full of them.
+func replaceNULs(data []byte, by byte) {
+	const low = 0x7f7f7f7f7f7f7f7f
+	for ; len(data) >= 8; data = data[8:] {
+		word := binary.LittleEndian.Uint64(data)
+		zeros := ^(word&low + low | word | low) >> 7 // 1 in each byte that is 0
+		binary.LittleEndian.PutUint64(data, word|zeros*uint64(by))
+	}
+	for i, c := range data {
+		data[i] = cmp.Or(c, by)
+	}
 }
 
 // block searches s.text. It returns where the search of the file stopped, or -1 if it goes on.

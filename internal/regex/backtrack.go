@@ -11,6 +11,7 @@ import (
 type backtracker struct {
 	text         []byte
 	start, limit int // no match goes past limit
+	splits       int
 	slots, best  []int
 	stack        []choice
 	visited      []uint64 // a bit for each split at each offset; nil where the past matters
@@ -18,8 +19,9 @@ type backtracker struct {
 	scratch      []int
 }
 
-// A choice is a path to try later, or with a negative pc a slot to put back.
-type choice struct{ pc, at int }
+// A choice is a path to try later, or with a negative pc a slot to put back. After a run,
+// the path is to be tried at so many earlier offsets too.
+type choice struct{ pc, at, earlier int }
 
 // backtrack returns the groups of the match at start. The DFA has found that none ends after limit.
 func (re *Regexp) backtrack(text []byte, start, limit int) []int {
@@ -35,7 +37,7 @@ func (re *Regexp) backtrack(text []byte, start, limit int) []int {
 			re.reserve(budget.Times(words-len(b.bitmap), 8))
 			b.bitmap = make([]uint64, words)
 		}
-		b.visited = b.bitmap[:words]
+		b.visited, b.splits = b.bitmap[:words], re.program.splits
 		clear(b.visited)
 	}
 	re.explore(re.program.start, start, func(end int) bool {
@@ -54,7 +56,7 @@ func (re *Regexp) backtrack(text []byte, start, limit int) []int {
 func (re *Regexp) push(c choice) {
 	b := &re.backtracker
 	if len(b.stack) == cap(b.stack) {
-		re.reserve(32 * (len(b.stack) + 8))
+		re.reserve(48 * (len(b.stack) + 8))
 	}
 	b.stack = append(b.stack, c)
 }
@@ -75,12 +77,58 @@ func (re *Regexp) explore(pc int32, at int, accept func(end int) bool) int {
 			}
 			c := b.stack[len(b.stack)-1]
 			if b.stack = b.stack[:len(b.stack)-1]; c.pc >= 0 {
-				pc, at = int32(c.pc), c.at
+				pc, at = int32(c.pc), re.retreat(c)
 				break
 			}
 			b.slots[^c.pc] = c.at
 		}
 	}
+}
+
+// retreat returns the last offset of a choice that is worth trying, and keeps the earlier ones for later.
+func (re *Regexp) retreat(c choice) int {
+	if c.earlier == 0 {
+		return c.at
+	}
+	next, first := &re.program.code[c.pc], c.at-c.earlier
+	for next.kind == kindSave {
+		next = &re.program.code[next.next]
+	}
+	for next.kind <= kindClass && c.at > first && !next.takesASCII(re.backtracker.text[c.at]) {
+		c.at--
+	}
+	if c.at > first {
+		re.push(choice{c.pc, c.at - 1, c.at - 1 - first})
+	}
+	return c.at
+}
+
+// run takes a greedy loop of one character over as much ASCII as it can, with one choice for all of it.
+func (re *Regexp) run(loop *instruction, from int) (at int) {
+	b, body := &re.backtracker, &re.program.code[loop.next]
+	text := b.text[:b.limit]
+	if b.visited == nil {
+		text = b.text
+	}
+	for at = from; at < len(text) && text[at] < utf8.RuneSelf && body.takesASCII(text[at]) && b.firstVisit(loop, at); {
+		at++
+	}
+	if at > from {
+		re.m.Scan(8 * (at - from))
+		re.push(choice{int(loop.alt), at - 1, at - 1 - from})
+	}
+	return at
+}
+
+// firstVisit reports whether a split is new at this offset. If not, its paths are known to fail.
+func (b *backtracker) firstVisit(split *instruction, at int) bool {
+	if b.visited == nil {
+		return true
+	}
+	bit := uint((at-b.start)*b.splits + int(split.n))
+	seen := b.visited[bit/64]
+	b.visited[bit/64] |= 1 << (bit % 64)
+	return seen&(1<<(bit%64)) == 0
 }
 
 // follow runs one path, noting the others that branch off it, and returns its end or -1.
@@ -102,16 +150,15 @@ func (re *Regexp) follow(pc int32, at int) int {
 				return -1
 			}
 		case kindSplit:
-			if b.visited != nil {
-				bit := uint((at-b.start)*re.program.splits + int(in.n))
-				if b.visited[bit/64]&(1<<(bit%64)) != 0 {
-					return -1
-				}
-				b.visited[bit/64] |= 1 << (bit % 64)
+			if in.runs {
+				at = re.run(in, at)
 			}
-			re.push(choice{int(in.alt), at})
+			if !b.firstVisit(in, at) {
+				return -1
+			}
+			re.push(choice{pc: int(in.alt), at: at})
 		case kindSave:
-			re.push(choice{^int(in.n), b.slots[in.n]})
+			re.push(choice{pc: ^int(in.n), at: b.slots[in.n]})
 			b.slots[in.n] = at
 		case kindProgress:
 			if b.slots[in.n] == at {

@@ -147,7 +147,13 @@ func (p *parser) literal(r rune) *node {
 		panic(ErrNewline)
 	}
 	if p.IgnoreCase && unicode.SimpleFold(r) != r || p.Lines && r == '\n' {
-		return p.class(&class{ranges: [][2]rune{{r, r}}})
+		if p.re.folded == nil {
+			p.re.folded = map[rune]*node{}
+		}
+		if p.re.folded[r] == nil {
+			p.re.folded[r] = p.class(&class{ranges: [][2]rune{{r, r}}})
+		}
+		return p.re.folded[r]
 	}
 	return &node{kind: kindChar, char: r}
 }

@@ -12,6 +12,7 @@ type program struct {
 
 type instruction struct {
 	kind        kind
+	runs        bool // it is the split of a greedy loop of one character
 	fold        bool
 	next, alt   int32 // a split prefers next; a look's or a back-reference's own code is at alt
 	n           int32 // a character, slot, assertion, look, group, or a split's number
@@ -24,6 +25,11 @@ func (in *instruction) takes(r rune) bool {
 		return in.n == r
 	}
 	return in.class.has(r)
+}
+
+// takesASCII is takes made small enough to be inlined.
+func (in *instruction) takesASCII(c byte) bool {
+	return in.kind == kindChar && in.n == rune(c) || in.kind == kindClass && in.class.ascii[c&0x7f]
 }
 
 const maxInstructions = 4 << 20
@@ -119,6 +125,7 @@ func (a *assembler) repeat(n *node, next int32) int32 {
 		var body int32
 		if sub.kind == kindChar || sub.kind == kindClass {
 			body = a.node(sub, start)
+			a.code[start].runs = !n.lazy
 		} else {
 			slot := int32(a.slots)
 			a.slots++

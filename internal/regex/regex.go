@@ -55,12 +55,14 @@ type Regexp struct {
 type compiled struct {
 	Options
 	warning string
+	folded  map[rune]*node // shared, so that they can be merged into a trie
 	rust    bool
 	tree    *node
 	program program
 	names   []string // of the groups, from 0
 	inexact bool     // the DFA accepts more than the pattern does
 	literal []byte   // that every match holds
+	leadIn  []byte   // that a look-behind requires before every match
 	rare    int      // the index of its least common byte
 	plain   bool     // the pattern is that literal and no more
 	atStart bool     // it can match only at the start of the text
@@ -240,7 +242,7 @@ func (re *Regexp) Groups(text []byte, from int, dst []int) []int {
 // firstByBacktracking does not ask the DFA where a match may end, as it would look far past the one that is preferred.
 func (re *Regexp) firstByBacktracking(text []byte, from int, dst []int) []int {
 	for possible := -1; from <= len(text); from = re.Step(text, from) {
-		if from = re.nextStart(text, from); from > possible {
+		if from = re.nextStart(text, re.afterLeadIn(text, from)); from > possible {
 			if possible = re.earliestEnd(text, from); possible < 0 {
 				break
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,6 +84,23 @@ func TestAgreesWithGo(t *testing.T) {
 			require.Equal(t, theirs.Match(text), ours.Match(text), "%q %+v in %q", pattern, o, text)
 			require.Equal(t, theirs.FindIndex(text), bounds(ours.Find(text, 0)), "%q %+v in %q", pattern, o, text)
 			require.Equal(t, theirs.FindSubmatchIndex(text), ours.Groups(text, 0, nil), "%q %+v in %q", pattern, o, text)
+		}
+	}
+}
+
+func TestManyPatternsMatchAsEachDoes(t *testing.T) {
+	g := newGenerator()
+	for range 100 {
+		o, patterns := Options{Syntax: Extended, IgnoreCase: g.IntN(2) == 0, Whole: true}, make([]string, 40)
+		for i := range patterns {
+			patterns[i] = g.pattern(0, "?")
+		}
+		all, err := CompileAny(budget.Unlimited(), patterns, o)
+		require.NoError(t, err)
+		for range 10 {
+			text := g.pick("abc", "a", "C", "b") + g.pick("", "bb", "CAB", "é")
+			want := slices.ContainsFunc(patterns, func(pattern string) bool { return mustCompile(t, pattern, o).MatchString(text) })
+			require.Equal(t, want, all.MatchString(text), "%q in %q", patterns, text)
 		}
 	}
 }

@@ -30,7 +30,7 @@ func (re *Regexp) indexLiteral(text []byte) int {
 			return at
 		}
 	}
-	if len(re.literal) >= minWindow && len(text)-at >= shortText {
+	if len(re.literal) > minWindow && len(text)-at >= shortText {
 		if re.literalWindow == nil {
 			re.literalWindow = re.newWindow()
 			for _, c := range re.literal[:min(len(re.literal), maxWindow)] {
@@ -50,18 +50,30 @@ func (re *Regexp) indexLiteral(text []byte) int {
 
 // nextStart returns the first offset, from the given one on, at which a match may start, or the end of the text.
 func (re *Regexp) nextStart(text []byte, at int) int {
-	if len(text)-at >= shortText {
-		if re.startWindow == nil {
-			re.startWindow = re.windowOfStart()
+	if re.startWindow == nil && len(text)-at >= shortText {
+		re.startWindow = re.windowOfStart()
+	}
+	if w := re.startWindow; w != nil && w.width >= minWindow {
+		return w.find(text, at)
+	} else if w != nil && w.width == 2 {
+		for at+1 < len(text) && w.places[text[at]]<<1&w.places[text[at+1]] == 0 {
+			at++
 		}
-		if re.startWindow.width >= minWindow {
-			return re.startWindow.find(text, at)
-		}
+		return at
 	}
 	for at < len(text) && !re.first[text[at]] {
 		at++
 	}
 	return at
+}
+
+func (re *Regexp) afterLeadIn(text []byte, at int) int {
+	from := max(at-len(re.leadIn), 0)
+	if i := bytes.Index(text[from:], re.leadIn); i >= 0 {
+		re.m.Scan(i)
+		return from + i + len(re.leadIn)
+	}
+	return len(text)
 }
 
 // A window knows which bytes can be at each of the first places of a match.
@@ -70,7 +82,7 @@ type window struct {
 	width  int
 }
 
-const minWindow, maxWindow = 4, 32
+const minWindow, maxWindow = 3, 32
 
 func (re *Regexp) newWindow() *window {
 	re.reserve(1100)

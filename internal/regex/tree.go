@@ -155,21 +155,25 @@ func alternation(m *budget.Meter, choices []*node) *node {
 	defer m.Return()
 	m.Work(len(choices))
 	var merged []*node
-	var order []rune
-	tails := map[rune][]*node{}
+	type key struct {
+		char  rune
+		class *class
+	}
+	var heads []*node
+	tails := map[key][]*node{}
 	for _, choice := range choices {
-		if choice.kind != kindConcat || len(choice.subs) == 0 || choice.subs[0].kind != kindChar {
+		if choice.kind != kindConcat || len(choice.subs) == 0 || choice.subs[0].kind > kindClass {
 			merged = append(merged, choice)
 			continue
 		}
-		char := choice.subs[0].char
-		if tails[char] == nil {
-			order = append(order, char)
+		k := key{choice.subs[0].char, choice.subs[0].class}
+		if tails[k] == nil {
+			heads = append(heads, choice.subs[0])
 		}
-		tails[char] = append(tails[char], concatenation(choice.subs[1:]...))
+		tails[k] = append(tails[k], concatenation(choice.subs[1:]...))
 	}
-	for _, char := range order {
-		merged = append(merged, concatenation(&node{kind: kindChar, char: char}, alternation(m, tails[char])))
+	for _, head := range heads {
+		merged = append(merged, concatenation(head, alternation(m, tails[key{head.char, head.class}])))
 	}
 	return &node{kind: kindAlternate, subs: merged}
 }
@@ -213,6 +217,17 @@ func (n *node) size() (least, most int) {
 	return 0, maxLookBehind
 }
 
+// extend adds a character to a run of them. Anything else ends the run.
+func (n *node) extend(run []byte) []byte {
+	switch {
+	case n == nil || n.kind != kindChar:
+		return nil
+	case n.char >= invalidBase:
+		return append(run, byte(n.char-invalidBase))
+	}
+	return utf8.AppendRune(run, n.char)
+}
+
 // analyze finds what lets a search skip ahead.
 func (re *Regexp) analyze() {
 	var run []byte
@@ -221,15 +236,11 @@ func (re *Regexp) analyze() {
 	re.tree.flatten(func(n *node) {
 		if count++; n != nil && n.kind == kindAssert && count == 1 {
 			re.atStart = n.n == atTextStart
+		} else if n != nil && n.kind == kindLook && n.n == lookBehind && count == 1 {
+			n.subs[0].flatten(func(n *node) { re.leadIn = n.extend(re.leadIn) })
 		}
-		switch {
-		case n == nil || n.kind != kindChar:
-			run, re.plain = nil, false
-		case n.char >= invalidBase:
-			run = append(run, byte(n.char-invalidBase))
-		default:
-			run = utf8.AppendRune(run, n.char)
-		}
+		run = n.extend(run)
+		re.plain = re.plain && run != nil
 		if len(run) > len(re.literal) {
 			re.literal = run
 		}
@@ -248,9 +259,11 @@ func (re *Regexp) analyze() {
 
 func (re *Regexp) markFirstBytes() {
 	w := walker{program: &re.program}
-	chars, matches := w.closure([]int32{re.program.start}, func(int) bool { return true })
+	// A match that is empty, and only at the end of a line or of the text, starts at no other byte.
+	_, matches := w.closure([]int32{re.program.start}, func(assertion int) bool { return assertion != atTextEnd && assertion != atLineEnd })
+	chars, atEnd := w.closure([]int32{re.program.start}, func(int) bool { return true })
 	for c := range re.first {
-		re.first[c] = matches || c >= utf8.RuneSelf
+		re.first[c] = matches || c >= utf8.RuneSelf || c == '\n' && atEnd
 	}
 	for _, pc := range chars {
 		for c := range rune(utf8.RuneSelf) {

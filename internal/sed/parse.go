@@ -42,7 +42,7 @@ type command struct {
 	number   int    // a status, a width, or the command to go to
 	file     *output
 	subst    *substitution
-	mapping  map[string]string
+	mapping  *mapping
 
 	state   rangeState
 	endLine int

@@ -180,7 +180,7 @@ func (p *parser) replacement(s string) (pieces []piece) {
 	return pieces
 }
 
-func (p *parser) transliteration() map[string]string {
+func (p *parser) transliteration() *mapping {
 	delimiter := p.next()
 	var sides [2]string
 	for i := range sides {
@@ -191,17 +191,17 @@ func (p *parser) transliteration() map[string]string {
 			return string([]byte{'\\', c})
 		})
 	}
-	mapping, from, to := map[string]string{}, sides[0], sides[1]
+	chars, from, to := map[string]string{}, sides[0], sides[1]
 	for from != "" && to != "" {
 		p.p.Meter.Reserve(64)
 		i, j := p.charSize(regex.Bytes(from)), p.charSize(regex.Bytes(to))
-		if _, given := mapping[from[:i]]; !given {
-			mapping[from[:i]] = to[:j]
+		if _, given := chars[from[:i]]; !given {
+			chars[from[:i]] = to[:j]
 		}
 		from, to = from[i:], to[j:]
 	}
 	if from != to {
 		p.fail("strings for `y' command are different lengths")
 	}
-	return mapping
+	return newMapping(chars, p.utf8)
 }

@@ -124,12 +124,37 @@ func (m *machine) charSize(text []byte) int {
 	return size
 }
 
-func (m *machine) transliterate(mapping map[string]string) {
+// A mapping is that of a y command. If it is from bytes to bytes, it has a table.
+type mapping struct {
+	chars map[string]string
+	table *[256]byte
+}
+
+func newMapping(chars map[string]string, wide bool) *mapping {
+	var table [256]byte
+	for c := range table {
+		table[c] = byte(c)
+	}
+	for from, to := range chars {
+		if len(to) > 1 || wide && from[0] >= utf8.RuneSelf {
+			return &mapping{chars: chars}
+		}
+		table[from[0]] = to[0]
+	}
+	return &mapping{table: &table}
+}
+
+func (m *machine) transliterate(y *mapping) {
+	if m.p.Meter.Scan(8 * len(m.space.text)); y.table != nil {
+		for i, c := range m.space.text {
+			m.space.text[i] = y.table[c]
+		}
+		return
+	}
 	out := m.spare[:0]
-	m.p.Meter.Scan(8 * len(m.space.text))
 	for text := m.space.text; len(text) > 0; {
 		size := m.charSize(text)
-		if other, mapped := mapping[string(text[:size])]; mapped {
+		if other, mapped := y.chars[string(text[:size])]; mapped {
 			out = budget.Append(m.p.Meter, out, other)
 		} else {
 			out = budget.Append(m.p.Meter, out, text[:size])

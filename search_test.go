@@ -1,0 +1,62 @@
+package vsh_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/internal/quote"
+)
+
+func tightShell(t testing.TB) *vsh.Shell {
+	return newShell(t, vsh.Config{Deterministic: true, Limits: vsh.Limits{Steps: 300_000, Memory: 32 << 20, Disk: 1 << 20, Output: 4096}})
+}
+
+func TestSedInPlaceSurvivesLimits(t *testing.T) {
+	for name, script := range map[string]string{"disk": `3{:a;s/.*/&&&&&&&&/;p;ba}`, "steps": `3{:a;ba}`} {
+		sh := tightShell(t)
+		assert.NotZero(t, run(t, sh, "seq 3 > f; sed -i '1d;"+script+"' f").ExitCode, name)
+		assert.Equal(t, "f\n1\n2\n3\n", run(t, sh, "ls -A; cat f").Stdout, name)
+	}
+}
+
+func TestRunawaySearchesAreStopped(t *testing.T) {
+	for _, script := range []string{
+		`echo a | sed ':a;G;h;ba'`, `echo a | sed 'G;D'`, `echo a | sed -e ':a;a x' -e ba`, `echo a > f; sed -n ':a;r f
+ba' f`, `grep -a x /dev/zero`, `grep x /dev/zero`, `printf 'a%.0s' {1..60} | grep -P '^(a+)+\1(?=b)'`, `grep -E '((a{999}){999}){999}' /dev/null`,
+		`yes | xargs true`, `rg -U 'a\n' /dev/zero`, `rg --files -g "$(printf '{a,b}%.0s' {1..40})"`, `find . -printf %999999999p`,
+	} {
+		result := run(t, tightShell(t), script)
+		assert.Equal(t, 137, result.ExitCode, "%s: %s", script, result.Stderr)
+	}
+}
+
+// fuzzArguments runs a command on arguments that are separated by commas. It must end by itself or by a limit.
+func fuzzArguments(f *testing.F, command string, seeds ...string) {
+	for _, seed := range seeds {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, arguments string) {
+		script := `mkdir -p d/e; printf 'ab c\n\né\377\nlast' | tee f > d/.g; ln -s d l; ` + command
+		for argument := range strings.SplitSeq(strings.ReplaceAll(arguments, "\x00", ""), ",") {
+			script += " " + quote.Single(argument)
+		}
+		require.Empty(t, run(t, tightShell(t), script+" < f").Panics)
+	})
+}
+
+func FuzzSed(f *testing.F) {
+	fuzzArguments(f, "sed", `-E,/a/I{s/(a)|[[:alpha:]/]/\U\1\x41&/2gp;y/ab/\n\\/}`, "-n,$!N;P;D;1~2l 3", "-e,1i\\,-e,x,-e,:a;ta;$a b\\tc", "-i.b,-s,0r f\nw o\nR f,f,d/.g", `-z,\%b%c\cA`)
+}
+
+func FuzzFind(f *testing.F) {
+	fuzzArguments(f, "find", "-L,.,(,-iname,[a-f]*,-o,!,-type,d,),-printf,%-5p %T@ %#m %Y\\101\\n", "d/,-depth,-size,-2k,-perm,/u+r,-mmin,-1.5,-newermt,1970-01-02,-ls,-delete",
+		"-regextype,egrep,-regex,.*e$,-prune,-execdir,echo,{},+")
+}
+
+func FuzzRipgrep(f *testing.F) {
+	fuzzArguments(f, "rg", "-U,--vimgrep,-r,$1${x},-C1,(.)\\n,-g,{f},.", "--json,-wv,-M2,--hidden,a,d", "-Pob,(?<=a).*?,--crlf,--passthru")
+}
