@@ -4,8 +4,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -17,8 +19,36 @@ type hostLayer struct {
 	path string
 
 	mu    sync.RWMutex
-	dirs  map[string]*openDir
+	dirs  map[string]*heldDir
 	holds int
+}
+
+// A heldDir keeps its last listing, which saves a walk from asking the host for each file's type
+// again. A listing that is out of date does no harm: opening a file follows no link.
+type heldDir struct {
+	*openDir
+	listing atomic.Pointer[[]Entry]
+}
+
+const maxHeldEntries = 4096
+
+func compareEntries(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
+
+func (d *heldDir) remember(entries []Entry) {
+	if len(entries) <= maxHeldEntries {
+		slices.SortFunc(entries, compareEntries)
+		listing := slices.Clone(entries)
+		d.listing.Store(&listing)
+	}
+}
+
+func (d *heldDir) listedAsFile(name string) bool {
+	listing := d.listing.Load()
+	if listing == nil {
+		return false
+	}
+	i, found := slices.BinarySearchFunc(*listing, Entry{Name: name}, compareEntries)
+	return found && (*listing)[i].Type.IsRegular()
 }
 
 func (l *hostLayer) hold(delta int) {
@@ -50,7 +80,7 @@ func splitLower(path string) (dir, name string) {
 }
 
 // in calls use with the open folder at path.
-func (l *hostLayer) in(path string, use func(*openDir) error) error {
+func (l *hostLayer) in(path string, use func(*heldDir) error) error {
 	l.mu.RLock()
 	if dir := l.dirs[path]; dir != nil {
 		defer l.mu.RUnlock()
@@ -64,27 +94,30 @@ func (l *hostLayer) in(path string, use func(*openDir) error) error {
 	} else if len(l.dirs) >= maxHeldDirs {
 		l.closeDirs(path)
 	}
-	dir, err := l.openDir(path)
+	dir, err := l.reach(path)
 	if err == nil {
 		err = use(dir)
 	}
 	return toErrno(err)
 }
 
-func (l *hostLayer) openDir(path string) (dir *openDir, err error) {
+func (l *hostLayer) reach(path string) (dir *heldDir, err error) {
 	if dir = l.dirs[path]; dir != nil {
 		return dir, nil
 	}
+	dir = &heldDir{}
 	if parentPath, name := splitLower(path); path == "." {
-		dir, err = openTop(l.path)
-	} else if dir, err = l.openDir(parentPath); err == nil {
-		dir, err = dir.openDir(name)
+		dir.openDir, err = openTop(l.path)
+	} else if parent, parentErr := l.reach(parentPath); parentErr != nil {
+		err = parentErr
+	} else {
+		dir.openDir, err = parent.openDir.openDir(name)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if l.dirs == nil {
-		l.dirs = map[string]*openDir{}
+		l.dirs = map[string]*heldDir{}
 	}
 	l.dirs[path] = dir
 	return dir, nil
@@ -100,26 +133,29 @@ func (l *hostLayer) check() error {
 
 func (l *hostLayer) kind(path string) (fs.FileMode, error) {
 	l.mu.RLock()
-	dir := l.dirs[path]
+	parentPath, name := splitLower(path)
+	dir, parent := l.dirs[path], l.dirs[parentPath]
 	l.mu.RUnlock()
 	if dir != nil {
 		return fs.ModeDir, nil
+	} else if parent != nil && parent.listedAsFile(name) {
+		return 0, nil
 	}
 	attrs, err := l.lstat(path)
 	return attrs.mode.Type(), err
 }
 
 // at calls use with the folder that holds path, and the name in it.
-func (l *hostLayer) at(path string, use func(dir *openDir, name string) error) error {
+func (l *hostLayer) at(path string, use func(dir *heldDir, name string) error) error {
 	parent, name := splitLower(path)
 	if filepath.Separator != '/' && (strings.ContainsAny(name, `\:`) || !filepath.IsLocal(name)) {
 		return syscall.ENOENT // the host would read more than one name in it
 	}
-	return l.in(parent, func(dir *openDir) error { return use(dir, name) })
+	return l.in(parent, func(dir *heldDir) error { return use(dir, name) })
 }
 
 func (l *hostLayer) lstat(path string) (attrs attributes, err error) {
-	err = l.at(path, func(dir *openDir, name string) (err error) {
+	err = l.at(path, func(dir *heldDir, name string) (err error) {
 		attrs, err = dir.lstat(name)
 		return err
 	})
@@ -127,15 +163,16 @@ func (l *hostLayer) lstat(path string) (attrs attributes, err error) {
 }
 
 func (l *hostLayer) list(path string) (entries []Entry, err error) {
-	err = l.in(path, func(dir *openDir) (err error) {
+	err = l.in(path, func(dir *heldDir) (err error) {
 		entries, err = dir.list()
+		dir.remember(entries)
 		return err
 	})
 	return entries, err
 }
 
 func (l *hostLayer) open(path string) (file lowerFile, err error) {
-	err = l.at(path, func(dir *openDir, name string) (err error) {
+	err = l.at(path, func(dir *heldDir, name string) (err error) {
 		file, err = dir.open(name)
 		return err
 	})
@@ -143,14 +180,14 @@ func (l *hostLayer) open(path string) (file lowerFile, err error) {
 }
 
 func (l *hostLayer) readlink(path string) (target string, err error) {
-	err = l.at(path, func(dir *openDir, name string) (err error) {
+	err = l.at(path, func(dir *heldDir, name string) (err error) {
 		target, err = dir.readlink(name)
 		return err
 	})
 	return filepath.ToSlash(target), err
 }
 
-// forget closes the open folders, after a commit has removed one.
+// forget closes the open folders, after a commit has removed a name.
 func (l *hostLayer) forget() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

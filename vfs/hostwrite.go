@@ -42,7 +42,7 @@ func (w hostWriter) write(d delta) error {
 	case w.fs.isWritten(d, now):
 		return nil
 	case d.after.mode.IsDir() && now != nil:
-		if err := w.source.Remove(name); err != nil {
+		if err := w.removeName(name); err != nil {
 			return err
 		}
 	}
@@ -115,11 +115,14 @@ func (w hostWriter) remove(d delta) error {
 			return err
 		}
 	}
-	err := w.source.Remove(w.prefix + d.path)
-	if host, ok := now.layer.(*hostLayer); ok && now.mode.IsDir() {
-		host.forget()
+	return w.removeName(w.prefix + d.path)
+}
+
+func (w hostWriter) removeName(name string) error {
+	if host, ok := w.fs.workspace.layer.(*hostLayer); ok {
+		defer host.forget()
 	}
-	return err
+	return w.source.Remove(name)
 }
 
 func (w hostWriter) finishDir(d delta) error {

@@ -246,7 +246,7 @@ func (f *FS) list(s *state, dir *place) (entries []Entry, err error) {
 			entries = append(entries, Entry{name, fs.ModeDir})
 		}
 	}
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(entries, compareEntries)
 	return entries, nil
 }
 
