@@ -157,6 +157,18 @@ func (e *pipeEnd) write(p *Proc, b []byte) (n int, err error) {
 	return n, nil
 }
 
+// Abandoned reports whether f writes to a pipe that nobody reads any more.
+func (f *File) Abandoned() bool {
+	if d := f.description(); d != nil {
+		if e, ok := d.stream.(*pipeEnd); ok {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			return e.readers == 0
+		}
+	}
+	return false
+}
+
 func (pi *pipe) makeRoom(count int) *budget.Breach {
 	if len(pi.data)+count <= cap(pi.data) {
 		return nil

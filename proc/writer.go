@@ -119,8 +119,13 @@ func (w *Writer) Repeat(c byte, n int) {
 
 // Int writes n in decimal, after the spaces that bring it to width.
 func (w *Writer) Int(n int64, width int) {
+	const spaces = "                "
 	var room [20]byte
 	digits := strconv.AppendInt(room[:0], n, 10)
+	if pad := max(width-len(digits), 0); pad <= len(spaces) && cap(w.buffer)-len(w.buffer) >= pad+len(digits) {
+		w.buffer = append(append(w.buffer, spaces[:pad]...), digits...)
+		return
+	}
 	w.Repeat(' ', width-len(digits))
 	for _, c := range digits {
 		w.Byte(c)

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/base32"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/vsh/vsh/proc"
@@ -20,26 +22,53 @@ Encode a file as text, or decode it.
 
 // A baseCodec turns each group of plain bytes into coded letters of an alphabet.
 type baseCodec struct {
-	coder interface {
-		AppendEncode(dst, src []byte) []byte
-		AppendDecode(dst, src []byte) ([]byte, error)
-	}
+	encoder      func(dst, src []byte) []byte
+	decoder      func(dst, src []byte) ([]byte, error)
 	alphabet     string
 	plain, coded int
 }
 
-const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+const basencOptions = `      --base64          use this encoding
+      --base64url       use that, with - and _ for + and /
+      --base32          use this encoding
+      --base32hex       use that, with the digits and A to V
+      --base16          use hex digits
+Unsupported: --base2msbf --base2lsbf --z85
+`
+
+func codecNamed(name string) baseCodec {
+	const digits, capitals = "0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	letters := capitals + strings.ToLower(capitals) + digits
+	switch name {
+	case "base64":
+		return baseCodec{base64.StdEncoding.AppendEncode, base64.StdEncoding.AppendDecode, letters + "+/", 3, 4}
+	case "base64url":
+		return baseCodec{base64.URLEncoding.AppendEncode, base64.URLEncoding.AppendDecode, letters + "-_", 3, 4}
+	case "base32":
+		return baseCodec{base32.StdEncoding.AppendEncode, base32.StdEncoding.AppendDecode, capitals + digits[2:8], 5, 8}
+	case "base32hex":
+		return baseCodec{base32.HexEncoding.AppendEncode, base32.HexEncoding.AppendDecode, digits + capitals[:22], 5, 8}
+	}
+	return baseCodec{func(dst, src []byte) []byte { return fmt.Appendf(dst, "%X", src) }, hex.AppendDecode, digits + capitals[:6], 1, 2}
+}
 
 func base64Command(p *proc.Proc) error {
-	return baseCodec{base64.StdEncoding, capitals + "abcdefghijklmnopqrstuvwxyz0123456789+/", 3, 4}.run(p, "base64")
+	return codecNamed("base64").run(p, p.Options("base64"+baseUsage))
 }
-
 func base32Command(p *proc.Proc) error {
-	return baseCodec{base32.StdEncoding, capitals + "234567", 5, 8}.run(p, "base32")
+	return codecNamed("base32").run(p, p.Options("base32"+baseUsage))
 }
 
-func (c baseCodec) run(p *proc.Proc, name string) error {
-	o := p.Options(name + baseUsage)
+func basenc(p *proc.Proc) error {
+	o := p.Options("basenc" + baseUsage + basencOptions)
+	name := o.Last("base64", "base64url", "base32", "base32hex", "base16")
+	if name == "" {
+		p.Usagef("missing encoding type")
+	}
+	return codecNamed(name).run(p, o)
+}
+
+func (c baseCodec) run(p *proc.Proc, o *proc.Options) error {
 	o.Need(0, 1)
 	wrap := o.Int("w", 76, 0, "wrap size")
 	in := p.MustInput(o.Arg(0, "-"))
@@ -58,7 +87,7 @@ func (c baseCodec) encode(in *proc.Input, out *proc.Writer, wrap int) {
 	var text []byte
 	column := 0
 	for !in.AtEnd() {
-		text = c.coder.AppendEncode(text[:0], in.Take(c.plain<<12))
+		text = c.encoder(text[:0], in.Take(c.plain<<12))
 		for rest := text; len(rest) > 0; {
 			n := len(rest)
 			if wrap > 0 {
@@ -96,7 +125,7 @@ func (c baseCodec) decode(in *proc.Input, out *proc.Writer, lenient bool) bool {
 				n = pad - pad%c.coded + c.coded
 			}
 			var err error
-			if data, err = c.coder.AppendDecode(data[:0], rest[:n]); err != nil || bytes.IndexByte(rest[:n], '\r') >= 0 {
+			if data, err = c.decoder(data[:0], rest[:n]); err != nil || bytes.IndexByte(rest[:n], '\r') >= 0 {
 				c.salvage(rest, out)
 				return false
 			}

@@ -9,6 +9,7 @@ func Commands() map[string]proc.Command {
 		"b2sum":     b2sum,
 		"base32":    base32Command,
 		"base64":    base64Command,
+		"basenc":    basenc,
 		"cksum":     cksum,
 		"dd":        dd,
 		"hd":        hd,

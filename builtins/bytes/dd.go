@@ -167,7 +167,8 @@ func (c *copier) open() {
 	if _, err := c.out.Seek(seek, io.SeekCurrent); err != nil && seek > 0 {
 		c.p.Fatalf("%s: cannot seek: %v", quote.Name(c.outName), err)
 	}
-	skip, reached := c.bytes("skip", c.inSize), true
+	var reached bool
+	skip := c.bytes("skip", c.inSize)
 	if info, err := c.in.Stat(); err == nil && info.IsRegular() && c.in.Disk() != nil {
 		at, _ := c.in.Seek(skip, io.SeekCurrent)
 		reached = at <= info.Size() || info.Size() == 0

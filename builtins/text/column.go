@@ -118,7 +118,7 @@ type table struct {
 	names []string
 	rows  [][]string
 	shown []int // indexes of columns
-	right []int
+	right []bool
 }
 
 func newTable(p *proc.Proc, o *proc.Options, lines []string) *table {
@@ -146,14 +146,20 @@ func newTable(p *proc.Proc, o *proc.Options, lines []string) *table {
 		p.Fatalf("for JSON the name of the column %d is required", len(t.names)+1)
 	}
 	p.Meter.Reserve(budget.Times(count, 32))
-	hidden := t.find(o.Value("H", ""), count)
-	t.right, t.shown = t.find(o.Value("R", ""), count), t.find(o.Value("O", ""), count)
-	for i, ordered := 0, t.shown; i < count; i++ {
-		if p.Meter.Scan(len(ordered) + len(hidden)); !slices.Contains(ordered, i) {
-			t.shown = append(t.shown, i)
+	marked := func(option string) []bool {
+		marks := make([]bool, count)
+		for _, i := range t.find(o.Value(option, ""), count) {
+			marks[i] = true
+		}
+		return marks
+	}
+	skipped := marked("H")
+	for _, i := range t.find(o.Value("O", "")+",0", count) {
+		if !skipped[i] {
+			t.shown, skipped[i] = append(t.shown, i), true
 		}
 	}
-	t.shown = slices.DeleteFunc(t.shown, func(i int) bool { return slices.Contains(hidden, i) })
+	t.right = marked("R")
 	return t
 }
 
@@ -211,7 +217,7 @@ func (t *table) print(gap string, header bool) {
 		for k, i := range t.shown {
 			text := cell(row, i)
 			spare := widths[k] - cellWidth(text)
-			if slices.Contains(t.right, i) && text != "" {
+			if t.right[i] && text != "" {
 				out.Repeat(' ', spare)
 				spare = 0
 			}

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/regex"
 	"github.com/vsh/vsh/proc"
 )
 
@@ -73,13 +72,11 @@ func (c endingConverter) run() error {
 		} else if paired {
 			names = names[1:]
 		}
-		held := c.p.Meter.Held()
 		if err := c.file(source, names[0], paired); err != nil && !c.o.Has("q") {
 			if c.p.Status = 1; errors.Is(err, fs.ErrNotExist) {
 				c.p.Status = 2 // the errno
 			}
 		}
-		c.p.Meter.Release(c.p.Meter.Held() - held)
 	}
 	return nil
 }
@@ -104,12 +101,18 @@ func (c endingConverter) file(source, target string, paired bool) error {
 	if paired {
 		to += " file " + target + " in"
 	}
-	text, err := c.p.ReadFile(source)
-	if data, mark := c.decode(regex.Bytes(text)); err == nil && c.o.Has("i") {
+	var content []byte
+	in, err := c.p.Input(source)
+	if err == nil {
+		content, err = in.All(), in.Close()
+	}
+	defer c.p.Meter.Release(cap(content))
+	if data, mark := c.decode(content); err == nil && c.o.Has("i") {
 		c.describe(data, mark, source)
 		return nil
 	} else if err == nil {
 		converted, ok := c.convert(data, mark, source)
+		defer c.p.Meter.Release(cap(converted))
 		if !ok {
 			return nil
 		} else if strings.HasPrefix(mark, "UTF-16") {
@@ -161,7 +164,7 @@ func (c endingConverter) convert(text []byte, mark, name string) (converted []by
 		return nil, false
 	}
 	if keep := c.o.Last("b", "r", "m"); keep == "m" || mark != "no_bom" && (keep == "b" || keep == "" && c.toDOS) {
-		converted = []byte(byteOrderMark)
+		converted = budget.Append(c.p.Meter, converted, byteOrderMark)
 	}
 	ending := "\n"
 	if c.toDOS {

@@ -1,8 +1,6 @@
 package text
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -37,7 +35,7 @@ func operandsOrList(p *proc.Proc, o *proc.Options, cannotOpen string) (names []s
 func overwrite(p *proc.Proc, name string, chunks ...[]byte) error {
 	file, err := p.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
-		return &fs.PathError{Op: "open", Path: name, Err: errors.New(proc.Reason(err))}
+		return err
 	}
 	defer func() { _ = file.Close() }()
 	info, err := file.Stat()

@@ -36,7 +36,7 @@ func fold(p *proc.Proc) error {
 					i++
 					continue
 				}
-				if atBlanks {
+				if p.Meter.Scan(i); atBlanks {
 					i = cmp.Or(bytes.LastIndexAny(line[:i], " \t")+1, i)
 				}
 				p.Stdout.Put(line[:i])

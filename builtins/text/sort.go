@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
+	"syscall"
 
 	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/linesort"
@@ -52,18 +52,22 @@ Unsupported: --debug
 const sortPiece = 2 << 20
 
 type sorter struct {
-	p      *proc.Proc
-	order  *linesort.Order
-	delim  byte
-	unique bool
+	p       *proc.Proc
+	order   *linesort.Order
+	delim   byte
+	unique  bool
+	scratch []linesort.Scratch // for each worker
 }
 
 func sort(p *proc.Proc) error {
 	p.FailStatus = 2
+	p.Args = modernSortArgs(p.Args)
 	o := p.Options(sortUsage)
-	s := sorter{p, parseOrder(p, o), o.Delimiter("z"), o.Has("u")}
+	s := sorter{p: p, order: parseOrder(p, o), delim: o.Delimiter("z"), unique: o.Has("u")}
 	names := operandsOrList(p, o, "open failed: %s")
-	if o.Has("c", "C", "check") {
+	if len(names) == 0 {
+		p.Fatalf("no input from %s", quote.Always(o.Value("files0-from", "")))
+	} else if o.Has("c", "C", "check") {
 		return s.check(o, names)
 	}
 	if len(slices.Compact(o.Values("o"))) > 1 {
@@ -88,15 +92,15 @@ func sort(p *proc.Proc) error {
 	var chunks [][]byte
 	var chunk []byte
 	s.merge(sources, func(line []byte) {
-		if chunk = append(budget.Grow(p.Meter, chunk, len(line)+1, 1), line...); len(chunk) >= sortPiece/2 {
-			chunks, chunk = append(chunks, chunk), budget.Grow(p.Meter, []byte(nil), sortPiece/2+4096, 1)
+		if len(chunk)+len(line) >= cap(chunk) {
+			chunks, chunk = append(chunks, chunk), budget.Grow(p.Meter, []byte(nil), max(len(line)+1, 64<<10), 1)
 		}
-		chunk = append(budget.Grow(p.Meter, chunk, 1, 1), s.delim)
+		chunk = append(append(chunk, line...), s.delim)
 	})
 	if err := overwrite(p, output.Value, append(chunks, chunk)...); err != nil {
-		step := "write"
-		if named := (*fs.PathError)(nil); errors.As(err, &named) && named.Op == "open" {
-			step = "open"
+		step := "open"
+		if errors.Is(err, syscall.ENOSPC) {
+			step = "write"
 		}
 		p.Fatalf("%s failed: %s: %v", step, quote.Name(output.Value), err)
 	}
@@ -131,6 +135,7 @@ func (s *sorter) lines(in *proc.Input) linesort.Source {
 
 func (s *sorter) sortedRuns(names []string) (runs []linesort.Source) {
 	var text []byte
+	s.scratch = make([]linesort.Scratch, s.p.Workers())
 	for _, name := range names {
 		in := s.open(name, "cannot read")
 		for block := in.Block(s.delim); len(block) > 0; block = in.Block(s.delim) {
@@ -143,26 +148,41 @@ func (s *sorter) sortedRuns(names []string) (runs []linesort.Source) {
 		}
 		s.close(in)
 	}
-	defer s.p.Meter.Release(cap(text))
-	return s.appendRuns(runs, text)
+	runs = s.appendRuns(runs, text)
+	s.p.Meter.Release(cap(text) + s.scratchSize())
+	s.scratch = nil
+	return runs
 }
 
 func (s *sorter) appendRuns(runs []linesort.Source, text []byte) []linesort.Source {
-	if len(text) < 128<<10 {
-		return append(runs, linesort.FromRun(s.order.Sort(s.p.Meter, text, s.delim)))
+	pieces := make([][]byte, min(len(s.scratch), 1+len(text)/(128<<10)))
+	if len(pieces) == 1 {
+		return append(runs, linesort.FromRun(s.order.Sort(s.p.Meter, &s.scratch[0], text, s.delim)))
 	}
-	pieces := make([][]byte, s.p.Workers())
 	for i := 0; len(text) > 0; i++ {
 		end := (len(text) - 1) / (len(pieces) - i)
 		end += bytes.IndexByte(text[end:], s.delim) + 1
 		pieces[i], text = text[:end], text[end:]
 	}
-	s.p.Parallel(func(worker *proc.Proc, i int) { pieces[i] = s.order.Sort(worker.Meter, pieces[i], s.delim) })
+	charged := s.scratchSize()
+	s.p.Parallel(func(worker *proc.Proc, i int) {
+		if i < len(pieces) {
+			pieces[i] = s.order.Sort(worker.Meter, &s.scratch[i], pieces[i], s.delim)
+		}
+	})
+	s.p.Meter.Reserve(s.scratchSize() - charged) // the workers' charges ended with them
 	for _, run := range pieces {
-		s.p.Meter.Reserve(cap(run)) // the worker's charge ended with it
+		s.p.Meter.Reserve(cap(run))
 		runs = append(runs, linesort.FromRun(run))
 	}
 	return runs
+}
+
+func (s *sorter) scratchSize() (size int) {
+	for i := range s.scratch {
+		size += s.scratch[i].Size()
+	}
+	return size
 }
 
 func (s *sorter) merge(sources []linesort.Source, emit func(line []byte)) {

@@ -2,6 +2,7 @@ package text
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -41,6 +42,32 @@ func parseOrder(p *proc.Proc, o *proc.Options) *linesort.Order {
 		_, _ = newRandom(p, o).Read(order.Salt[:])
 	}
 	return order
+}
+
+// modernSortArgs rewrites keys of the old form +FIELD[.CHAR] [-FIELD[.CHAR]], which counts from 0.
+func modernSortArgs(args []string) (modern []string) {
+	position := func(arg, sign string) (field, char int, letters string, ok bool) {
+		rest, signed := strings.CutPrefix(arg, sign)
+		if field, letters, ok = cutNumber(rest); strings.HasPrefix(letters, ".") {
+			char, letters, _ = cutNumber(letters[1:])
+		}
+		return field, char, letters, signed && ok && strings.Trim(letters, keyLetters) == ""
+	}
+	for i := 0; i < len(args); i++ {
+		field, char, letters, ok := position(args[i], "+")
+		if args[i] == "--" {
+			return append(modern, args[i:]...)
+		} else if !ok || i == 0 || args[i-1] == "-k" || args[i-1] == "-o" {
+			modern = append(modern, args[i])
+			continue
+		}
+		key := fmt.Sprintf("-k%d.%d%s", field+1, char+1, letters)
+		if field, char, letters, ok := position(cell(args, i+1), "-"); ok {
+			key, i = fmt.Sprintf("%s,%d.%d%s", key, max(field+min(char, 1), 1), char, letters), i+1
+		}
+		modern = append(modern, key)
+	}
+	return modern
 }
 
 // parseTab reads the field separator of sort or join.

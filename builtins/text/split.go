@@ -14,6 +14,7 @@ import (
 	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/internal/units"
 	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
 )
 
 const splitUsage = `split [OPTION]... [FILE [PREFIX]]
@@ -98,6 +99,7 @@ type splitter struct {
 	p        *proc.Proc
 	o        *proc.Options
 	in       *proc.Input
+	info     *vfs.Info // of the input
 	suffixes *suffixes
 	delim    byte
 }
@@ -148,6 +150,9 @@ func (s *splitter) open(pieces int) {
 	if s.in, err = s.p.Input(s.o.Arg(0, "-")); err != nil {
 		s.p.Fatalf("cannot open %s for reading: %v", quote.Always(s.o.Args[0]), err)
 	}
+	if s.info, err = s.in.File.Stat(); err != nil {
+		s.p.Fatalf("%s: %v", quote.Name(s.in.Name), err)
+	}
 }
 
 func (s *splitter) piece(write func(*proc.Writer)) {
@@ -164,10 +169,8 @@ func (s *splitter) piece(write func(*proc.Writer)) {
 	if s.o.Has("verbose") {
 		p.Stdout.Println("creating file ", quote.Always(name))
 	}
-	if existing, err := p.FS.Stat(name); err == nil {
-		if input, err := s.in.File.Stat(); err == nil && input.Same(existing) {
-			p.Fatalf("%s would overwrite input; aborting", quote.Always(name))
-		}
+	if existing, err := p.FS.Stat(name); err == nil && s.info.Same(existing) {
+		p.Fatalf("%s would overwrite input; aborting", quote.Always(name))
 	}
 	writeFile(p, name, write)
 }
@@ -220,12 +223,11 @@ func (s *splitter) intoChunks(spec string) {
 		p.Fatalf("invalid chunk number: %s: Numerical result out of range", quote.Curly(which))
 	}
 	s.open(count)
-	if info, err := s.in.File.Stat(); mode != "r" && (err != nil || info.Mode().Type() == fs.ModeNamedPipe) {
+	if mode != "r" && s.info.Mode().Type() == fs.ModeNamedPipe {
 		p.Fatalf("%s: cannot determine file size", quote.Name(s.in.Name))
 	}
 	data := s.in.All()
 	finish(p, s.in)
-	s.in = p.MustInput(s.in.Name) // to know it by
 	var lines [][]byte
 	for rest := data; mode == "r" && len(rest) > 0; {
 		end := cmp.Or(bytes.IndexByte(rest, s.delim)+1, len(rest))

@@ -118,7 +118,9 @@ func tail(p *proc.Proc) error {
 		if last {
 			break
 		}
-		p.Sleep(max(interval, time.Millisecond))
+		if p.Sleep(max(interval, time.Millisecond)); p.Descriptor(1).Abandoned() {
+			return proc.Exit(128 + proc.SIGPIPE)
+		}
 	}
 	return nil
 }

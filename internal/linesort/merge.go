@@ -26,7 +26,16 @@ func FromRun(run []byte) Source {
 // Merge passes on the entries of sorted sources in order. Of equal entries, the earlier source's come first.
 func (o *Order) Merge(m *budget.Meter, sources []Source, emit func(Entry)) {
 	heads, heap := make([]Entry, len(sources)), make([]int, 0, len(sources))
+	prefixes := make([]uint64, len(sources))
+	advance := func(i int) bool {
+		more := sources[i](&heads[i])
+		prefixes[i] = o.prefix(heads[i])
+		return more
+	}
 	before := func(a, b int) bool {
+		if prefixes[a] != prefixes[b] {
+			return prefixes[a] < prefixes[b]
+		}
 		order := o.Compare(heads[a], heads[b])
 		return order < 0 || order == 0 && a < b
 	}
@@ -41,8 +50,8 @@ func (o *Order) Merge(m *budget.Meter, sources []Source, emit func(Entry)) {
 			heap[i], heap[child] = heap[child], heap[i]
 		}
 	}
-	for i, next := range sources {
-		if next(&heads[i]) {
+	for i := range sources {
+		if advance(i) {
 			heap = append(heap, i)
 		}
 	}
@@ -52,9 +61,27 @@ func (o *Order) Merge(m *budget.Meter, sources []Source, emit func(Entry)) {
 	for ; len(heap) > 0; sink(0) {
 		m.Tick()
 		first := heap[0]
-		if emit(heads[first]); !sources[first](&heads[first]) {
+		if emit(heads[first]); !advance(first) {
 			heap[0] = heap[len(heap)-1]
 			heap = heap[:len(heap)-1]
 		}
 	}
+}
+
+// prefix returns a number that orders entries as Compare does, except that more are equal.
+func (o *Order) prefix(e Entry) (n uint64) {
+	if o.keysOnly() {
+		e.data = e.data[:e.keySize]
+	}
+	if len(e.data) >= 8 {
+		n = binary.BigEndian.Uint64(e.data)
+	} else {
+		for i, c := range e.data {
+			n |= uint64(c) << (56 - 8*i)
+		}
+	}
+	if o.backward() {
+		return ^n
+	}
+	return n
 }

@@ -21,15 +21,24 @@ const (
 	recordSize = 16
 )
 
+// A Scratch is memory that one call of Sort leaves to the next.
+type Scratch struct {
+	records []record
+	arena   []byte
+}
+
+// Size returns the bytes that s holds, which Sort takes to be charged already.
+func (s *Scratch) Size() int { return cap(s.records)*recordSize + cap(s.arena) }
+
 // Sort returns the lines of text, each of which ends in delim, as a run: for each entry in
 // order, the sizes of its keys and of the whole, and its bytes. The run stays charged by its capacity.
-func (o *Order) Sort(m *budget.Meter, text []byte, delim byte) []byte {
-	count, held := bytes.Count(text, []byte{delim}), m.Held()
-	m.Reserve(budget.Times(count, 2*recordSize))
-	records, arena, runSize := make([]record, 2*count), text, 0
+func (o *Order) Sort(m *budget.Meter, s *Scratch, text []byte, delim byte) []byte {
+	count := bytes.Count(text, []byte{delim})
+	s.records = budget.Grow(m, s.records[:0], 2*count, recordSize)
+	records, arena, runSize := s.records[:2*count], text, 0
 	keyed := len(o.Keys) > 0
 	if keyed {
-		arena = budget.Grow(m, []byte(nil), len(text)+16*count, 1)
+		arena = budget.Grow(m, s.arena[:0], len(text)+(8+8*len(o.Keys))*count, 1)
 	}
 	for i, at := 0, 0; i < count; i++ {
 		line := text[at : at+bytes.IndexByte(text[at:], delim)]
@@ -55,7 +64,9 @@ func (o *Order) Sort(m *budget.Meter, text []byte, delim byte) []byte {
 	if radixSort(m, arena, records, scratch, 0); o.backward() {
 		slices.Reverse(records)
 	}
-	temporary := m.Held() - held
+	if keyed {
+		s.arena = arena
+	}
 	m.Reserve(runSize)
 	run := make([]byte, 0, runSize)
 	for _, r := range records {
@@ -66,7 +77,6 @@ func (o *Order) Sort(m *budget.Meter, text []byte, delim byte) []byte {
 		run = binary.AppendUvarint(binary.AppendUvarint(run, sizes&math.MaxUint32), sizes>>32)
 		run = append(run, arena[r.offset:][:sizes>>32]...)
 	}
-	m.Release(temporary)
 	return run
 }
 
