@@ -229,11 +229,11 @@ func rustReason(err error) string {
 
 func (r *ripper) add(file linesearch.File) {
 	q := &r.query
-	if r.found = true; q.Pattern != nil || file.Err != nil {
+	if r.found = true; q.Pattern != nil {
 		r.queue.Add(file)
-		return
-	}
-	if r.matched = true; q.Report != linesearch.Nothing {
+	} else if file.Err != nil {
+		r.finish(&linesearch.Result{File: file})
+	} else if r.matched = true; q.Report != linesearch.Nothing {
 		r.p.Stdout.Print(q.Colors.Paint(q.Colors.Name, file.Label))
 		r.p.Stdout.Byte(r.o.Delimiter("0"))
 	}

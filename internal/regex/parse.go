@@ -341,6 +341,10 @@ func (p *parser) namedEscape() *class {
 }
 
 func (p *parser) namedClass(name string) func(rune) bool {
+	if name, negated := strings.CutPrefix(name, "^"); negated && p.Syntax == Perl && glob.NamedClass(name) != nil {
+		test := p.namedClass(name)
+		return func(r rune) bool { return !test(r) }
+	}
 	test := glob.NamedClass(name)
 	if test != nil && p.Syntax == Perl && !p.Unicode {
 		return func(r rune) bool { return r < utf8.RuneSelf && test(r) }

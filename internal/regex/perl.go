@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/printf"
 )
 
 // What only Perl's syntax has.
@@ -102,6 +103,10 @@ func (p *parser) perlEscape() *node {
 		return concatenation()
 	case p.accept("k<"):
 		return p.backref(slices.Index(p.re.names, p.name(">")) - p.base)
+	case len(p.rest) > 1 && p.rest[1] >= '1' && p.rest[1] <= '9' && p.accept("g"):
+		number, n := printf.Digits(p.rest, 10, 4)
+		p.rest = p.rest[n:]
+		return p.backref(number)
 	case p.accept("g{"):
 		number, _ := strconv.Atoi(p.name("}"))
 		if number < 0 {

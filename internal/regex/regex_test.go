@@ -184,7 +184,7 @@ func FuzzMatch(f *testing.F) {
 	f.Fuzz(func(t *testing.T, pattern, text string, flags uint16) {
 		o := Options{Syntax: Syntax(flags % 8 % 7), IgnoreCase: flags&8 != 0, Multiline: flags&16 != 0, Bytes: flags&32 != 0, Word: flags&64 != 0, Strict: flags&128 != 0}
 		m := budget.NewMeter(budget.NewPool(16<<20, nil), 100, &stepLimit{1 << 20})
-		budget.Catch(func() {
+		_ = budget.Catch(func() { // a limit is a fair end
 			re, err := Compile(&m, pattern, o)
 			if err != nil {
 				return
