@@ -267,12 +267,16 @@ func (k *packer) write(source string, h *tar.Header, info *vfs.Info) (action str
 		return "", nil
 	}
 	var file *proc.File
+	linkName := ""
+	if !info.IsDir() {
+		linkName = k.relative(source, "hard link targets")
+	}
 	id := [2]uint64{info.Dev, info.Ino}
 	switch first, seen := k.firstNames[id]; {
 	case info.IsDir():
 		h.Typeflag = tar.TypeDir
 	case seen:
-		h.Typeflag, h.Linkname = tar.TypeLink, first
+		h.Typeflag, h.Linkname = tar.TypeLink, k.transform(first, "H")
 	case info.IsSymlink():
 		if h.Linkname, err = k.p.FS.Readlink(source); err != nil {
 			return "readlink", err
@@ -290,11 +294,8 @@ func (k *packer) write(source string, h *tar.Header, info *vfs.Info) (action str
 		h.Typeflag, h.Size = tar.TypeReg, info.Size()
 	}
 	if h.Typeflag != tar.TypeLink && !info.IsDir() && !k.o.Has("hard-dereference") && (info.Links > 1 || k.o.Has("h") || len(k.operands) > 1) {
-		k.p.Meter.Reserve(len(h.Name) + 64)
-		k.firstNames[id] = h.Name
-	}
-	if !info.IsDir() {
-		k.relative(source, "hard link targets")
+		k.p.Meter.Reserve(len(source) + 64)
+		k.firstNames[id] = linkName
 	}
 	if err := k.out.header(h); err != nil {
 		return "store", err

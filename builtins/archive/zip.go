@@ -209,7 +209,7 @@ func (z *zipper) gather(operands []string, old []*zip.File) {
 	}
 	refreshAll := len(operands) == 0 && z.o.Has("u", "f")
 	for _, f := range old {
-		if members[f.Name] = f; refreshAll {
+		if members[f.Name] = f; refreshAll && z.p.FS.Access(f.Name, 0) == nil {
 			operands = append(operands, f.Name)
 		}
 	}

@@ -83,7 +83,7 @@ func (c *copier) clear(source, target string, info, old *vfs.Info, asData bool) 
 	p := c.p
 	replaces := c.unlinkFirst || c.backup.suffix != "" || !asData || c.force && (c.hardLinks || c.symlinks) || c.keepLinks && old.Links > 1 && !old.Same(info)
 	same := old.Same(info) && (!replaces || sameEntry(p, source, target))
-	if !replaces && old.IsSymlink() {
+	if !replaces && !c.hardLinks && !c.symlinks && old.IsSymlink() {
 		if old, _ = p.FS.Stat(target); old == nil {
 			return "", !c.keep && c.fail("not writing through dangling symlink %s", q(target))
 		}

@@ -27,10 +27,10 @@ func ln(p *proc.Proc) error {
 	if len(o.Args) == 1 && !o.Has("t", "T") {
 		o.Args = append(o.Args, ".")
 	}
-	sources, target, into := splitTarget(p, o, !o.Has("n"))
 	if o.Has("r") && !o.Has("s") {
 		p.Fatalf("cannot do --relative without --symbolic")
 	}
+	sources, target, into := splitTarget(p, o, !o.Has("n"))
 	backup := parseBackup(p, o)
 	for _, source := range sources {
 		name := target

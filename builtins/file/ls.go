@@ -3,7 +3,6 @@ package file
 import (
 	"cmp"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
@@ -274,6 +273,14 @@ func (l *lister) sort(files []listed) {
 	}
 }
 
+// extension is path.Ext, except that it looks back past slashes.
+func extension(name string) string {
+	if i := strings.LastIndexByte(name, '.'); i >= 0 {
+		return name[i:]
+	}
+	return ""
+}
+
 func (l *lister) compare(a, b listed) int {
 	switch l.order {
 	case "time":
@@ -281,7 +288,7 @@ func (l *lister) compare(a, b listed) int {
 	case "size":
 		return cmp.Compare(cmp.Or(b.info, &vfs.Info{}).Size(), cmp.Or(a.info, &vfs.Info{}).Size())
 	case "extension":
-		return strings.Compare(path.Ext(a.name), path.Ext(b.name))
+		return strings.Compare(extension(a.name), extension(b.name))
 	case "version":
 		return linesort.CompareVersions(l.p.Meter, a.name, b.name)
 	case "width":
