@@ -72,3 +72,6 @@ func DropLateOutput() RunOption {
 		}
 	}
 }
+
+// Processes lists the processes of the shell's jobs and of the current run, by id.
+func (s *Shell) Processes() []proc.ProcessInfo { return s.machine.Processes()[1:] }

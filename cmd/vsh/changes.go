@@ -51,7 +51,7 @@ func (p program) settle(s *settings, sh *vsh.Shell, state *statefile.File, patch
 	} else if s.discard && err == nil {
 		err = sh.Discard(s.commitOptions.Paths...)
 	}
-	if state != nil {
+	if state != nil && !s.onlyLooks {
 		unsaved, saveErr := state.Save(sh)
 		if err = errors.Join(err, saveErr); unsaved > 0 {
 			p.note("%d running process(es) were not saved", unsaved)

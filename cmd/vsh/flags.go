@@ -21,6 +21,7 @@ import (
 const synopsis = `Usage: vsh [flags] -c SCRIPT [NAME [ARG...]]
        vsh [flags] FILE [ARG...]
        vsh [flags]                   (script on standard input)
+       vsh mcp [flags]               (a server for agents)
        vsh tools list|add|remove     (packs of WASI tools, such as Python)
 
 Run bash in a sandbox. Scripts see only the workspace, and their writes stay in memory.
@@ -45,13 +46,14 @@ type settings struct {
 	diff, commit, discard bool
 	commitOptions         vfs.CommitOptions
 	state                 string
+	onlyLooks             bool // so the state is not saved, which would make a server that uses it load it again
 
 	policy policyFlags
 }
 
 func (s *settings) help() string { return synopsis + s.flags.FlagUsages() }
 
-func parseFlags(args []string) (*settings, error) {
+func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) {
 	f := pflag.NewFlagSet("vsh", pflag.ContinueOnError)
 	s := &settings{flags: f}
 	c := &s.config
@@ -81,6 +83,9 @@ func parseFlags(args []string) (*settings, error) {
 	f.Uint64Var(&c.Seed, "seed", 0, "seed --deterministic with `N`")
 	f.BoolVar(&s.json, "json", false, "print the result as one JSON object")
 	f.BoolVar(&s.version, "version", false, "print the version")
+	for _, declare := range more {
+		declare(f)
+	}
 	if err := f.Parse(args); err != nil {
 		return s, err
 	}
@@ -169,6 +174,7 @@ func (s *settings) script(stdin io.Reader) (string, []vsh.RunOption, error) {
 	case s.flags.Changed("command"):
 		return s.command, []vsh.RunOption{vsh.Args(args[0], args[1:]...)}, nil
 	case len(args) == 0 && s.state != "" && (s.diff || s.commit || s.discard) && !hasScript(stdin):
+		s.onlyLooks = !s.commit && !s.discard
 		return "", nil, nil // a review of what is pending
 	case len(args) == 0:
 		return "", []vsh.RunOption{vsh.FromStdin()}, nil
@@ -181,7 +187,13 @@ func (s *settings) script(stdin io.Reader) (string, []vsh.RunOption, error) {
 }
 
 // hasScript reports whether input is a pipe or a file, and not a terminal or nothing.
-func hasScript(input io.Reader) bool { return input != nil && !isTerminal(input) }
+func hasScript(input io.Reader) bool {
+	if file, ok := input.(*os.File); ok {
+		info, err := file.Stat()
+		return err == nil && info.Mode()&os.ModeCharDevice == 0
+	}
+	return input != nil
+}
 
 // cleanScript undoes what an editor on Windows does. Carriage returns stay unless every line has one.
 func cleanScript(text string) string {

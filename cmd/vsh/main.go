@@ -41,6 +41,9 @@ func (p program) run(ctx context.Context, args []string) int {
 	if len(args) > 0 && args[0] == "tools" {
 		return p.tools(args[1:])
 	}
+	if len(args) > 0 && args[0] == "mcp" {
+		return p.mcp(ctx, args[1:])
+	}
 	s, err := parseFlags(args)
 	switch {
 	case errors.Is(err, pflag.ErrHelp):

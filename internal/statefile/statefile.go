@@ -2,8 +2,10 @@
 package statefile
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,4 +61,19 @@ func (f *File) Save(sh *vsh.Shell) (unsaved int, err error) {
 		_ = os.Remove(temporary.Name())
 	}
 	return unsaved, err
+}
+
+// Sum returns the checksum that the state ends with, which tells one save from another, or "" if there is none.
+func (f *File) Sum() string {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	var sum [sha256.Size]byte
+	if _, err := file.Seek(-sha256.Size, io.SeekEnd); err != nil {
+		return ""
+	}
+	n, _ := file.Read(sum[:])
+	return string(sum[:n])
 }

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/internal/mcp"
+	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/tool"
+)
+
+const mcpSynopsis = `Usage: vsh mcp [flags]
+
+Offer the shell to an agent, as a Model Context Protocol server on standard input and output.
+
+Examples:
+  vsh mcp -w . --ignore '**/.env' --state /tmp/s      # review with: vsh -w . --state /tmp/s --diff
+  vsh mcp -w . --commit --block 'git push'            # write the changes after each call
+  vsh mcp -w . --dialect gemini --settings ~/.gemini/settings.json
+
+Flags:
+`
+
+type mcpFlags struct {
+	dialect, settings string
+	options           tool.Options
+}
+
+// scriptFlags are those that make no sense for a server.
+func scriptFlags() []string {
+	return []string{"command", "diff", "discard", "only", "overwrite", "allow-git-hooks", "json", "version"}
+}
+
+func (m *mcpFlags) declare(f *pflag.FlagSet) {
+	f.StringVar(&m.dialect, "dialect", "vsh", "offer the tools of `NAME`: "+strings.Join(tool.Dialects(), ", "))
+	f.StringVar(&m.settings, "settings", "", "read the dialect's own settings from the JSON `FILE`")
+	f.BoolVar(&m.options.AllowCommit, "allow-commit", false, "let the model commit, in the vsh dialect")
+	f.BoolVar(&m.options.Overlay, "overlay", false, "keep writes pending, in the other dialects")
+	f.Lookup("commit").Usage = "write the changes to the workspace after each call"
+	for _, name := range scriptFlags() {
+		_ = f.MarkHidden(name)
+	}
+}
+
+func (m *mcpFlags) open(s *settings) (*tool.Set, error) {
+	for _, name := range scriptFlags() {
+		if s.flags.Changed(name) {
+			return nil, fmt.Errorf("--%s does not apply to vsh mcp", name)
+		}
+	}
+	switch {
+	case s.flags.NArg() > 0:
+		return nil, fmt.Errorf("vsh mcp takes no operand, and was given %q", s.flags.Arg(0))
+	case s.commit && m.options.Overlay:
+		return nil, errors.New("--commit and --overlay contradict each other")
+	case m.options.AllowCommit && (m.dialect != "vsh" || s.workspace == ""):
+		return nil, errors.New("--allow-commit needs --workspace and the vsh dialect")
+	}
+	var own []byte
+	if m.settings != "" {
+		var err error
+		if own, err = os.ReadFile(m.settings); err != nil {
+			return nil, fmt.Errorf("--settings: %w", err)
+		}
+	}
+	o := m.options
+	o.Shell, o.Path, o.State, o.Getenv = s.config, s.workspace, s.state, os.Getenv
+	o.Shell.WriteThrough = s.commit
+	return tool.Open(m.dialect, o, own)
+}
+
+func (p program) mcp(ctx context.Context, args []string) int {
+	var m mcpFlags
+	s, err := parseFlags(args, m.declare)
+	if errors.Is(err, pflag.ErrHelp) {
+		_, _ = io.WriteString(p.stdout, mcpSynopsis+s.flags.FlagUsages())
+		return 0
+	} else if err != nil {
+		return p.fail(2, fmt.Errorf("%w\nTry 'vsh mcp --help' for more information", err))
+	}
+	addWASI(&s.config, p.stderr)
+	set, err := m.open(s)
+	if err != nil {
+		return p.fail(2, err)
+	}
+	// With SIGPIPE caught, a client that has gone is an error of a write, and the changes can still be saved.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, hangUp, brokenPipe)
+	defer stop()
+	err = mcp.Serve(ctx, set, p.stdin, p.stdout)
+	if s.state == "" {
+		err = errors.Join(err, set.WithShell(func(sh *vsh.Shell) error { return p.rescue(sh, s.workspace) }))
+	}
+	if err = errors.Join(err, set.Close()); err != nil {
+		return p.fail(1, err)
+	}
+	return 0
+}
+
+// These have the same numbers wherever they exist.
+const hangUp, brokenPipe = syscall.Signal(1), syscall.Signal(13)
+
+// rescue saves pending changes that no state file holds, and says where.
+func (p program) rescue(sh *vsh.Shell, workspace string) error {
+	if err := sh.Flush(); err != nil {
+		p.note("%s", message(err))
+	}
+	pending := len(sh.Changes())
+	if pending == 0 {
+		return nil
+	}
+	file, err := os.CreateTemp("", "vsh-pending-*")
+	if err == nil {
+		_, err = sh.Save(file)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("%d pending change(s) are lost: %w", pending, err)
+	}
+	if workspace != "" {
+		workspace = " -w " + quote.Name(workspace)
+	}
+	p.note("%d change(s) are pending; see them with: vsh%s --state %s --diff", pending, workspace, quote.Name(file.Name()))
+	return nil
+}
