@@ -42,6 +42,8 @@ func column(p *proc.Proc) error {
 	tabular := o.Has("t", "J")
 	if !tabular && o.Has("N", "R", "H", "O", "n", "E") {
 		return errors.New("option --table required for all --table-*")
+	} else if tabular && o.Has("x") {
+		return errors.New("mutually exclusive arguments: --table --fillrows")
 	} else if o.Has("J") && !o.Has("N") {
 		return errors.New("option --table-columns required for --json")
 	}

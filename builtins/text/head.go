@@ -2,6 +2,7 @@ package text
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vsh/vsh/proc"
@@ -18,11 +19,26 @@ Print the first 10 lines of each file. NUM may have a suffix such as K, MB or Gi
   -z, --zero-terminated  lines end in NUL
 `
 
-func head(p *proc.Proc) error {
-	if arg := strings.Join(p.Args[1:min(2, len(p.Args))], ""); len(arg) > 2 && strings.TrimLeft(arg[1:], "0123456789") == "c" {
-		p.Args = slices.Concat(p.Args[:1], []string{"-c", arg[1 : len(arg)-1]}, p.Args[2:]) // the old form -5c
+// modernHeadArgs rewrites the old forms such as -5c and -1k.
+func modernHeadArgs(args []string) []string {
+	if len(args) < 2 || !strings.HasPrefix(args[1], "-") {
+		return args
 	}
+	count, unit, ok := cutNumber(args[1][1:])
+	if !ok || len(unit) != 1 || !strings.Contains("cbkm", unit) {
+		return args
+	}
+	return slices.Concat(args[:1], []string{"-c", strconv.Itoa(count) + strings.TrimPrefix(unit, "c")}, args[2:])
+}
+
+func head(p *proc.Proc) error {
+	p.Args = modernHeadArgs(p.Args)
 	o := p.Options(headUsage)
+	for i, option := range o.All {
+		if option.Name == "NUM" && (i > 0 || option.Position > 0) {
+			p.Usagef("invalid trailing option -- %c", option.Value[0])
+		}
+	}
 	part, first := parsePortion(p, o), true
 	p.EachInputAs("cannot open %s for reading", "error reading %s", o.Args, func(in *proc.Input) {
 		if wantsHeaders(o) {
