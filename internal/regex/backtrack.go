@@ -161,7 +161,9 @@ func (re *Regexp) follow(pc int32, at int) int {
 			re.push(choice{pc: ^int(in.n), at: b.slots[in.n]})
 			b.slots[in.n] = at
 		case kindProgress:
-			if b.slots[in.n] == at {
+			if b.slots[in.n] == at && re.Syntax != Perl && !re.inexact {
+				return -1 // POSIX keeps the groups of the last turn that took something
+			} else if b.slots[in.n] == at {
 				pc = in.alt
 			}
 		case kindAssert:

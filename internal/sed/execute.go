@@ -216,9 +216,9 @@ func (m *machine) act(c *command) {
 	case 'h':
 		m.assign(&m.hold, m.space)
 	case 'G':
-		m.join(&m.space, m.hold.text)
+		m.join(&m.space, m.hold)
 	case 'H':
-		m.join(&m.hold, m.space.text)
+		m.join(&m.hold, m.space)
 	case 'x':
 		m.space, m.hold = m.hold, m.space
 	case 'z':
@@ -252,9 +252,10 @@ func (m *machine) assign(to *line, from line) {
 	to.text, to.unended = budget.Append(m.p.Meter, to.text[:0], from.text), from.unended
 }
 
-func (m *machine) join(to *line, text []byte) {
-	m.p.Meter.Scan(len(text))
-	to.text = append(append(budget.Grow(m.p.Meter, to.text, len(text)+1, 1), m.EOL), text...)
+func (m *machine) join(to *line, from line) {
+	m.p.Meter.Scan(len(from.text))
+	to.text = append(append(budget.Grow(m.p.Meter, to.text, len(from.text)+1, 1), m.EOL), from.text...)
+	to.unended = from.unended
 }
 
 // list writes the pattern space unambiguously, in lines of at most width.

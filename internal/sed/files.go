@@ -128,7 +128,7 @@ func (m *machine) read(adding bool) bool {
 		text = text[:len(text)-1]
 	}
 	if adding {
-		m.join(&m.space, text)
+		m.join(&m.space, line{text, m.space.unended})
 	} else {
 		m.space.text = budget.Append(m.p.Meter, m.space.text[:0], text)
 	}
