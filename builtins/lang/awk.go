@@ -18,6 +18,7 @@ Run a program in GNU's dialect of awk on each record of the files, or of standar
   -i, --include=LIBRARY      add a library; with "inplace", output replaces each file
   -b, --characters-as-bytes  count bytes, whatever the locale
   -S, --sandbox              refuse redirections and commands
+  -V, --version              print the version of the dialect
   -r, --re-interval          ignored
   -O, --optimize             ignored
   -s, --no-optimize          ignored
@@ -30,6 +31,10 @@ func awkCommand(p *proc.Proc) error {
 	const inline = "cmd. line"
 	p.FailStatus = 2
 	o := p.LeadingOptions(awkUsage)
+	if o.Has("V") {
+		p.Stdout.Println("GNU Awk 5.2.1, as implemented by vsh ", proc.Version)
+		return nil
+	}
 	config := awk.Config{Args: o.Args, Bytes: o.Has("b"), Sandbox: o.Has("S")}
 	for _, option := range o.All {
 		switch option.Name {

@@ -75,7 +75,7 @@ func (in *interp) anyType(n *node) func() value {
 		return in.value(n)
 	}
 	slot := in.slot(n)
-	return func() value { return *slot() }
+	return func() value { return slot().use() }
 }
 
 // arrayArg compiles an argument that must be an array. If it was left out, the array is nil.

@@ -43,10 +43,10 @@ func (in *interp) value(n *node) func() value {
 	case opVariable, opElement:
 		name := n.text
 		if v := n.global; in.isPlainGlobal(n) {
-			return func() value { return *in.scalar(v, name) }
+			return func() value { return in.scalar(v, name).use() }
 		}
 		slot := in.slot(n)
-		return func() value { return *in.scalar(slot(), name) }
+		return func() value { return in.scalar(slot(), name).use() }
 	case opField:
 		if index := n.args[0]; index.op == opConst {
 			i := toInt(index.value.number())
@@ -78,6 +78,23 @@ func (in *interp) value(n *node) func() value {
 	return in.assignment(n)
 }
 
+func (v *value) use() value {
+	seen := *v
+	if v.kind == kindIndex {
+		v.kind = kindString
+	}
+	return seen
+}
+
+// peek is value for a context that leaves a kindIndex as it is.
+func (in *interp) peek(n *node) func() value {
+	if n.op != opVariable {
+		return in.value(n)
+	}
+	address := in.place(n).address
+	return func() value { return *address() }
+}
+
 func (in *interp) ungroup(n *node) *node {
 	if len(n.args) > 1 {
 		in.reject(n.at, "syntax error: a list in parentheses is not a value")
@@ -86,7 +103,7 @@ func (in *interp) ungroup(n *node) *node {
 }
 
 func (in *interp) assignment(n *node) func() value {
-	target, source := in.place(n.args[0]), in.value(n.args[1])
+	target, source := in.place(n.args[0]), in.peek(n.args[1])
 	// A field that is stored among many should not keep its whole record alive.
 	detach := n.args[0].op == opElement && n.args[1].op == opField
 	return func() value {
@@ -178,7 +195,7 @@ func (in *interp) number(n *node) func() float64 {
 			return in.scalar(v, name).number()
 		}
 	}
-	v := in.value(n)
+	v := in.peek(n)
 	return func() float64 { return v().number() }
 }
 

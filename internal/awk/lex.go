@@ -82,8 +82,13 @@ func (l *lexer) failAt(pos int, message string) {
 }
 
 func (l *lexer) unexpected() {
-	if l.tok.kind == tokenEnd || l.is("\n") {
-		l.failAt(l.tok.pos, "unexpected newline or end of string")
+	if pos := l.tok.pos; l.tok.kind == tokenEnd || l.is("\n") {
+		if pos < len(l.src)-1 {
+			l.line++ // gawk has already counted it
+		} else if pos == len(l.src) && strings.HasSuffix(l.src, "\n") {
+			pos, l.line = pos-1, l.line-1
+		}
+		l.failAt(pos, "unexpected newline or end of string")
 	}
 	l.failAt(l.tok.pos, "syntax error")
 }

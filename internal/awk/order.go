@@ -209,27 +209,28 @@ func (in *interp) ordering(how string) func(a, b entry) int {
 	return nil
 }
 
-// loopKeys returns the subscripts that "for (k in t)" visits.
-func (in *interp) loopKeys(t *table) []key {
+// loopKeys returns the subscripts that "for (k in t)" visits, and whether its integers are of kindIndex.
+func (in *interp) loopKeys(t *table) (_ []key, counts bool) {
 	how := in.procinfo.find(key{s: "sorted_in"})
 	if how == nil || how.kind == kindTable {
-		return in.keys(t)
+		return in.keys(t), t.layout != layoutText
 	}
+	counts = t.layout != layoutText && !strings.HasPrefix(how.s, "@ind_str")
 	entries := in.sorted(t, in.text(*how))
 	keys := make([]key, len(entries))
 	for i := range entries {
 		keys[i] = entries[i].key
 	}
-	return keys
+	return keys, counts
 }
 
 // sortInto is asort, or asorti if ofKeys is set.
 func (in *interp) sortInto(target, source *table, how string, ofKeys bool) int {
-	entries := in.sorted(source, how)
+	entries, counts := in.sorted(source, how), source.layout != layoutText && strings.HasPrefix(how, "@ind_num")
 	target.reset()
 	for i, e := range entries {
 		if ofKeys {
-			e.value = str(e.key.s)
+			e.value = in.subscriptValue(e.key, counts)
 		} else if e.value.kind == kindTable && target != source {
 			e.value = in.deepCopy(e.value.table())
 		}

@@ -59,7 +59,8 @@ func (in *interp) print(n *node) statement {
 		render = in.sprintf
 	}
 	if n.op == opPrintf && len(n.args) == 1 {
-		in.reject(n.at, "printf: no arguments")
+		in.at = n.at
+		in.fatalf("printf: no arguments")
 	}
 	if n.args[0] == nil {
 		return func() flow {

@@ -128,7 +128,7 @@ func (in *interp) forIn(n *node) statement {
 	return func() flow {
 		in.at = n.args[0].at
 		in.m.Reserve(stack) // sorting may call a function
-		keys := in.loopKeys(array())
+		keys, counts := in.loopKeys(array())
 		in.m.Release(stack)
 		size := len(keys) * keySize
 		for _, k := range keys {
@@ -139,7 +139,7 @@ func (in *interp) forIn(n *node) statement {
 		for i := 0; i < len(keys) && !ends; i++ {
 			in.m.Tick()
 			in.fresh = 0
-			variable.store(in.subscriptValue(keys[i]))
+			variable.store(in.subscriptValue(keys[i], counts))
 			f, ends = endsLoop(body())
 		}
 		if in.pinned -= size; !ends {
@@ -149,9 +149,9 @@ func (in *interp) forIn(n *node) statement {
 	}
 }
 
-func (in *interp) subscriptValue(k key) value {
-	if k.isInt {
-		in.alloc(8)
+func (in *interp) subscriptValue(k key, counts bool) value {
+	if in.alloc(8); k.isInt && counts {
+		return value{s: k.text(), n: float64(k.n), kind: kindIndex}
 	}
 	return str(k.text())
 }

@@ -15,6 +15,7 @@ const (
 	kindNumber
 	kindString
 	kindInput // text from outside, which is also a number if it looks like one
+	kindIndex // an integer from "for (k in a)"; gawk compares it as a number until its first use as a string or in a comparison
 	kindRegex
 	kindTable
 	kindAbsent // a hole in a table
@@ -203,8 +204,8 @@ func (in *interp) numberText(f float64) string {
 const unordered = 2
 
 func (in *interp) compare(a, b value) int {
-	if x, ok := a.numeric(); ok {
-		if y, ok := b.numeric(); ok {
+	if x, ok := a.numeric(); ok || a.kind == kindIndex {
+		if y, ok := b.numeric(); ok || b.kind == kindIndex {
 			if x != x || y != y {
 				return unordered
 			}

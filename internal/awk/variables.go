@@ -191,7 +191,7 @@ func (in *interp) subscript(n *node) func() key {
 		}
 		n = &node{op: opConcat, args: parts}
 	}
-	v := in.value(n)
+	v := in.peek(n)
 	return func() key { return in.keyOf(v()) }
 }
 

@@ -130,7 +130,22 @@ func (c *calculator) squareRoot(a number, scale int) number {
 		return c.rescale(a, 0)
 	}
 	scale = max(scale, a.scale)
-	return number{new(big.Int).Sqrt(c.rescale(a, 2*scale).digits), scale}
+	return number{c.integerRoot(c.rescale(a, 2*scale).digits), scale}
+}
+
+// integerRoot refines the root of the upper half of x. Unlike big.Int's, it is quick and can be interrupted.
+func (c *calculator) integerRoot(x *big.Int) *big.Int {
+	if x.BitLen() < 4096 {
+		c.m.Work(x.BitLen() / 8)
+		return new(big.Int).Sqrt(x)
+	}
+	shift := uint(x.BitLen()/4 - 8)
+	root := c.integerRoot(new(big.Int).Rsh(x, 2*shift))
+	root.Lsh(root, shift)
+	for root.Add(root, c.quotient(x, root)).Rsh(root, 1); c.product(root, root).Cmp(x) > 0; {
+		root.Sub(root, big.NewInt(1))
+	}
+	return root
 }
 
 func (c *calculator) length(n number) int {

@@ -73,12 +73,12 @@ func ofOneNumber(name string) func(float64) float64 {
 		f    func(float64) float64
 	}{
 		{"acos", math.Acos}, {"acosh", math.Acosh}, {"asin", math.Asin}, {"asinh", math.Asinh}, {"atan", math.Atan},
-		{"atanh", math.Atanh}, {"cbrt", math.Cbrt}, {"ceil", math.Ceil}, {"cos", math.Cos}, {"cosh", math.Cosh},
-		{"erf", math.Erf}, {"erfc", math.Erfc}, {"exp", math.Exp}, {"exp10", exp10}, {"pow10", exp10}, {"exp2", math.Exp2},
+		{"atanh", math.Atanh}, {"cbrt", math.Cbrt}, {"ceil", math.Ceil}, {"cos", cos}, {"cosh", math.Cosh},
+		{"erf", math.Erf}, {"erfc", math.Erfc}, {"exp", exp}, {"exp10", exp10}, {"pow10", exp10}, {"exp2", exp2},
 		{"expm1", math.Expm1}, {"fabs", math.Abs}, {"floor", math.Floor}, {"gamma", logGamma}, {"lgamma", logGamma},
-		{"j0", math.J0}, {"j1", math.J1}, {"log", math.Log}, {"log10", log10}, {"log1p", math.Log1p}, {"log2", math.Log2},
+		{"j0", math.J0}, {"j1", math.J1}, {"log", naturalLog}, {"log10", log10}, {"log1p", math.Log1p}, {"log2", log2},
 		{"logb", math.Logb}, {"nearbyint", math.RoundToEven}, {"rint", math.RoundToEven}, {"round", math.Round},
-		{"significand", significand}, {"sin", math.Sin}, {"sinh", math.Sinh}, {"sqrt", math.Sqrt}, {"tan", math.Tan},
+		{"significand", significand}, {"sin", sin}, {"sinh", math.Sinh}, {"sqrt", math.Sqrt}, {"tan", tan},
 		{"tanh", math.Tanh}, {"tgamma", math.Gamma}, {"trunc", math.Trunc}, {"y0", math.Y0}, {"y1", math.Y1},
 	} {
 		if f.name == name {
@@ -91,7 +91,7 @@ func ofOneNumber(name string) func(float64) float64 {
 func (e *Machine) ofTwoNumbers(name string) func(x, y float64) float64 {
 	switch name {
 	case "pow":
-		return math.Pow
+		return pow
 	case "atan2":
 		return math.Atan2
 	case "copysign":
@@ -127,22 +127,6 @@ func (e *Machine) ofTwoNumbers(name string) func(x, y float64) float64 {
 		}
 	}
 	return nil
-}
-
-func exp10(x float64) float64 {
-	if x == math.Trunc(x) {
-		return math.Pow10(toInt(x))
-	}
-	return math.Pow(10, x)
-}
-
-// log10 is exact for a power of ten, which Go's is not.
-func log10(x float64) float64 {
-	y := math.Log10(x)
-	if whole := math.Round(y); exp10(whole) == x {
-		return whole
-	}
-	return y
 }
 
 func logGamma(x float64) float64 {

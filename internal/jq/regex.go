@@ -59,7 +59,10 @@ func (e *Machine) newSearch(v, pattern, flags Value) (s search, err error) {
 	s.re, err = e.regexes.Get(pattern.(string), regex.Options{Syntax: regex.Perl, Unicode: true,
 		IgnoreCase: strings.Contains(letters, "i"), FreeSpacing: strings.Contains(letters, "x"), DotAll: strings.ContainsAny(letters, "pm")})
 	if err != nil {
-		return s, e.errorf("Regex failure: %v", err)
+		return s, e.errorf("Regex failure: %s", strings.NewReplacer(
+			"missing closing parenthesis", "end pattern with unmatched parenthesis",
+			"missing terminating ] for character class", "premature end of char-class",
+			"quantifier does not follow a repeatable item", "target of repeat operator is not specified").Replace(err.Error()))
 	}
 	return s, nil
 }
