@@ -118,9 +118,10 @@ func (p *parser) infix(left *node, prec int, o op) *node {
 	}
 	n := p.node(o, text, left, p.binary(prec+1))
 	if divisor := n.args[1]; divisor.op == opConst && divisor.value.kind == kindNumber && divisor.value.n == 0 {
-		if text == "/" {
+		switch text {
+		case "/":
 			p.errorf("division by zero attempted")
-		} else if text == "%" {
+		case "%":
 			p.errorf("division by zero attempted in `%%'")
 		}
 	}

@@ -39,7 +39,7 @@ type Decoder struct {
 	closed  bool    // last is a container whose events have been given
 	events  []Value // ready to be returned
 	token   buffer
-	keys    *[64]string
+	recent  *[512]Value // short strings
 }
 
 // A level is an open array or object.
@@ -68,7 +68,7 @@ func (e *Machine) decoderOf(text []byte) *Decoder {
 func (e *Machine) Parse(text string) (Value, error) {
 	d := e.decoderOf(unsafe.Slice(unsafe.StringData(text), len(text)))
 	v, err := d.next()
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = errors.New("Expected JSON value") //nolint:staticcheck // jq's wording
 	} else if err == nil {
 		if _, err = d.next(); err == io.EOF {
@@ -137,7 +137,11 @@ func (d *Decoder) next() (Value, error) {
 		}
 	}
 	v := d.events[0]
-	d.events = slices.Delete(d.events, 0, 1)
+	if d.events[0] = nil; len(d.events) == 1 {
+		d.events = d.events[:0]
+	} else {
+		d.events = slices.Delete(d.events, 0, 1)
+	}
 	return v, nil
 }
 

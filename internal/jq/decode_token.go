@@ -74,25 +74,27 @@ func (d *Decoder) scanString() string {
 	d.pos = end + 1
 	if top := d.top(); top != nil && top.isObject && !top.hasKey && !d.hasLast && d.pos < len(buf) && buf[d.pos] == ':' {
 		d.pos++
-		top.key, top.hasKey = d.intern(text), true
+		top.key, top.hasKey = d.intern(text).(string), true
 		return ""
 	}
-	return d.found(d.e.text(text))
+	return d.found(d.intern(text))
 }
 
-// intern returns a key, usually without allocating, as records repeat theirs.
-func (d *Decoder) intern(text []byte) string {
-	if len(text) == 0 || len(text) > 64 || d.offset+d.pos < 1024 {
-		d.e.alloc(len(text))
-		return string(text)
+// intern returns a string, often without allocating, as records repeat their keys and many values.
+func (d *Decoder) intern(text []byte) Value {
+	if len(text) > 24 || d.offset+d.pos < 4096 {
+		return d.e.text(text)
 	}
-	if d.keys == nil {
-		d.keys = new([64]string)
+	if d.recent == nil {
+		d.recent = new([512]Value)
 	}
-	slot := &d.keys[(len(text)*7+int(text[0])*3+int(text[len(text)/2])*5+int(text[len(text)-1]))%len(d.keys)]
-	if *slot != string(text) {
-		d.e.alloc(len(text))
-		*slot = string(text)
+	hash := uint(0)
+	for _, c := range text {
+		hash = hash*31 + uint(c)
+	}
+	slot := &d.recent[hash%uint(len(d.recent))]
+	if s, ok := (*slot).(string); !ok || s != string(text) {
+		*slot = d.e.text(text)
 	}
 	return *slot
 }

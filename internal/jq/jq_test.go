@@ -46,7 +46,7 @@ func FuzzProgram(f *testing.F) {
 		e := limited(8<<20, 50_000)
 		input, err := e.Parse(text)
 		require.NoError(t, err)
-		budget.Catch(func() {
+		_ = budget.Catch(func() {
 			if program, err := e.Compile(source, e.Object()); err == nil {
 				_ = program.Run(input, func(v Value) error { return e.errorIfUnreadable(t, v) })
 			}

@@ -99,12 +99,26 @@ func (o *object) remove(key string) {
 }
 
 func (e *Machine) newArray(room int) *array {
-	e.allocEach(room, valueSize, arraySize)
+	if e.allocEach(room, valueSize, arraySize); room == 1 || room == 2 { // one allocation in place of two
+		small := new(struct {
+			array
+			room [2]Value
+		})
+		small.items = small.room[:0]
+		return &small.array
+	}
 	return &array{items: make([]Value, 0, room)}
 }
 
 func (e *Machine) newObject(room int) *object {
-	e.allocEach(room, entryCost(room), objectSize)
+	if e.allocEach(room, entryCost(room), objectSize); room >= 2 && room <= 4 {
+		small := new(struct {
+			object
+			room [4]entry
+		})
+		small.entries = small.room[:0]
+		return &small.object
+	}
 	return &object{entries: make([]entry, 0, room)}
 }
 
