@@ -24,9 +24,10 @@ func parseRenames(p *proc.Proc, script string) (rules []renameRule) {
 		var parts []string
 		start := 2
 		for i := start; i < len(script) && len(parts) < 2; i++ {
-			if script[i] == '\\' {
+			switch script[i] {
+			case '\\':
 				i++
-			} else if script[i] == script[1] {
+			case script[1]:
 				parts, start = append(parts, script[start:i]), i+1
 			}
 		}

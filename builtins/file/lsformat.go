@@ -20,14 +20,15 @@ import (
 
 // An lsStyle is how ls prints.
 type lsStyle struct {
-	format, marks, end          string
-	quoting                     quote.Style
-	hideControl, inodes, blocks bool
-	width, tab                  int
-	sizeUnit, spaceUnit         blockSize
-	oldTime, recentTime         string
-	zone                        *time.Location
-	colors                      *palette
+	format, marks, end            string
+	quoting                       quote.Style
+	hideControl, inodes, blocks   bool
+	owner, group, author, numeric bool
+	width, tab                    int
+	sizeUnit, spaceUnit           blockSize
+	oldTime, recentTime           string
+	zone                          *time.Location
+	colors                        *palette
 }
 
 // isAlways reads an option whose value says when. No output is a terminal, so auto is never.
@@ -37,7 +38,8 @@ func isAlways(o *proc.Options, name string) bool {
 
 func (l *lister) parseStyle() {
 	p, o := l.p, l.o
-	l.lsStyle = lsStyle{format: "1", marks: "none", end: "\n", inodes: o.Has("i"), blocks: o.Has("s"), sizeUnit: blockSize{bytes: 1}}
+	l.lsStyle = lsStyle{format: "1", marks: "none", end: "\n", inodes: o.Has("i"), blocks: o.Has("s"), sizeUnit: blockSize{bytes: 1},
+		owner: !o.Has("g"), group: !o.Has("o", "G"), author: o.Has("author"), numeric: o.Has("n")}
 	l.quoting, _ = quote.ParseStyle(p.Getenv("QUOTING_STYLE"))
 	for _, option := range o.All {
 		switch name := option.Name; name {
@@ -175,7 +177,7 @@ func (l *lister) print(files, all []listed) {
 			}
 		}
 	}
-	cells := make([]cell, 0, len(files))
+	var cells []cell
 	for _, f := range files {
 		name, before, after := l.quote(f.name, ""), joinFields(rows[f.path], widths), l.mark(f.kind, f.info)
 		if l.format == "l" && f.kind == fs.ModeSymlink {
@@ -218,7 +220,7 @@ const (
 )
 
 func joinFields(fields []string, widths []int) string {
-	var line []byte
+	line := make([]byte, 0, 96)
 	for i, field := range fields {
 		if field[0] != toRight {
 			line = append(line, field[1:]...)
@@ -257,14 +259,14 @@ func (l *lister) details(f listed) []string {
 		mode, when = string(filemode.TypeLetter(f.kind))+"?????????", fmt.Sprintf("%*s", len(when), "?")
 	}
 	owner, align := vfs.UserName(info.UID), byte(toLeft)
-	if l.o.Has("n") {
+	if l.numeric {
 		owner, align = strconv.Itoa(info.UID), toRight
 	}
 	add(true, unpadded, mode)
 	add(true, toRight, strconv.Itoa(linkCount(l.p, f.path, info)))
-	add(!l.o.Has("g"), align, owner)
-	add(!l.o.Has("o", "G"), align, owner)
-	add(l.o.Has("author"), align, owner)
+	add(l.owner, align, owner)
+	add(l.group, align, owner)
+	add(l.author, align, owner)
 	add(true, toRight, size)
 	add(true, unpadded, when)
 	return fields

@@ -143,7 +143,10 @@ func (d directive) offset(t time.Time) string {
 }
 
 func numericField(verb byte, t time.Time) (n int64, width int, ok bool) {
-	isoYear, isoWeek := t.ISOWeek()
+	var isoYear, isoWeek int
+	if verb == 'g' || verb == 'G' || verb == 'V' {
+		isoYear, isoWeek = t.ISOWeek()
+	}
 	weekday := int(t.Weekday())
 	value, width := 0, 2
 	switch verb {
