@@ -49,7 +49,7 @@ func layerOf(dir string) (level int, name string) {
 // environment, programs, network, clock, randomness or goroutines.
 var mayReachTheHost = []string{
 	"vfs/dir.go", "vfs/host.go", "vfs/host_linux.go", "vfs/host_other.go", "internal/sched/", "internal/scripttest/", "internal/datetime/zone.go",
-	"policy/journal.go", "internal/wasmtest/", "wasm/diskcache.go", "wasm/memory_unix.go",
+	"policy/journal.go", "internal/wasmtest/", "wasm/diskcache.go", "builtins/curl/", "builtins/host/", "wasm/memory_unix.go",
 }
 
 var reachesTheHost = regexp.MustCompile(`^(os\.[A-Z]\w*|(exec|net|http|unix|signal|user|crand|ioutil)\.\w+|` +

@@ -5,18 +5,20 @@ func Advice(name string) string {
 	switch name {
 	case "sudo", "su", "doas":
 		return "there is one user and no root here; run the command without " + name
-	case "apt", "apt-get", "dpkg", "yum", "dnf", "apk", "brew", "conda", "pip", "pip3", "npm", "npx", "cargo":
+	case "apt", "apt-get", "dpkg", "yum", "dnf", "apk", "brew", "conda", "pip", "pip3", "gem":
 		return "packages cannot be installed in this sandbox; `ls /usr/bin` lists what it has"
 	case "vi", "vim", "nano", "emacs", "ed":
 		return "there is no editor; change files with sed -i, patch, or cat > FILE <<'EOF'"
-	case "curl", "wget", "ssh", "scp", "nc", "ping":
+	case "curl", "wget":
+		return "this sandbox has no network; its operator can allow destinations with --allow-net"
+	case "ssh", "scp", "nc", "ping":
 		return "this sandbox has no network"
 	case "python", "python3", "node", "qjs", "sqlite3", "yq":
 		return name + " is in vsh's toolbox, which the user can install with wasm/toolbox/build; awk, sed, jq and bc are here"
 	case "perl", "ruby":
 		return name + " is not installed in this sandbox; awk, sed, jq and bc are"
-	case "make", "gcc", "cc", "g++", "go", "docker", "git":
-		return "host programs cannot run in this sandbox; `ls /usr/bin` lists what it has"
+	case "make", "gcc", "cc", "g++", "go", "npm", "npx", "cargo", "docker", "git":
+		return "host programs cannot run in this sandbox, unless its operator allows one with --host-command " + name
 	case "man", "info":
 		return "there are no manuals; every command answers --help"
 	}

@@ -42,6 +42,7 @@ type Machine struct {
 	lastPID     int
 	exits       sched.Queue
 	session     *Session
+	shared      map[any]io.Closer
 	fifos       map[uint64]*pipe
 	locks       map[uint64][]*description
 	unsupported []string
@@ -193,6 +194,9 @@ func (m *Machine) Close() {
 	m.main.closeFiles()
 	m.main.meter.Close()
 	m.Sched.Drain()
+	for _, resource := range m.shared {
+		_ = resource.Close() // it is scratch space
+	}
 }
 
 func (m *Machine) noteUnsupported(what string) {

@@ -24,6 +24,11 @@ import (
 //	var _ = vshtest.UpdateFlag()
 func UpdateFlag() *bool { return flag.Bool("update", false, "rewrite golden transcripts") }
 
+func updating() bool {
+	update := flag.Lookup("update")
+	return update != nil && update.Value.String() == "true"
+}
+
 func expect(t testing.TB, what, want, got string) {
 	t.Helper()
 	if want == got {
@@ -141,7 +146,7 @@ func (s *Shell) WantNotRan(words ...string) {
 func (s *Shell) Golden(path string) {
 	s.t.Helper()
 	got := s.Transcript()
-	if update := flag.Lookup("update"); update != nil && update.Value.String() == "true" {
+	if updating() {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(got), 0o644)); err != nil {
 			s.t.Fatalf("vshtest: %v", err)
 		}

@@ -1,11 +1,15 @@
 package vshtest_test
 
 import (
+	"flag"
 	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/builtins/curl"
 	"github.com/vsh/vsh/vshtest"
 )
 
@@ -40,4 +44,20 @@ func TestFakesRecordTheirCalls(t *testing.T) {
 	kubectl := vshtest.Command("kubectl").On("apply", vshtest.Answer{ReadsStdin: true})
 	vshtest.New(t, nil, kubectl).Run("cd /tmp; echo kind: Pod | kubectl apply -f -").WantStatus(0)
 	assert.Equal(t, []vshtest.Call{{Args: []string{"apply", "-f", "-"}, Dir: "/tmp", Stdin: "kind: Pod\n"}}, kubectl.Calls())
+}
+
+var _ = vshtest.UpdateFlag()
+
+func TestRequestsAreRecordedAndReplayed(t *testing.T) {
+	post := func(t *testing.T, transport http.RoundTripper) {
+		commands, err := curl.Commands(curl.Config{Allow: []string{"api.test"}, Transport: transport})
+		assert.NoError(t, err)
+		sh := vshtest.New(t, nil, vshtest.Configure(func(c *vsh.Config) { c.Commands = commands }))
+		sh.Run("curl -d a=1 -w '%{http_code} %{redirect_url}' https://api.test/v1").WantStdout("made\n201 https://api.test/v1/7")
+	}
+	kept, path := vshtest.Recording(t, "testdata/recording-v1.json", nil), t.TempDir()+"/new.json"
+	assert.NoError(t, flag.Set("update", "true"))
+	t.Run("record", func(t *testing.T) { post(t, vshtest.Recording(t, path, kept)) })
+	assert.NoError(t, flag.Set("update", "false"))
+	post(t, vshtest.Recording(t, path, nil))
 }
