@@ -60,9 +60,12 @@ func (s GeminiSettings) rules() (rules policy.Rules, err error) {
 	allowed, allowsAll, coreErr := shellEntries(core)
 	blocked, blocksAll, excludeErr := shellEntries(slices.Concat(s.Tools.Exclude, s.ExcludeTools))
 	if rules.Block = blocked; blocksAll {
-		rules.Allow, rules.BlockText = []string{}, []string{`^`}
+		rules.Allow = []string{}
 	} else if core != nil && !allowsAll {
 		rules.Allow = append([]string{}, allowed...)
+	}
+	if rules.Allow != nil && len(rules.Allow) == 0 { // the tool is off, so not even a bare redirection may run
+		rules.BlockText = []string{`^`}
 	}
 	if env := s.Security.EnvironmentVariableRedaction; env.Enabled {
 		rules.KeepEnv = append([]string{"GEMINI_CLI_*", "GIT_CONFIG_*"}, env.Allowed...)

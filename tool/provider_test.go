@@ -1,0 +1,90 @@
+package tool_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vsh/vsh/tool"
+)
+
+func TestDeclarations(t *testing.T) {
+	c := open(t, "ollama", "", tool.Options{})
+	about, _ := json.Marshal(c.Tools()[0].Description)
+	input, _ := json.Marshal(c.Tools()[0].Input)
+	assert.Contains(t, string(input), `"minimum":1,"maximum":120}`)
+	assert.Contains(t, string(input), `"required":["command"]`)
+	named := `"name": "run_shell", "description": ` + string(about)
+	function := named + `, "parameters": ` + string(input)
+	for provider, want := range map[string]string{
+		"anthropic": `[{` + named + `, "input_schema": ` + string(input) + `}]`,
+		"openai":    `[{"type": "function", "strict": false, ` + function + `}]`,
+		"ollama":    `[{"type": "function", "function": {` + function + `}}]`,
+		"gemini":    `[{"functionDeclarations": [{` + function + `}]}]`,
+	} {
+		got, err := c.Declarations(provider)
+		require.NoError(t, err)
+		assert.JSONEq(t, want, string(got))
+	}
+	_, err := c.Declarations("other")
+	assert.Error(t, err)
+}
+
+func TestAnthropicBash(t *testing.T) {
+	c := open(t, "vsh", "", tool.Options{})
+	answer := func(input string) string {
+		result, err := c.Anthropic(t.Context(), []byte(`{"type": "tool_use", "id": "u1", "name": "bash", "input": `+input+`}`))
+		require.NoError(t, err)
+		return string(result)
+	}
+	answer(`{"command": "x=1; echo file > /tmp/f; cd sub; sleep 500 &", "restart": false}`)
+	assert.Contains(t, answer(`{"command": "echo $x $PWD"}`), `1 /workspace/sub\n`)
+	assert.Contains(t, answer(`{"command": "echo no", "restart": true}`), "restarted")
+	assert.JSONEq(t, `{"type": "tool_result", "tool_use_id": "u1", "is_error": false, "content": "/workspace file\n"}`, answer(`{"command": "echo $x $PWD $(cat /tmp/f)"}`))
+	assert.Contains(t, answer(`{}`), `"is_error":true`)
+	_, err := c.Anthropic(t.Context(), []byte(`{"type": "text"}`))
+	assert.Error(t, err)
+}
+
+func openAI(t *testing.T) (*tool.OpenAI, func(kind, rest string) (string, string)) {
+	h, err := tool.NewOpenAI(tool.Options{Path: project(t)})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, h.Close()) })
+	return h, func(kind, rest string) (string, string) {
+		output, id, err := h.Call(t.Context(), []byte(`{"type": "`+kind+`", "call_id": "c", `+rest+`}`))
+		require.NoError(t, err)
+		return string(output), id
+	}
+}
+
+func TestOpenAIShell(t *testing.T) {
+	_, call := openAI(t)
+	got, _ := call("shell_call", `"action": {"commands": ["cat a.txt; exit 2", "echo ééé; echo e >&2"], "timeout_ms": null, "max_output_length": 8}`)
+	assert.JSONEq(t, `{"type": "shell_call_output", "call_id": "c", "max_output_length": 8, "output": [
+		{"stdout": "alpha\n", "stderr": "", "outcome": {"type": "exit", "exit_code": 2}},
+		{"stdout": "éé", "stderr": "", "outcome": {"type": "exit", "exit_code": 0}}]}`, got)
+	got, _ = call("shell_call", `"action": {"commands": ["sleep 50", "echo never"], "timeout_ms": 20}`)
+	assert.Contains(t, got, `"outcome":{"type":"timeout"}}]`)
+	got, _ = call("shell_call", `"action": {"commands": "ls"}`)
+	assert.Contains(t, got, "malformed")
+	got, _ = call("local_shell_call", `"action": {"type": "exec", "command": ["bash", "-c", "echo $A $0 $PWD", "$(x) 'y'"], "env": {"A": "b"}, "working_directory": "sub"}`)
+	assert.Contains(t, got, `b $(x) 'y' /workspace/sub`)
+	assert.Contains(t, got, `"type":"local_shell_call_output"`)
+}
+
+func TestOpenAIContainers(t *testing.T) {
+	h, call := openAI(t)
+	got, id := call("shell_call", `"action": {"commands": ["ls; echo mine > f"]},
+		"environment": {"type": "container_auto", "network_policy": {"type": "allowlist", "allowed_domains": ["example.com"]}}`)
+	assert.NotContains(t, got, "a.txt")
+	again := `"action": {"commands": ["cat f"]}, "environment": {"type": "container_reference", "container_id": "` + id + `"}`
+	got, _ = call("shell_call", again)
+	assert.Contains(t, got, "mine")
+	got, _ = call("shell_call", `"action": {"commands": ["cat f"]}, "environment": {"type": "local"}`)
+	assert.Contains(t, got, "No such file")
+	require.NoError(t, h.Delete(id))
+	got, _ = call("shell_call", again)
+	assert.Contains(t, got, "there is no container")
+}
