@@ -40,7 +40,8 @@ type Rules struct {
 	DryRun bool `json:"dryRun,omitempty"`
 
 	// Secrets holds regular expressions for what is replaced in output: the whole match, or the
-	// group named "secret" if there is one. CommonSecrets adds those for well-known credentials.
+	// group named "secret" if there is one. In them ^ and $ are the ends of a line.
+	// CommonSecrets adds those for well-known credentials.
 	Secrets       []string `json:"secrets,omitempty"`
 	CommonSecrets bool     `json:"commonSecrets,omitempty"`
 	// DropEnv names passed-in variables that scripts do not get, unless KeepEnv names them too.
@@ -61,6 +62,7 @@ type Rules struct {
 type Policy struct {
 	layers  []*layer
 	secrets []*secret
+	sieve   *sieve
 }
 
 // A layer is one set of rules. A command must pass every layer.
@@ -101,7 +103,8 @@ func (p *Policy) With(rules Rules) (*Policy, error) {
 	if p == nil {
 		p = &Policy{}
 	}
-	return &Policy{append(slices.Clip(p.layers), l), slices.Concat(p.secrets, secrets)}, nil
+	secrets = slices.Concat(p.secrets, secrets)
+	return &Policy{append(slices.Clip(p.layers), l), secrets, newSieve(secrets)}, nil
 }
 
 func (p *Policy) all() []*layer {

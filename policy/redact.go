@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"regexp"
@@ -38,11 +39,16 @@ var commonSecrets = sync.OnceValue(func() []*secret {
 })
 
 func compileSecrets(sources []string) (secrets []*secret, err error) {
-	patterns, err := compilePatterns("secrets", sources)
+	var byLine []string
+	for _, source := range sources {
+		byLine = append(byLine, "(?m)"+source)
+	}
+	patterns, err := compilePatterns("secrets", byLine)
 	if err != nil {
 		return nil, err
 	}
 	for _, p := range patterns {
+		p.anchored = false // a stream has no start that a piece of it could tell
 		s := &secret{pattern: p, group: max(p.SubexpIndex("secret"), 0)}
 		if contains(p.tree, matchesNewline) {
 			if s.open, err = regexp.Compile(beginnings(p.tree) + `\z`); err != nil {
@@ -118,7 +124,7 @@ func find(secrets []*secret, text *subject) (found []finding) {
 			if s.leads != nil && len(text.folded) == len(text.text) {
 				one.folded = text.folded[offset : offset+len(one.text)]
 			}
-			if s.anchored || s.mayMatch(&one) {
+			if s.mayMatch(&one) {
 				collect(one.text, offset)
 			}
 			offset += len(line)
@@ -166,7 +172,7 @@ func RedactCommon(text string) string { return redact(commonSecrets(), text) }
 func (p *Policy) Redactor(w io.Writer) io.WriteCloser {
 	r := &redactor{w: w}
 	if p != nil {
-		r.secrets = p.secrets
+		r.secrets, r.sieve = p.secrets, p.sieve
 	}
 	return r
 }
@@ -181,18 +187,24 @@ const (
 
 type redactor struct {
 	secrets []*secret
+	sieve   *sieve
 	w       io.Writer
 	held    []byte
 	retryAt int // waiting for growth keeps the searches of a long hold linear
 }
 
 func (r *redactor) Write(data []byte) (int, error) {
-	if len(r.secrets) == 0 {
+	if len(r.secrets) == 0 || len(r.held) == 0 && bytes.HasSuffix(data, []byte("\n")) && r.sieve.clears(data) {
 		return r.w.Write(data)
 	}
 	r.held = append(r.held, data...)
 	if len(r.held) < maxHeld && (len(r.held) < r.retryAt || !slices.Contains(data, '\n')) {
 		return len(data), nil
+	}
+	if end := bytes.LastIndexByte(r.held, '\n') + 1; end > 0 && len(r.held)-end < maxHeld && r.sieve.clears(r.held[:end]) {
+		_, err := r.w.Write(r.held[:end])
+		r.held, r.retryAt = append(r.held[:0], r.held[end:]...), 0
+		return len(data), err
 	}
 	text := &subject{text: string(r.held)}
 	found := find(r.secrets, text)

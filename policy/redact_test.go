@@ -26,7 +26,12 @@ func TestCommonSecrets(t *testing.T) {
 }
 
 func TestAStreamIsRedactedAsTheWholeIsHoweverItIsSplit(t *testing.T) {
-	p := compile(t, policy.Rules{CommonSecrets: true, Secrets: []string{`(?i)pin\s*[=:]\s*\S+`, `(?s)<a>.*?</a>`, `^\d{4}$`}})
+	for _, anchored := range []string{`^\d{4}$`, `^1234`} { // the first has no fixed start to search for
+		checkSplits(t, compile(t, policy.Rules{CommonSecrets: true, Secrets: []string{`(?i)pin\s*[=:]\s*\S+`, `(?s)<a>.*?</a>`, anchored}}))
+	}
+}
+
+func checkSplits(t *testing.T, p *policy.Policy) {
 	pieces := []string{"pin", "PIN", " ", "\n", "\n", "=", "x", "<a>", "</a>", "1234", "é", "token:", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {

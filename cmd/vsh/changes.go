@@ -40,7 +40,9 @@ func (p program) settle(s *settings, sh *vsh.Shell, state *statefile.File, patch
 	if s.diff {
 		err = p.printDiff(sh, patch)
 	}
-	if s.commit && err == nil {
+	if (s.commit || s.discard) && s.config.Policy.DryRun() {
+		p.note("dry run; %d change(s) stay pending", len(sh.Changes()))
+	} else if s.commit && err == nil {
 		report = new(vfs.CommitReport)
 		if *report, err = sh.CommitWith(s.commitOptions); errors.Is(err, vfs.ErrConflict) {
 			err = fmt.Errorf("%w; nothing was written (--overwrite replaces their version)", err)
