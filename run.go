@@ -45,6 +45,7 @@ type run struct {
 	shell.Request
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	terminal       proc.Terminal
 	merged         bool
 	timeout        time.Duration
 
@@ -65,6 +66,10 @@ func Stderr(w io.Writer) RunOption { return func(o *run) { o.stderr = w } }
 
 // Merged sends standard error to where standard output goes, in the order written.
 func Merged() RunOption { return func(o *run) { o.merged = true } }
+
+// Terminal says that the run's streams are a terminal: test -t holds, ls, grep, diff and git colour
+// their output, and a host program gets a pseudo-terminal.
+func Terminal(t proc.Terminal) RunOption { return func(o *run) { o.terminal = t } }
 
 // Dir changes the working folder before the run, as cd would.
 func Dir(path string) RunOption { return func(o *run) { o.Dir = path } }
@@ -151,6 +156,7 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 	}
 	start, before := sched.RealNow(), s.checkpoint()
 	session := s.machine.Begin(r.stdin, r.stdout, r.stderr)
+	session.SetTerminal(r.terminal)
 	s.setRunning(session)
 	defer s.setRunning(nil)
 	if r.timeout > 0 {

@@ -18,13 +18,14 @@ import (
 // The console joins the shell's standard output and error to the current run's writers.
 // What jobs write between runs is kept, up to a limit, for the next run.
 type console struct {
-	mu      sync.Mutex
-	writers [2]io.Writer
-	kept    [2][]byte
-	dropped [2]int
-	limit   int
-	input   *hostInput
-	runs    int // that have ended
+	mu       sync.Mutex
+	writers  [2]io.Writer
+	kept     [2][]byte
+	dropped  [2]int
+	limit    int
+	input    *hostInput
+	terminal Terminal
+	runs     int // that have ended
 }
 
 func (c *console) attach(p *Proc, stdin io.Reader, stdout, stderr io.Writer) {
@@ -52,7 +53,7 @@ func (c *console) detach() {
 	c.input.mu.Unlock()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.writers = [2]io.Writer{}
+	c.writers, c.terminal = [2]io.Writer{}, nil
 	c.runs++
 }
 

@@ -96,7 +96,7 @@ func diffCommand(p *proc.Proc) error {
 	p.FailStatus = trouble
 	o := p.Options(diffUsage)
 	d := &differ{Proc: p, o: o, labels: o.Values("L"), expandTabs: o.Has("t"), bare: o.Has("suppress-blank-empty"), gap: " ",
-		color:     o.Choice("color", "--color", "never", "never", "always", "auto") == "always",
+		color:     p.Colors(o.Choice("color", "--color", "auto", "never", "always", "auto")),
 		foldNames: o.Last("ignore-file-name-case", "no-ignore-file-name-case") == "ignore-file-name-case"}
 	d.tabSize = d.number("tabsize", o.Value("tabsize", "8"), 1)
 	if o.Has("T") {

@@ -31,9 +31,12 @@ type lsStyle struct {
 	colors                        *palette
 }
 
-// isAlways reads an option whose value says when. No output is a terminal, so auto is never.
-func isAlways(o *proc.Options, name string) bool {
-	return o.Has(name) && o.Choice(name, "--"+name, "always", "always yes force", "never no none", "auto tty if-tty") == "always"
+// when reads an option whose value is always, never or auto. It is "" if the option is not given.
+func when(o *proc.Options, name string) string {
+	if !o.Has(name) {
+		return ""
+	}
+	return o.Choice(name, "--"+name, "always", "always yes force", "never no none", "auto tty if-tty")
 }
 
 func (l *lister) parseStyle() {
@@ -41,6 +44,9 @@ func (l *lister) parseStyle() {
 	l.lsStyle = lsStyle{format: "1", marks: "none", end: "\n", inodes: o.Has("i"), blocks: o.Has("s"), sizeUnit: blockSize{bytes: 1},
 		owner: !o.Has("g"), group: !o.Has("o", "G"), author: o.Has("author"), numeric: o.Has("n")}
 	l.quoting, _ = quote.ParseStyle(p.Getenv("QUOTING_STYLE"))
+	if p.Descriptor(1).Terminal() != nil {
+		l.format, l.quoting = "C", quote.ShellEscape
+	}
 	for _, option := range o.All {
 		switch name := option.Name; name {
 		case "l", "g", "o", "n", "full-time":
@@ -58,7 +64,7 @@ func (l *lister) parseStyle() {
 			word := p.Choose("--format", option.Value, "verbose long", "commas", "horizontal across", "vertical", "single-column")
 			l.format = string("lmxC1"[slices.Index([]string{"verbose", "commas", "horizontal", "vertical", "single-column"}, word)])
 		case "F", "classify":
-			if name == "F" || isAlways(o, name) {
+			if name == "F" || p.Colors(when(o, name)) {
 				l.marks = "classify"
 			}
 		case "file-type":
@@ -75,7 +81,7 @@ func (l *lister) parseStyle() {
 			l.hideControl = name == "q"
 		}
 	}
-	if isAlways(o, "color") {
+	if p.Colors(when(o, "color")) {
 		l.colors = newPalette(p)
 	}
 	p.FailStatus = 2

@@ -255,7 +255,7 @@ func (g *grepper) readQuery() {
 	case o.Has("c"):
 		q.Report = linesearch.LineCount
 	}
-	if when := strings.ToLower(o.Value("color", "")); when == "always" || when == "yes" || when == "force" {
+	if when := strings.ToLower(o.Value("color", "")); when == "yes" || when == "force" || when != "no" && when != "none" && g.p.Colors(when) {
 		q.Colors = grepColors(g.p)
 	}
 	paint := func(text string) string { return q.Colors.Paint(q.Colors.Separator, text) }

@@ -3,7 +3,7 @@ package system
 import "github.com/vsh/vsh/proc"
 
 const ttyUsage = `tty [OPTION]
-Say that standard input is not a terminal.
+Say whether standard input is a terminal.
 
   -s, --silent, --quiet  only fail
 `
@@ -11,10 +11,14 @@ Say that standard input is not a terminal.
 func tty(p *proc.Proc) error {
 	p.FailStatus = 2
 	o := p.Options(ttyUsage)
-	if o.Need(0, 0); !o.Has("s") {
-		p.Stdout.Println("not a tty")
+	name := "/dev/tty"
+	if o.Need(0, 0); p.Stdin.Terminal() == nil {
+		name, p.Status = "not a tty", 1
 	}
-	return proc.Exit(1)
+	if !o.Has("s") {
+		p.Stdout.Println(name)
+	}
+	return nil
 }
 
 const clearUsage = `clear [OPTION]...

@@ -13,6 +13,7 @@ type code func(*shell)
 type block struct {
 	run  code
 	only *simpleCommand // set if the list is just that
+	bare *block         // set if it is just a subshell: what a process that is new already runs instead
 }
 
 // A compiler turns one complete command into closures.
@@ -139,16 +140,17 @@ func (c *compiler) redirected(stmt *syntax.Stmt) block {
 	c.line = c.tokenAt(stmt.Pos()).line
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok || stmt.Cmd == nil {
 		simple := c.simple(call, stmt.Redirs)
-		return block{simple.run, simple}
+		return block{run: simple.run, only: simple}
+	} else if subshell, ok := stmt.Cmd.(*syntax.Subshell); ok {
+		return c.subshell(subshell, stmt.Redirs)
 	}
 	line, body := c.line, c.compound(stmt.Cmd)
 	if len(stmt.Redirs) == 0 {
 		return block{run: body}
 	}
 	redirects := c.redirects(stmt.Redirs)
-	feedsInput := slices.ContainsFunc(redirects, func(r *redirect) bool { return r.fd == 0 })
 	return block{run: func(sh *shell) {
-		if sh.line = line; feedsInput {
+		if sh.line = line; feedsInput(redirects) {
 			sh.redirectedInput++
 			defer func() { sh.redirectedInput-- }()
 		}
@@ -162,6 +164,34 @@ func (c *compiler) redirected(stmt *syntax.Stmt) block {
 			sh.completed()
 		}
 	}}
+}
+
+// subshell compiles (...). Its redirections are made inside it, and last through its EXIT trap.
+func (c *compiler) subshell(command *syntax.Subshell, redirs []*syntax.Redirect) block {
+	line, redirects := c.line, c.redirects(redirs)
+	body := c.list(command.Stmts)
+	inside := block{only: body.only, run: func(sh *shell) {
+		var undo redirectUndo
+		sh.line = line
+		ok := sh.redirect(redirects, &undo)
+		if undo.keep(); !ok {
+			sh.status = 1
+			return
+		}
+		if feedsInput(redirects) {
+			sh.redirectedInput++
+		}
+		body.run(sh)
+	}}
+	return block{bare: &inside, run: func(sh *shell) {
+		child := sh.p.Child()
+		sh.status = child.Run(sh.subshell(child).asCommand(inside))
+		sh.completed()
+	}}
+}
+
+func feedsInput(redirects []*redirect) bool {
+	return slices.ContainsFunc(redirects, func(r *redirect) bool { return r.fd == 0 })
 }
 
 func (c *compiler) compound(command syntax.Command) code {
@@ -178,13 +208,6 @@ func (c *compiler) compound(command syntax.Command) code {
 			return c.arithmeticCommand(t)
 		} else {
 			return c.conditionalCommand(t)
-		}
-	case *syntax.Subshell:
-		body := c.list(command.Stmts)
-		return func(sh *shell) {
-			child := sh.p.Child()
-			sh.status = child.Run(sh.subshell(child).asCommand(body))
-			sh.completed()
 		}
 	case *syntax.IfClause:
 		return c.ifClause(command)

@@ -29,6 +29,9 @@ const maxJobs = 1024
 
 func (c *compiler) background(stmt *syntax.Stmt, body block) block {
 	text := c.describe(stmt)
+	if body.bare != nil { // so that $! is the process that has its traps
+		body = *body.bare
+	}
 	return block{run: func(sh *shell) {
 		child := sh.p.Child()
 		if !sh.options[optMonitor] {

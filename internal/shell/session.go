@@ -3,6 +3,7 @@ package shell
 import (
 	"strings"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/proc"
 )
 
@@ -84,4 +85,18 @@ func (sh *shell) serve(r Request) {
 	defer func() { sh.scriptText = "" }()
 	sh.runScript(s)
 	sh.settleJobs()
+}
+
+// IsIncomplete reports whether a script ends inside a command, so that a prompt should ask for more.
+func IsIncomplete(text string) (incomplete bool) {
+	l := lexer{scanner: scanner{budget.Unlimited()}, src: text, extglob: true}
+	budget.Catch(func() { // running it will report the breach
+		err := catchSyntax(func() {
+			for l.command() {
+				l.parse()
+			}
+		})
+		incomplete = err != nil && err.incomplete || len(l.warnings) > 0 || strings.HasSuffix(text, "\\\n")
+	})
+	return incomplete
 }

@@ -65,7 +65,8 @@ func (t Tester) Unary(op byte, operand string) bool {
 	case 'z':
 		return operand == ""
 	case 't':
-		return false
+		fd, err := strconv.Atoi(operand)
+		return err == nil && t.P.Descriptor(fd).Terminal() != nil
 	case 'o', 'v', 'R':
 		return t.Shell != nil && t.Shell(op, operand)
 	}
