@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -83,17 +84,19 @@ const Home = "/home/user"
 func New(config Config) (*FS, error) {
 	f := &FS{config: config, owner: pmap.NewOwner(), lastIno: 1000, born: config.Now().UnixNano()}
 	f.mounts = []*mount{{path: "/", layer: systemLayer{config.Commands}, readOnly: true}}
-	for _, m := range append([]Mount{config.Workspace}, config.Mounts...) {
+	// The scratch folders come before other mounts, so that stored increments fit a shell that has gained one.
+	mounts := append([]Mount{config.Workspace}, config.Mounts...)
+	for _, scratch := range []string{Home, "/tmp"} {
+		if !slices.ContainsFunc(mounts, func(m Mount) bool { return path.Clean(m.Path) == scratch }) {
+			mounts = slices.Insert(mounts, 1, Mount{Path: scratch})
+		}
+	}
+	for _, m := range mounts {
 		if err := f.addMount(m); err != nil {
 			return nil, err
 		}
 	}
 	f.workspace = f.mounts[1]
-	for _, scratch := range []string{"/tmp", Home} {
-		if f.mountAt(scratch) == nil {
-			f.mounts = append(f.mounts, &mount{index: len(f.mounts), path: scratch})
-		}
-	}
 	return f, nil
 }
 

@@ -22,6 +22,7 @@ const synopsis = `Usage: vsh [flags] -c SCRIPT [NAME [ARG...]]
        vsh [flags] FILE [ARG...]
        vsh [flags]                   (script on standard input)
        vsh mcp [flags]               (a server for agents)
+       vsh serve [flags]             (shells for many tenants, over HTTP)
        vsh tools list|add|remove     (packs of WASI tools, such as Python)
 
 Run bash in a sandbox. Scripts see only the workspace, and their writes stay in memory.

@@ -44,6 +44,9 @@ func (p program) run(ctx context.Context, args []string) int {
 	if len(args) > 0 && args[0] == "mcp" {
 		return p.mcp(ctx, args[1:])
 	}
+	if len(args) > 0 && args[0] == "serve" {
+		return p.serve(ctx, args[1:])
+	}
 	s, err := parseFlags(args)
 	switch {
 	case errors.Is(err, pflag.ErrHelp):

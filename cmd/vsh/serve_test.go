@@ -1,0 +1,106 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"crypto/x509"
+	"encoding/pem"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// startServer returns a function that waits for a pattern in the server's output, and gives its group.
+func startServer(t *testing.T, args ...string) (await func(pattern string) string) {
+	reader, writer, err := os.Pipe()
+	require.NoError(t, err)
+	ctx, stop := context.WithCancel(context.Background())
+	status, lines := make(chan int, 1), bufio.NewScanner(reader)
+	go func() {
+		status <- program{nil, writer, writer}.run(ctx, append([]string{"serve", "--listen", "127.0.0.1:0"}, args...))
+		_ = writer.Close()
+	}()
+	t.Cleanup(func() {
+		stop()
+		require.Zero(t, <-status)
+		require.NoError(t, reader.Close())
+	})
+	return func(pattern string) string {
+		for lines.Scan() {
+			if match := regexp.MustCompile(pattern).FindStringSubmatch(lines.Text()); match != nil {
+				return match[len(match)-1]
+			}
+		}
+		require.FailNow(t, "the server ended without writing "+pattern)
+		return ""
+	}
+}
+
+func TestServeWithoutSettingsAndThePythonExample(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	await := startServer(t)
+	token, url := await(`Token.*: (\S+)`), await(`curl (http://[^/]+)/v1/run`)
+	await("listening")
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip("no python3")
+	}
+	example := exec.Command("python3", "../../examples/python/client.py", url)
+	example.Env = append(os.Environ(), "VSH_TOKEN="+token, "no_proxy=127.0.0.1")
+	output, err := example.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	require.Equal(t, "apple\npear\n[{'path': 'unique.txt', 'kind': 'created'}]\n", string(output))
+}
+
+func TestServeOverTLSReloadsItsTenants(t *testing.T) {
+	dir, issuer := t.TempDir(), httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
+	defer issuer.Close()
+	write := func(name, content string) string {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		return filepath.Join(dir, name)
+	}
+	key, err := x509.MarshalPKCS8PrivateKey(issuer.TLS.Certificates[0].PrivateKey)
+	require.NoError(t, err)
+	old, fresh := strings.Fields(invoke(t, nil, "serve", "token", "acme").stdout), strings.Fields(invoke(t, nil, "serve", "token", "acme").stdout)
+	await := startServer(t, "--store", dir, "--tenants", write("tenants.json", "["+old[1]+"]"),
+		"--tls-cert", write("cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}))),
+		"--tls-key", write("key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
+	url := await(`"url":"(https:.*?)"`)
+	statusWith := func(token string) int {
+		request, err := http.NewRequest(http.MethodPost, url+"/v1/shells", nil)
+		require.NoError(t, err)
+		request.Header.Set("Authorization", "Bearer "+token)
+		response, err := issuer.Client().Do(request)
+		require.NoError(t, err)
+		_, _ = io.Copy(io.Discard, response.Body)
+		require.NoError(t, response.Body.Close())
+		return response.StatusCode
+	}
+	for _, reload := range []struct{ file, log, works, fails string }{
+		{"[" + fresh[1], "cannot reload", old[0], fresh[0]},
+		{"[" + fresh[1] + "]", "reloaded", fresh[0], old[0]},
+	} {
+		write("tenants.json", reload.file)
+		require.NoError(t, syscall.Kill(os.Getpid(), syscall.SIGHUP))
+		await(reload.log)
+		require.Equal(t, [2]int{201, 401}, [2]int{statusWith(reload.works), statusWith(reload.fails)})
+	}
+}
+
+func TestServeRefusesFaultySettings(t *testing.T) {
+	for _, args := range [][]string{{"--tenants", "/no/such"}, {"--tenants", ""}, {"--tls-cert", "alone"}, {"--idle", "0"}, {"--store", "mysql://"}, {"--listen", "nowhere"}} {
+		got := invoke(t, nil, append([]string{"serve", "--listen", "127.0.0.1:0", "--store", t.TempDir()}, args...)...)
+		require.Equal(t, 2, got.status, args)
+		require.Contains(t, got.stderr, args[0])
+	}
+}
