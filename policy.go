@@ -19,6 +19,10 @@ const statusRefused = 126
 // An error refuses the run and undoes it.
 func Review(check func(*Result) error) RunOption { return func(o *run) { o.review = check } }
 
+// Approved runs a script that a person has confirmed: the policy's lists, tiers and hooks do not
+// judge it or the jobs that it starts. Its journal, redaction and read-only mode still hold.
+func Approved() RunOption { return func(o *run) { o.approved = true } }
+
 // gate returns the check of each command as it starts, or nil if none is needed.
 func (s *Shell) gate() func(*proc.Proc, string, []string) error {
 	rules := s.config.Policy
@@ -33,7 +37,7 @@ func (s *Shell) gate() func(*proc.Proc, string, []string) error {
 		}
 		p.Meter.Fit(budget.Times(size, 3)) // the line, and its folded copies
 		command := policy.Command{Name: name, Args: args[1:]}
-		if refusal := rules.Check(command); refusal != nil {
+		if refusal := rules.Check(command); refusal != nil && !p.Approved() {
 			return refusal
 		} else if journals {
 			s.noteStart(command)
@@ -61,7 +65,10 @@ func (s *Shell) supervise(ctx context.Context, r *run) (*Result, error) {
 	if err != nil {
 		return &Result{ExitCode: 1}, err
 	}
-	result := &Result{Refusal: s.screen(ctx, script)}
+	result := &Result{}
+	if !r.approved {
+		result.Refusal = s.screen(ctx, script)
+	}
 	switch {
 	case result.Refusal != nil:
 		result.ExitCode = statusRefused
@@ -121,7 +128,7 @@ func (s *Shell) conclude(ctx context.Context, r *run, result *Result, undo *Chec
 			result.Refusal = s.config.Policy.Refuse(r.Script, policy.NotApproved, err.Error())
 		}
 	}
-	if result.Refusal == nil {
+	if result.Refusal == nil && !r.approved {
 		result.Refusal = s.config.Policy.Review(ctx, r.Script, result.Changes)
 	}
 	if result.Refusal == nil {

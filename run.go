@@ -45,6 +45,7 @@ type run struct {
 	shell.Request
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	approved       bool
 	terminal       proc.Terminal
 	merged         bool
 	timeout        time.Duration
@@ -157,6 +158,7 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 	start, before := sched.RealNow(), s.checkpoint()
 	session := s.machine.Begin(r.stdin, r.stdout, r.stderr)
 	session.SetTerminal(r.terminal)
+	session.Approved = r.approved
 	s.setRunning(session)
 	defer s.setRunning(nil)
 	if r.timeout > 0 {

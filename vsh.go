@@ -106,3 +106,10 @@ func (s *Shell) FS() afero.Fs { return s.fs.View().Afero() }
 
 // IOFS returns the workspace as scripts see it, for reading.
 func (s *Shell) IOFS() fs.FS { return s.fs.View().IOFS() }
+
+// Dir returns the working folder, once any run has ended.
+func (s *Shell) Dir() string {
+	s.turn <- struct{}{}
+	defer s.release()
+	return s.session.Dir()
+}

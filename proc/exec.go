@@ -127,6 +127,9 @@ func (p *Proc) FindAt(path string, args []string) (Command, error) {
 	}, nil
 }
 
+// Approved reports whether a person confirmed the script that p comes from, so that policy need not judge it.
+func (p *Proc) Approved() bool { return p.session.Approved }
+
 // Permit asks the shell's policy about a command by its real name. A refusal ends the run.
 func (p *Proc) Permit(name string, args []string) {
 	if observe := p.machine.Observe; observe != nil {

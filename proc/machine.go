@@ -55,6 +55,7 @@ type Session struct {
 	steps   atomic.Int64
 	cause   error
 
+	Approved    bool     // a person has confirmed the script; set it before Run
 	Unsupported []string // commands and options that vsh lacks
 	Panics      []error  // faults in commands, with their stacks
 }

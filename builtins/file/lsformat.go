@@ -85,7 +85,9 @@ func (l *lister) parseStyle() {
 		l.colors = newPalette(p)
 	}
 	p.FailStatus = 2
-	if l.width, _ = strconv.Atoi(p.Getenv("COLUMNS")); l.width <= 0 {
+	if terminal := p.Descriptor(1).Terminal(); terminal != nil {
+		l.width, _ = terminal.Size()
+	} else if l.width, _ = strconv.Atoi(p.Getenv("COLUMNS")); l.width <= 0 {
 		l.width = 80
 	}
 	if l.width, l.tab = o.Int("w", l.width, 0, "line width"), o.Int("T", 8, 0, "tab size"); l.width == 0 || l.colors != nil {

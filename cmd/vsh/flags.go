@@ -20,7 +20,7 @@ import (
 
 const synopsis = `Usage: vsh [flags] -c SCRIPT [NAME [ARG...]]
        vsh [flags] FILE [ARG...]
-       vsh [flags]                   (script on standard input)
+       vsh [flags]                   (script on standard input, or a prompt)
        vsh mcp [flags]               (a server for agents)
        vsh serve [flags]             (shells for many tenants, over HTTP)
        vsh tools list|add|remove     (packs of WASI tools, such as Python)
@@ -49,7 +49,8 @@ type settings struct {
 	state                 string
 	onlyLooks             bool // so the state is not saved, which would make a server that uses it load it again
 
-	policy policyFlags
+	policy  policyFlags
+	network networkFlags
 }
 
 func (s *settings) help() string { return synopsis + s.flags.FlagUsages() }
@@ -80,6 +81,7 @@ func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) 
 	f.BoolVar(&s.commitOptions.AllowGitHooks, "allow-git-hooks", false, "commit even what would make git run a program")
 	f.StringVar(&s.state, "state", "", "keep the shell in `FILE` from one invocation to the next")
 	s.policy.declare(f)
+	s.network.declare(f)
 	f.BoolVar(&c.Deterministic, "deterministic", false, "use a virtual clock and seeded randomness, so that runs repeat exactly")
 	f.Uint64Var(&c.Seed, "seed", 0, "seed --deterministic with `N`")
 	f.BoolVar(&s.json, "json", false, "print the result as one JSON object")
@@ -90,7 +92,7 @@ func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) 
 	if err := f.Parse(args); err != nil {
 		return s, err
 	}
-	if err := s.policy.apply(c); err != nil {
+	if err := errors.Join(s.policy.apply(c), s.network.apply(c)); err != nil {
 		return s, err
 	}
 	switch {

@@ -71,6 +71,9 @@ func (p program) run(ctx context.Context, args []string) int {
 		defer func() { _ = state.Close() }()
 	}
 	defer func() { _ = sh.Close() }()
+	if p.wantsPrompt(s) {
+		return p.prompt(s, sh, state)
+	}
 	options = append(options, vsh.Stdin(p.stdin))
 	if !s.json && s.config.Limits.Output == 0 {
 		options = append(options, vsh.Stdout(p.stdout), vsh.Stderr(p.stderr))

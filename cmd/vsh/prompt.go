@@ -1,0 +1,23 @@
+package main
+
+import (
+	"os"
+
+	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/internal/prompt"
+	"github.com/vsh/vsh/internal/statefile"
+)
+
+// wantsPrompt reports whether a person is there, and has given neither a script nor changes to review.
+func (p program) wantsPrompt(s *settings) bool {
+	reviews := s.state != "" && (s.diff || s.commit || s.discard)
+	return !s.flags.Changed("command") && s.flags.NArg() == 0 && !s.json && !reviews && isTerminal(p.stdin) && isTerminal(p.stdout)
+}
+
+func (p program) prompt(s *settings, sh *vsh.Shell, state *statefile.File) int {
+	session := prompt.Prompt{Shell: sh, In: p.stdin.(*os.File), Out: p.stdout.(*os.File), Keeps: state != nil || s.commit || s.diff}
+	if !s.flags.Changed("timeout") {
+		session.Options = []vsh.RunOption{vsh.Timeout(-1)} // there is Ctrl-C
+	}
+	return p.report(s, sh, state, &vsh.Result{ExitCode: session.Run()})
+}
