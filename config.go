@@ -44,6 +44,7 @@ type Config struct {
 	OnCommand func(name string, args []string)
 
 	// Commands adds programs to /usr/bin. A nil one removes the standard command of that name.
+	// The one named git is trusted with git's object stores, through proc.Proc.Unsealed.
 	Commands map[string]proc.Command
 	// Loaders run executable files of other formats, such as a *wasm.Runtime.
 	Loaders []proc.Loader
@@ -135,7 +136,13 @@ var standardCommands = sync.OnceValue(func() map[string]proc.Command {
 })
 
 func (s *Shell) command(name string) proc.Command {
-	if command, given := s.config.Commands[name]; given {
+	if command, given := s.config.Commands[name]; name == "git" && command != nil {
+		return func(p *proc.Proc) error {
+			unsealed := s.fs.Unseal(*p.FS)
+			p.Unsealed = &unsealed
+			return command(p)
+		}
+	} else if given {
 		return command
 	}
 	return standardCommands()[name]

@@ -118,6 +118,7 @@ func (p *Proc) FindAt(path string, args []string) (Command, error) {
 	return func(p *Proc) error {
 		m := p.machine
 		p.Args, p.Status, p.FailStatus, p.cleanup = args, 0, 1, nil
+		p.Unsealed = nil
 		p.caught.Store(0)
 		m.mu.Lock()
 		p.title = args

@@ -45,6 +45,10 @@ type Proc struct {
 	FS     *vfs.View
 	Meter  *Meter
 
+	// Unsealed is FS with access to git's object stores. It is nil for every command but git,
+	// and neither a child nor a command that replaces git inherits it.
+	Unsealed *vfs.View
+
 	// Status is the exit status if the command returns nil.
 	Status int
 	// FailStatus is the status after an error or a warning. It starts as 1.

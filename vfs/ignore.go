@@ -24,6 +24,26 @@ func (m *mount) ignores(path string, isDir bool) bool {
 	return m.ignore.Match(&meter, path, isDir) == gitignore.Ignored
 }
 
+// Ignores returns a test of whether the patterns hide an absolute path that has no symlinks,
+// whether or not it exists. It returns nil if there are no patterns.
+func (v *View) Ignores() func(path string, isDir bool) bool {
+	mounts := slices.DeleteFunc(slices.Clone(v.fs.mounts), func(m *mount) bool { return m.ignore == nil })
+	if len(mounts) == 0 {
+		return nil
+	}
+	return func(path string, isDir bool) bool {
+		return slices.ContainsFunc(mounts, func(m *mount) bool {
+			path, within := strings.CutPrefix(path, m.path+"/")
+			for i := 0; within && i < len(path); i++ {
+				if path[i] == '/' && m.ignores(path[:i], true) {
+					return true
+				}
+			}
+			return within && m.ignores(path, isDir)
+		})
+	}
+}
+
 // hides reports whether p is ignored, given that its parents are not.
 func (v *View) hides(p *place) bool {
 	m, path := p.mount, p.relative()
@@ -43,10 +63,10 @@ func (v *View) hides(p *place) bool {
 }
 
 // isObjectStore reports whether path is where a git repository, or one of its submodules,
-// keeps the content of every file that it ever had.
+// keeps the content of every file that it ever had, or the index that gives such content a name.
 func isObjectStore(path string) bool {
 	dir, name := splitLower(path)
-	return name == "objects" && (strings.HasSuffix(dir, ".git") || strings.Contains(dir, ".git/modules/") || strings.HasSuffix(dir, ".git/lfs"))
+	return name == "index" && strings.HasSuffix(dir, ".git") || name == "objects" && (strings.HasSuffix(dir, ".git") || strings.Contains(dir, ".git/modules/") || strings.HasSuffix(dir, ".git/lfs"))
 }
 
 // isAlias reports whether the host took p's name for another, as one that folds letter case
