@@ -12,7 +12,7 @@ import (
 
 // A Merge is the result of merging three sets of files.
 type Merge struct {
-	Files  Files // for the work tree, with conflict markers
+	Result Files // for the work tree, with conflict markers
 	Stages Files // of the conflicts, for the index
 	Notes  []string
 }
@@ -53,7 +53,7 @@ func (r *Repo) mergedBase(bases []ID) (files Files) {
 			continue
 		}
 		o := diff.MergeOptions{Ours: "Temporary merge branch 1", Theirs: "Temporary merge branch 2", MarkerSize: 9}
-		files = r.MergeFiles(r.mergedBase(r.MergeBases(base, bases[i+1:]...)), files, r.FilesOf(base), o).Files
+		files = r.MergeFiles(r.mergedBase(r.MergeBases(base, bases[i+1:]...)), files, r.FilesOf(base), o).Result
 	}
 	return files
 }
@@ -75,8 +75,8 @@ func (r *Repo) MergeFiles(base, ours, theirs Files, o diff.MergeOptions) Merge {
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		m.file(path, files[path])
 	}
-	m.Files = append(m.Files, settled...)
-	m.Files.Sort()
+	m.Result = append(m.Result, settled...)
+	m.Result.Sort()
 	m.Stages.Sort()
 	m.moveFromFolders(ours)
 	for _, path := range slices.Sorted(maps.Keys(m.notes)) {
@@ -145,7 +145,7 @@ func (m *merger) splitRename(t trio) {
 
 func (m *merger) take(path string, e Entry) {
 	if e.Mode != 0 {
-		m.Files = append(m.Files, Entry{Path: path, ID: e.ID, Mode: e.Mode})
+		m.Result = append(m.Result, Entry{Path: path, ID: e.ID, Mode: e.Mode})
 	}
 }
 
@@ -227,8 +227,8 @@ func (m *merger) content(path string, t trio) (merged Entry, clean bool) {
 
 // moveFromFolders gives another name to each file that has the name of a folder.
 func (m *merger) moveFromFolders(ours Files) {
-	for _, e := range m.Files {
-		if len(m.Files.Under(e.Path)) == 0 {
+	for _, e := range m.Result {
+		if len(m.Result.Under(e.Path)) == 0 {
 			continue
 		}
 		side, stages := 2, slices.Clone(m.Stages.Stages(e.Path))
@@ -243,6 +243,6 @@ func (m *merger) moveFromFolders(ours Files) {
 		for i := range stages {
 			stages[i].Path = moved.Path
 		}
-		m.Files, m.Stages = m.Files.With(Files{{Path: e.Path}, moved}), m.Stages.With(append(stages, Entry{Path: e.Path}))
+		m.Result, m.Stages = m.Result.With(Files{{Path: e.Path}, moved}), m.Stages.With(append(stages, Entry{Path: e.Path}))
 	}
 }

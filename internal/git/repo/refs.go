@@ -25,7 +25,8 @@ func IsRefName(name string) bool {
 		!strings.ContainsFunc(name, func(c rune) bool { return c <= ' ' || strings.ContainsRune("~^:?*[\\\x7f", c) })
 }
 
-func isFullRefName(name string) bool {
+// IsFullRefName reports whether a name can be that of a file of the git folder that holds a reference.
+func IsFullRefName(name string) bool {
 	return IsRefName(name) && (strings.HasPrefix(name, "refs/") || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "")
 }
 
@@ -47,7 +48,7 @@ func (r *Repo) packedRefs() map[string]ID {
 // is zero if it does not exist.
 func (r *Repo) Follow(name string) (string, ID) {
 	for range 5 {
-		if r.Dir == "" || !isFullRefName(name) {
+		if r.Dir == "" || !IsFullRefName(name) {
 			break
 		}
 		text := strings.TrimSpace(r.Read(name))
@@ -140,7 +141,7 @@ func (r *Repo) Upstream(branch string) string {
 // SetRef moves the reference that name leads to, and logs why.
 func (r *Repo) SetRef(name string, id ID, why string) {
 	name, old := r.Follow(name)
-	if !isFullRefName(name) {
+	if !IsFullRefName(name) {
 		Fatalf("refusing to update ref with bad name '%s'", name)
 	}
 	if old.IsZero() && strings.HasPrefix(name, "refs/") {
@@ -184,7 +185,7 @@ func (r *Repo) SetHead(branch string, id ID, why string) {
 
 // DeleteRef removes a reference and its log.
 func (r *Repo) DeleteRef(name string) {
-	if !isFullRefName(name) {
+	if !IsFullRefName(name) {
 		Fatalf("refusing to delete ref with bad name '%s'", name)
 	}
 	if _, ok := r.packedRefs()[name]; ok {

@@ -64,8 +64,9 @@ type Repo struct {
 	index      *Index
 	attributes map[string][]attributeLine
 	ignores    map[string]*ignoreFile
-	plainDir string // a folder that was last found to have no symlink above it
-	kept       int // bytes of caches, which outlive a Scope
+	lent map[ID]string
+	plainDir   string // a folder that was last found to have no symlink above it
+	kept       int    // bytes of caches, which outlive a Scope
 }
 
 // Open finds the repository that the working folder is in. Without one it returns a Repo that

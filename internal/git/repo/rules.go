@@ -183,7 +183,12 @@ func (r *Repo) toDisk(path, text string) string {
 }
 
 // ChangesLineEnds says what a round trip through the repository would do to a file, such as "CRLF will be replaced by LF".
-func (r *Repo) ChangesLineEnds(path, text string) string {
+func (r *Repo) ChangesLineEnds(path string) string {
+	if converted, _, _ := r.lineEnds(path); !converted {
+		return ""
+	}
+	text, _ := r.ReadAt(r.Full(path))
+	defer r.Meter.Release(len(text))
 	switch after := r.toDisk(path, r.ToStore(path, text)); {
 	case len(after) < len(text):
 		return "CRLF will be replaced by LF"

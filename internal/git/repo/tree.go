@@ -39,6 +39,12 @@ const entrySize = 96
 // Same reports whether two entries have one content and mode.
 func (e Entry) Same(other Entry) bool { return e.ID == other.ID && e.Mode == other.Mode }
 
+// Flagged returns the entry with new values of Assume and Skip.
+func (e Entry) Flagged(assume, skip bool) Entry {
+	e.Assume, e.Skip, e.stat[statMode] = assume, skip, e.Mode
+	return e
+}
+
 // IsFile reports whether the entry is a regular file.
 func (e Entry) IsFile() bool { return e.Mode == Regular || e.Mode == Executable }
 

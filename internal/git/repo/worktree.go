@@ -95,6 +95,9 @@ func (r *Repo) Content(e Entry) (text string) {
 	case e.Mode == Gitlink:
 		return "Subproject commit " + e.ID.String() + "\n"
 	case !e.Disk:
+		if text, ok := r.lent[e.ID]; ok {
+			return text
+		}
 		return r.Object(e.ID, "blob")
 	}
 	var err error
@@ -107,6 +110,16 @@ func (r *Repo) Content(e Entry) (text string) {
 		Fatalf("cannot read '%s': %v", e.Path, err)
 	}
 	return r.ToStore(e.Path, text)
+}
+
+// Lend lets Content find a text from outside the repository by its id.
+func (r *Repo) Lend(text string) ID {
+	if r.lent == nil {
+		r.lent = map[ID]string{}
+	}
+	id := Hash("blob", text)
+	r.lent[id] = text
+	return id
 }
 
 // Absorb writes the content of an entry of the work tree to the repository.
@@ -136,6 +149,7 @@ type Scan struct {
 	Spec      Pathspec
 	Folders   bool // a folder with no tracked file is listed in place of its files
 	Empty     bool // even if it has none
+	Pure bool // but not if it holds an ignored file
 	Ignored   bool // ignored files are listed too
 	NoIgnores bool // nothing counts as ignored
 	Extra     gitignore.Rules
@@ -173,13 +187,11 @@ func (r *Repo) scan(s Scan, dir string, tracked Files, inIgnored bool) (untracke
 			name += "/"
 			if len(inside) > 0 || !r.exists(r.Full(name+".git/HEAD")) && r.linkedDir(r.Full(name+".git")) == "" {
 				others, excluded := r.scan(s, name, inside, isIgnored)
-				whole := len(inside) == 0 && s.Folders && s.Spec.Match(name)
+				whole := len(inside) == 0 && s.Folders && s.Spec.Match(name) && (!s.Pure || len(others) == 0 || len(excluded) == 0)
 				if whole && !isIgnored && (len(others) > 0 || s.Empty && len(excluded) == 0) {
 					others = []string{name}
 				} else if whole && (len(excluded) > 0 || s.Empty) {
 					excluded = []string{name}
-				} else if len(inside) == 0 && s.Folders && len(others) > 0 && !s.Empty && !s.Spec.namesWithin(name) {
-					others = []string{name}
 				}
 				untracked, ignored = append(untracked, others...), append(ignored, excluded...)
 				continue
@@ -195,11 +207,6 @@ func (r *Repo) scan(s Scan, dir string, tracked Files, inIgnored bool) (untracke
 		}
 	}
 	return untracked, ignored
-}
-
-// namesWithin reports whether a pattern singles out something within a folder.
-func (spec Pathspec) namesWithin(dir string) bool {
-	return slices.ContainsFunc(spec, func(item *PathItem) bool { return item.wildcard != nil || strings.HasPrefix(item.fixed, dir) })
 }
 
 // Checkout writes an entry to the work tree in place of whatever is there, and returns it as the index should have it.

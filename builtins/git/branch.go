@@ -1,0 +1,248 @@
+package git
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/internal/width"
+)
+
+const branchUsage = `git branch [OPTION]... [NAME [START]]
+List, make, rename and delete branches.
+
+  -l, --list             list those that match the patterns
+  -a, --all              remote branches too
+  -r, --remotes          only those
+  -v, --verbose          with their commits; twice for their upstreams too
+      --show-current     print the current branch
+  -d, --delete           delete branches that are merged
+  -D                     delete them even so
+  -m, --move             rename a branch
+  -M                     even over another
+  -c, --copy             copy one
+  -C                     even over another
+  -f, --force            move a branch that exists
+  -t, --track            make START the upstream
+      --no-track         do not
+  -u, --set-upstream-to=BRANCH  set the upstream
+      --unset-upstream   remove it
+  -q, --quiet            print nothing` + refOptions
+
+func (g *git) branch() {
+	o := g.o
+	switch args := g.operands(); {
+	case o.Has("show-current"):
+		g.Stdout.Print(choose(g.Branch() == "", "", g.Branch()+"\n"))
+	case o.Has("d", "D", "m", "M", "c", "C") && len(args) == 0:
+		fatalf("branch name required")
+	case o.Has("d", "D"):
+		for _, name := range args {
+			g.deleteBranch(g.branchName(name))
+		}
+	case o.Has("m", "M", "c", "C"):
+		args = append([]string{g.Branch()}, g.need(1, 2)...)
+		g.renameBranch(args[len(args)-2], args[len(args)-1], o.Has("c", "C"))
+	case o.Has("unset-upstream"):
+		g.Set("branch." + o.Arg(0, g.Branch()) + ".remote")
+		g.Set("branch." + o.Arg(0, g.Branch()) + ".merge")
+	case o.Has("u"):
+		if !g.track(o.Arg(0, g.Branch()), o.Value("u", ""), true) {
+			fatalf("the requested upstream branch '%s' does not exist", o.Value("u", ""))
+		}
+	case len(args) == 0 || o.Has("l", "a", "r", "contains", "no-contains", "merged", "no-merged", "points-at"):
+		g.listBranches()
+	default:
+		name, start := g.need(1, 2)[0], o.Arg(1, cmp.Or(g.Branch(), "HEAD"))
+		if g.checkNewBranch(name, o.Has("f")); name == g.Branch() && !g.Head().IsZero() {
+			fatalf("cannot force update the branch '%s' checked out at '%s'", name, g.Root)
+		}
+		g.makeBranch(name, start, g.resolve(start, "commit", "not a valid object name: '%s'"))
+	}
+}
+
+func (g *git) checkNewBranch(name string, force bool) {
+	if !repo.IsRefName("refs/heads/"+name) || name == "HEAD" || name[0] == '-' {
+		fatalf("'%s' is not a valid branch name", name)
+	} else if !force && !g.Ref("refs/heads/"+name).IsZero() {
+		fatalf("a branch named '%s' already exists", name)
+	}
+}
+
+func (g *git) makeBranch(name, start string, id repo.ID) {
+	g.SetRef("refs/heads/"+name, id, "branch: "+choose(g.Ref("refs/heads/"+name).IsZero(), "Created from ", "Reset to ")+start)
+	if !g.o.Has("no-track") {
+		g.track(name, start, g.o.Has("t"))
+	}
+}
+
+// track makes a remote branch the upstream of a branch, or with local set any branch.
+func (g *git) track(branch, upstream string, local bool) bool {
+	full, remote := g.RefOf(upstream), "."
+	merge := full
+	if rest, ok := strings.CutPrefix(full, "refs/remotes/"); ok {
+		remote, rest, _ = strings.Cut(rest, "/")
+		merge = "refs/heads/" + rest
+	}
+	if !slices.Contains(g.remotes(), remote) && !(local && strings.HasPrefix(full, "refs/heads/")) {
+		return false
+	}
+	g.Set("branch."+branch+".remote", remote)
+	g.Set("branch."+branch+".merge", merge)
+	g.sayf("branch '%s' set up to track '%s'.", branch, repo.ShortName(full))
+	return true
+}
+
+func (g *git) deleteBranch(name string) {
+	remote := choose(g.o.Has("r"), "remote-tracking ", "")
+	full := choose(remote == "", "refs/heads/", "refs/remotes/") + name
+	id, into := g.Ref(full), cmp.Or(g.Ref(g.Upstream(name)), g.Head())
+	switch {
+	case name == g.Branch() && remote == "":
+		g.notef("error: Cannot delete branch '%s' checked out at '%s'", name, g.Root)
+	case id.IsZero():
+		g.notef("error: %sbranch '%s' not found.", remote, name)
+	case !g.o.Has("D", "f", "r") && (into.IsZero() || !g.IsAncestor(id, into)):
+		g.notef("error: The branch '%s' is not fully merged.\nIf you are sure you want to delete it, run 'git branch -D %[1]s'.", name)
+	default:
+		g.DeleteRef(full)
+		g.RenameSection(g.Path("config"), "branch."+name, "")
+		g.sayf("Deleted %sbranch %s (was %s).", remote, name, g.Short(id))
+		return
+	}
+	g.Status = 1
+}
+
+func (g *git) renameBranch(from, to string, copies bool) {
+	old, fresh := "refs/heads/"+from, "refs/heads/"+to
+	id, current := g.Ref(old), from == g.Branch()
+	if from == "" {
+		fatalf("cannot rename the current branch while not on any.")
+	} else if id.IsZero() && !current {
+		fatalf("No branch named '%s'.", from)
+	}
+	if g.checkNewBranch(to, g.o.Has("M", "C", "f") || from == to); to == g.Branch() && !current {
+		fatalf("cannot force update the branch '%s' checked out at '%s'", to, g.Root)
+	}
+	who, _ := g.Identity("committer")
+	log, move := g.Read("logs/"+old), repo.Move{Old: id, New: id, Who: who, Why: "Branch: " + choose(copies, "copied ", "renamed ") + old + " to " + fresh}
+	if !copies {
+		g.DeleteRef(old)
+		g.RenameSection(g.Path("config"), "branch."+from, "branch."+to)
+	}
+	if !id.IsZero() {
+		g.Write(fresh, id.String()+"\n")
+		g.Write("logs/"+fresh, log+move.String())
+	}
+	if current && !copies {
+		if g.SetHead(to, id, ""); !id.IsZero() {
+			g.Write("logs/HEAD", g.Read("logs/HEAD")+repo.Move{Old: id, Who: who, Why: move.Why}.String()+repo.Move{New: id, Who: who, Why: move.Why}.String())
+		}
+	}
+}
+
+func (g *git) listBranches() {
+	o, refs := g.o, []repo.Ref(nil)
+	if !o.Has("r") {
+		refs = g.Refs("refs/heads/")
+	}
+	if o.Has("r", "a") {
+		refs = append(refs, g.Refs("refs/remotes/")...)
+	}
+	if g.Branch() == "" && !o.Has("r") {
+		refs = slices.Insert(refs, 0, repo.Ref{Name: "HEAD", ID: g.Head()})
+	}
+	refs = g.selectRefs(refs, "branch", func(patterns []string, name string) bool { return g.matchesAny(patterns, repo.ShortName(name)) })
+	if o.Has("format") {
+		g.printRefs(refs, "")
+		return
+	}
+	widest := 0
+	labels := mapSlice(refs, func(ref repo.Ref) string {
+		label := choose(o.Has("a") && strings.HasPrefix(ref.Name, "refs/remotes/"), "remotes/", "") + repo.ShortName(ref.Name)
+		if ref.Name == "HEAD" {
+			label = "(" + choose(g.Has(rebaseDir), "no branch, rebasing "+g.rebasedBranch(), cmp.Or(g.detachment(), "no branch")) + ")"
+		}
+		widest = max(widest, width.String(label))
+		return label
+	})
+	head, _ := g.Follow("HEAD")
+	for i, ref := range refs {
+		if g.Stdout.Print(choose(ref.Name == head, "* ", "  "), labels[i]); o.Has("v") {
+			g.Stdout.Repeat(' ', widest-width.String(labels[i]))
+		}
+		if target, _ := g.Follow(ref.Name); target != ref.Name {
+			g.Stdout.Print(" -> ", repo.ShortName(target))
+		} else if o.Has("v") {
+			t := g.tracking(strings.TrimPrefix(ref.Name, "refs/heads/"))
+			note := choose(len(o.Values("v")) > 1, strings.TrimSuffix(t.upstream+": "+t.String(), ": "), t.String())
+			g.Stdout.Print(" ", g.Short(ref.ID), choose(note == "", " ", " ["+note+"] "), g.Commit(ref.ID).Subject())
+		}
+		g.Stdout.Println()
+	}
+}
+
+const tagUsage = `git tag [OPTION]... [NAME [OBJECT]]
+List, make and delete tags.
+
+  -l, --list          list those that match the patterns
+  -n[N]               with N lines of their messages
+  -a, --annotate      make a tag with a message
+  -m, --message=TEXT  a paragraph of it
+  -F, --file=FILE     read it from FILE
+  -f, --force         replace a tag that exists
+  -d, --delete        delete tags
+Unsupported: -s --sign -u --local-user -v --verify` + refOptions
+
+func (g *git) tag() {
+	switch o := g.o; {
+	case o.Has("d"):
+		for _, name := range g.operands() {
+			if id := g.Ref("refs/tags/" + name); id.IsZero() {
+				g.notef("error: tag '%s' not found.", name)
+				g.Status = 1
+			} else {
+				g.DeleteRef("refs/tags/" + name)
+				g.sayf("Deleted tag '%s' (was %s)", name, g.Short(id))
+			}
+		}
+	case len(g.operands()) == 0 && !o.Has("a", "m") || o.Has("l", "n", "contains", "no-contains", "merged", "no-merged", "points-at"):
+		refs := g.selectRefs(g.Refs("refs/tags/"), "tag", func(patterns []string, name string) bool { return g.matchesAny(patterns, repo.ShortName(name)) })
+		if !o.Has("n") {
+			g.printRefs(refs, "%(refname:lstrip=2)")
+			return
+		}
+		for _, ref := range refs {
+			lines := strings.Split(strings.TrimSuffix(g.refField(ref, "contents"), "\n"), "\n")
+			g.Stdout.Printf("%-15s %s\n", repo.ShortName(ref.Name), strings.Join(lines[:min(len(lines), o.Int("n", 1, 0, "number"))], "\n    "))
+		}
+	default:
+		g.makeTag(g.need(1, 2)[0])
+	}
+}
+
+func (g *git) makeTag(name string) {
+	id, found := g.Resolve(g.o.Arg(1, "HEAD"))
+	old := g.Ref("refs/tags/" + name)
+	switch {
+	case !found || !g.HasObject(id):
+		fatalf("Failed to resolve '%s' as a valid ref.", g.o.Arg(1, "HEAD"))
+	case !repo.IsRefName("refs/tags/" + name):
+		fatalf("'%s' is not a valid tag name.", name)
+	case !old.IsZero() && !g.o.Has("f"):
+		fatalf("tag '%s' already exists", name)
+	}
+	if message, given := g.givenMessage(); given || g.o.Has("a") {
+		if !given {
+			if message = g.edit("", "TAG_EDITMSG", ""); tidy(message, true) == "" {
+				fatalf("no tag message?")
+			}
+		}
+		id = g.Store("tag", fmt.Sprintf("object %s\ntype %s\ntag %s\ntagger %s\n\n%s", id, g.Kind(id), name, g.identity("committer"), tidy(message, true)))
+	}
+	if g.SetRef("refs/tags/"+name, id, ""); !old.IsZero() && old != id {
+		g.sayf("Updated tag '%s' (was %s)", name, g.Short(old))
+	}
+}

@@ -1,0 +1,342 @@
+// Package git is the git command, working on the virtual filesystem. Its output is that of git 2.39.
+//
+//	vsh.New(vsh.Config{Commands: map[string]proc.Command{"git": git.Command}})
+package git
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
+)
+
+const version = "2.39.5"
+
+const (
+	exitFatal = 128
+	exitUsage = 129
+)
+
+// git is one run of a subcommand.
+type git struct {
+	*repo.Repo
+	o         *proc.Options
+	paths     []string // what follows --
+	hasDashes bool
+	overrides []repo.Setting
+	quiet     bool
+	aliases   []alias // of the mailmap
+}
+
+// What a subcommand cannot do without.
+type need int
+
+const (
+	nothing need = iota
+	repository
+	workTree
+)
+
+type subcommand struct {
+	run   func(*git)
+	usage string // "" if it reads its arguments itself
+	needs need
+}
+
+func fatalf(format string, args ...any) { repo.Fatalf(format, args...) }
+
+func exit(status int) { panic(proc.Exit(status)) }
+
+// Command runs git.
+func Command(p *proc.Proc) error {
+	p.FailStatus = exitUsage
+	if fault := repo.Try(func() { start(p, p.Args[1:], nil) }); fault != "" {
+		_, _ = p.Stderr.WriteString("fatal: " + string(fault) + "\n")
+		return proc.Exit(exitFatal)
+	}
+	return nil
+}
+
+func setenv(p *proc.Proc, name, value string) {
+	p.Env = append(slices.DeleteFunc(slices.Clone(p.Env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") }), name+"="+value)
+}
+
+// start reads the options that come before the subcommand.
+func start(p *proc.Proc, args []string, overrides []repo.Setting) {
+	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
+		name, value, attached := strings.Cut(args[0], "=")
+		if !attached && slices.Contains([]string{"-C", "-c", "--git-dir", "--work-tree"}, name) {
+			if args = args[1:]; len(args) == 0 {
+				p.Usagef("no value given for %s", name)
+			}
+			value = args[0]
+		}
+		switch name {
+		case "-C":
+			if err := p.FS.Chdir(cmp.Or(value, ".")); err != nil {
+				fatalf("cannot change to '%s': %v", value, err)
+			}
+		case "-c":
+			key, value, assigned := strings.Cut(value, "=")
+			overrides = append(overrides, repo.Setting{Key: repo.CanonicalKey(key), Value: value, Bare: !assigned, Scope: "command"})
+		case "--git-dir", "--work-tree", "--literal-pathspecs":
+			setenv(p, "GIT_"+strings.ToUpper(strings.ReplaceAll(name[2:], "-", "_")), cmp.Or(value, "1"))
+		case "--version", "-v":
+			args = []string{"", "version"}
+		case "--help", "-h":
+			args = []string{"", "help"}
+		case "--no-pager", "-P", "--paginate", "-p", "--no-optional-locks", "--no-replace-objects":
+		default:
+			p.Usagef("unknown option: %s", args[0])
+		}
+	}
+	if len(args) == 0 {
+		args, p.Status = []string{"help"}, 1
+	}
+	g := &git{Repo: repo.Open(p, overrides), overrides: overrides}
+	defer g.Close()
+	g.dispatch(args[0], args[1:])
+}
+
+const (
+	networkCommands = " fetch pull push ls-remote send-email request-pull "
+	absentCommands  = " archive bisect bundle cherry count-objects difftool fast-export fast-import filter-branch fsck lfs maintenance mergetool name-rev notes pack-refs range-diff " +
+		"read-tree replace rerere show-branch sparse-checkout submodule verify-commit verify-tag worktree checkout-index mktree patch-id "
+)
+
+func (g *git) dispatch(name string, args []string) {
+	sub, known := subcommands()[name]
+	switch {
+	case known:
+	case g.Config.Get("alias."+strings.ToLower(name)) != "":
+		g.runAlias(g.Config.Get("alias."+strings.ToLower(name)), args)
+		return
+	case strings.Contains(networkCommands, " "+name+" "):
+		g.ReportUnsupported("git " + name)
+		fatalf("git %s is not supported in vsh: the sandbox does not reach other repositories", name)
+	case strings.Contains(absentCommands, " "+name+" "):
+		g.FailStatus = exitFatal
+		g.Unsupported(name)
+	default:
+		g.failf(1, "git: '%s' is not a git command. See 'git --help'.", name)
+	}
+	g.parse(name, args, sub.usage)
+	g.require(sub.needs)
+	sub.run(g)
+}
+
+func (g *git) parse(name string, args []string, usage string) {
+	if g.Args = append([]string{"git " + name}, args...); usage == "" {
+		return
+	} else if len(args) == 1 && args[0] == "-h" {
+		g.Stdout.Print("usage: ", usage)
+		exit(exitUsage)
+	} else if i := slices.Index(args, "--"); i >= 0 {
+		g.Args, g.paths, g.hasDashes = g.Args[:i+1], args[i+1:], true
+	}
+	g.o = g.Options(usage)
+	g.quiet = g.uses("q")
+}
+
+// uses reports whether an option was given, which not every caller's subcommand need have.
+func (g *git) uses(name string) bool {
+	return slices.ContainsFunc(g.o.All, func(option proc.Option) bool { return option.Name == name })
+}
+
+func (g *git) require(needs need) {
+	switch {
+	case needs > nothing && g.Dir == "" && g.Getenv("GIT_DIR") != "":
+		fatalf("not a git repository: '%s'", g.Getenv("GIT_DIR"))
+	case needs > nothing && g.Dir == "":
+		fatalf("not a git repository (or any of the parent directories): .git")
+	case needs == workTree && g.Root == "":
+		fatalf("this operation must be run in a work tree")
+	}
+}
+
+// call runs another subcommand in the same process.
+func (g *git) call(name string, args ...string) {
+	(&git{Repo: g.Repo, overrides: g.overrides}).dispatch(name, args)
+}
+
+func (g *git) runAlias(text string, args []string) {
+	g.Meter.Enter()
+	if script, ok := strings.CutPrefix(text, "!"); ok {
+		exit(g.shell(script, args...))
+	}
+	start(g.Proc, append(splitWords(text), args...), g.overrides)
+}
+
+func splitWords(text string) (words []string) {
+	var word []byte
+	quote, started := byte(0), false
+	for text += " "; text != ""; text = text[1:] {
+		switch c := text[0]; {
+		case quote == 0 && (c == ' ' || c == '\t' || c == '\n'):
+			if started {
+				words, word, started = append(words, string(word)), nil, false
+			}
+			continue
+		case c == quote || quote == 0 && (c == '"' || c == '\''):
+			quote ^= c
+		case c == '\\' && quote != '\'' && len(text) > 2:
+			word, text = append(word, text[1]), text[1:]
+		default:
+			word = append(word, c)
+		}
+		started = true
+	}
+	return words
+}
+
+// shell runs a command line with further arguments.
+func (g *git) shell(script string, args ...string) int {
+	line := script
+	if len(args) > 0 {
+		line += ` "$@"`
+	}
+	return g.spawn(false, append([]string{"sh", "-c", line, script}, args...))
+}
+
+// spawn runs a program at the top of the work tree. A hook prints on standard error.
+func (g *git) spawn(isHook bool, args []string) int {
+	child := g.Child()
+	_ = child.FS.Chdir(cmp.Or(g.Root, "."))
+	setenv(child, "GIT_PREFIX", g.Prefix)
+	for i, s := range g.overrides {
+		n := repo.Number(g.Getenv("GIT_CONFIG_COUNT")) + i
+		setenv(child, "GIT_CONFIG_KEY_"+strconv.Itoa(n), s.Key)
+		setenv(child, "GIT_CONFIG_VALUE_"+strconv.Itoa(n), choose(s.Bare, "true", s.Value))
+		setenv(child, "GIT_CONFIG_COUNT", strconv.Itoa(n+1))
+	}
+	if isHook {
+		_ = child.SetFile(1, g.Stderr)
+	}
+	defer g.Reload()
+	return child.Run(func(p *proc.Proc) error { return p.Exec(args) })
+}
+
+// hook runs a hook if there is one, and reports whether it lets the command go on.
+func (g *git) hook(name string, args ...string) bool {
+	file := g.Path("hooks/" + name)
+	if dir := g.UserPath(g.Config.Get("core.hookspath")); dir != "" {
+		file = choose(strings.HasPrefix(dir, "/"), dir, g.Full(dir)) + "/" + name
+	}
+	return g.FS.Access(file, vfs.Executable) != nil || g.spawn(true, append([]string{strings.TrimPrefix(file, g.Root+"/")}, args...)) == 0
+}
+
+// edit passes a file of the git folder through the user's editor. Without one it stays as it is.
+func (g *git) edit(editor, name, text string) string {
+	g.Write(name, text)
+	if editor = cmp.Or(editor, g.Getenv("GIT_EDITOR"), g.Config.Get("core.editor"), g.Getenv("EDITOR"), ":"); editor != ":" && g.shell(editor, g.Path(name)) != 0 {
+		g.failf(1, "error: There was a problem with the editor '%s'.", editor)
+	}
+	return g.Read(name)
+}
+
+// notef prints a line on standard error.
+func (g *git) notef(format string, args ...any) {
+	_, _ = g.Stderr.WriteString(fmt.Sprintf(format, args...) + "\n")
+}
+
+func (g *git) failf(status int, format string, args ...any) {
+	g.notef(format, args...)
+	exit(status)
+}
+
+// sayf prints a line on standard output, and tellf on standard error, unless -q was given.
+func (g *git) sayf(format string, args ...any) {
+	if !g.quiet {
+		g.Stdout.Printf(format+"\n", args...)
+	}
+}
+
+func (g *git) tellf(format string, args ...any) {
+	if !g.quiet {
+		g.notef(format, args...)
+	}
+}
+
+func (g *git) hint(setting, text string) {
+	if g.Config.Bool("advice."+setting, true) {
+		g.notef("hint: %s", strings.ReplaceAll(text, "\n", "\nhint: "))
+	}
+}
+
+// operands returns the arguments on both sides of --.
+func (g *git) operands() []string { return slices.Concat(g.o.Args, g.paths) }
+
+// need returns the operands, of which there must be a certain number.
+func (g *git) need(least, most int) []string {
+	g.o.Args, g.paths = g.operands(), nil
+	return g.o.Need(least, most)
+}
+
+// toggled reads a pair of options such as --edit and --no-edit.
+func (g *git) toggled(yes, no string, fallback bool) bool {
+	last := g.o.Last(yes, no)
+	return last == yes || last == "" && fallback
+}
+
+func (g *git) quote(path string) string { return diff.Quote(path, !g.Config.Bool("core.quotepath", true)) }
+
+// printPath prints a path and ends the line, in the manner of -z if that was given.
+func (g *git) printPath(before, path string) {
+	if g.o.Has("z") {
+		g.Stdout.Print(before, path, "\x00")
+	} else {
+		g.Stdout.Println(before, g.quote(path))
+	}
+}
+
+func (g *git) readFile(name string) string {
+	text, err := g.ReadFile(name)
+	if err != nil {
+		fatalf("could not open '%s' for reading: %v", name, err)
+	}
+	return text
+}
+
+// resolve returns the object of a kind that a revision leads to, or fails with a message about the name.
+func (g *git) resolve(name, kind, message string) repo.ID {
+	id, ok := g.ResolveAs(name, kind)
+	if !ok {
+		fatalf(message, name)
+	}
+	return id
+}
+
+// oneline returns a commit's short id and subject.
+func (g *git) oneline(id repo.ID) string { return g.Short(id) + " " + g.Commit(id).Subject() }
+
+func choose[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+func plural(n int, noun string) string { return strconv.Itoa(n) + " " + noun + choose(n == 1, "", "s") }
+
+func (g *git) version() { g.Stdout.Println("git version ", version) }
+
+func (g *git) help() {
+	if len(g.Args) > 1 {
+		g.call(g.Args[1], "--help")
+		return
+	}
+	g.Stdout.Println("usage: git [-C DIR] [-c NAME=VALUE] [--git-dir=DIR] [--work-tree=DIR] COMMAND [ARGUMENT]...\n")
+	all := subcommands()
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if lines := strings.Split(all[name].usage, "\n"); len(lines) > 1 {
+			g.Stdout.Printf("   %-17s %s\n", name, lines[1])
+		}
+	}
+}

@@ -1,0 +1,405 @@
+package git
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vsh/vsh/internal/git/graph"
+	"github.com/vsh/vsh/internal/git/repo"
+)
+
+const formatOptions = `
+      --oneline                show each commit on a line
+      --pretty[=FORMAT]        oneline, short, medium, full, fuller, raw, reference or format:TEMPLATE
+      --format=FORMAT          the same
+      --abbrev-commit          shorten ids
+      --no-abbrev-commit, --no-abbrev  do not
+      --date=FORMAT            default, iso, iso-strict, rfc, short, raw, unix, relative or format:LAYOUT
+      --relative-date          the same as --date=relative
+      --parents                show each commit's parents
+  -n N                         show at most N commits`
+
+const logOptions = formatOptions + `
+      --decorate[=HOW]         show references: short, full or no
+      --no-decorate            do not
+      --source                 show what each commit was reached from
+      --graph                  draw the history
+      --follow                 follow a file through renames
+      --full-diff              show all that a commit changed, whatever the paths
+  -g, --walk-reflogs           list a reference's log
+  -m                           compare a merge with each parent
+  -c                           with all at once
+      --cc                     the same, without the changes that took one side
+  -q, --quiet                  show no changes
+      --no-notes, --no-show-signature, --root, -r, --use-mailmap  ignored
+Unsupported: -L --show-signature --notes --remerge-diff --diff-merges --children` + walkOptions + diffOptions
+
+const logUsage = `git log [OPTION]... [REVISION]... [--] [PATH]...
+List commits.
+` + logOptions
+
+const showUsage = `git show [OPTION]... [OBJECT]... [--] [PATH]...
+Show commits with their changes, and other objects.
+` + logOptions
+
+const reflogUsage = `git reflog [show] [OPTION]... [REFERENCE]
+List where a reference has been.
+` + logOptions
+
+// A logger prints commits.
+type logger struct {
+	pretty
+	*history
+	d                    *differ
+	graph                *graph.Graph[*repo.Node]
+	spec                 repo.Pathspec // of the changes that are shown
+	followed map[*repo.Node][]repo.Change
+	merges               string        // m, c, cc or first
+	abbreviate, decorate bool
+	started, unended     bool
+	midLine              bool
+}
+
+func (g *git) newPretty(format string) (p pretty, abbreviate bool) {
+	o := g.o
+	p = pretty{git: g, dates: o.Value("date", choose(o.Has("relative-date"), "relative", g.Config.Get("log.date"))), digits: o.Int("abbrev", choose(o.Has("no-abbrev-commit"), 40, 0), 0, "number")}
+	if option, given := o.Get("oneline", "pretty", "format"); given {
+		format = choose(option.HasValue, option.Value, choose(option.Name == "oneline", "oneline", "medium"))
+	}
+	p.setFormat(format)
+	return p, o.Has("oneline", "abbrev-commit")
+}
+
+func (g *git) newLogger(revisions, paths []string, format string, usual shape) *logger {
+	o := g.o
+	l := &logger{history: g.newHistory(revisions, paths), d: g.differFromOptions(choose(o.Has("c", "cc"), showPatch, usual)), merges: o.Last("m", "c", "cc")}
+	l.pretty, l.abbreviate = g.newPretty(cmp.Or(format, g.Config.Get("format.pretty"), "medium"))
+	how := choose(o.Last("decorate", "no-decorate") == "decorate", o.Value("decorate", "short"), choose(o.Has("no-decorate"), "", g.Config.Get("log.decorate")))
+	l.decorate, l.fullRefs = how == "short" || how == "full" || how == "true", how == "full"
+	if l.spec = l.walk.Paths; o.Has("full-diff") {
+		l.spec = nil
+	}
+	if o.Has("first-parent") && l.merges != "c" && l.merges != "cc" {
+		l.merges = "first"
+	}
+	if l.walk.Rewrite = o.Has("graph", "parents"); o.Has("graph") {
+		if o.Has("reverse") {
+			fatalf("options '--reverse' and '--graph' cannot be used together")
+		}
+		l.graph, l.d.out, l.walk.Order = &graph.Graph[*repo.Node]{}, gutter{l}, cmp.Or(l.walk.Order, "topo")
+	}
+	if g.quiet {
+		l.d.shapes = 0
+	}
+	if o.Has("follow") {
+		l.follow(paths)
+	}
+	if l.d.picks != nil || l.d.filter != "" {
+		l.keep(func(n *repo.Node) (found bool) {
+			g.Scope(func() { found = (len(n.Parents) < 2 || l.merges != "") && len(l.changes(n, n.Parent())) > 0 })
+			return found
+		})
+	}
+	return l
+}
+
+func (l *logger) changes(n *repo.Node, parent repo.ID) []repo.Change {
+	if changes, followed := l.followed[n]; followed {
+		return changes
+	}
+	return l.d.refine(l.d.CompareTrees(l.d.TreeOf(parent), n.Tree, l.spec))
+}
+
+// follow selects the commits that change one file, under whichever name it had then.
+func (l *logger) follow(paths []string) {
+	if len(paths) != 1 {
+		fatalf("--follow requires exactly one pathspec")
+	}
+	r, spec := l.d.Repo, l.walk.Paths
+	l.walk.Paths, l.followed = nil, map[*repo.Node][]repo.Change{}
+	l.filters = slices.Insert(l.filters, 0, func(n *repo.Node) bool {
+		if len(n.Parents) > 1 {
+			return false
+		}
+		changes := r.CompareTrees(r.TreeOf(n.Parent()), n.Tree, spec)
+		if len(changes) == 1 && changes[0].Status == 'A' {
+			if origin, found := l.d.originOf(n.Commit, n.Parent(), changes[0]); found {
+				changes, spec = []repo.Change{origin}, repo.Only(origin.Old.Path)
+			}
+		}
+		l.followed[n] = changes
+		return len(changes) > 0
+	})
+}
+
+// originOf looks for the file that an added one was renamed from.
+func (g *git) originOf(c *repo.Commit, parent repo.ID, added repo.Change) (repo.Change, bool) {
+	candidates := slices.DeleteFunc(g.CompareTrees(g.TreeOf(parent), c.Tree, nil), func(c repo.Change) bool { return c.Status != 'D' })
+	for _, change := range g.FindRenames(append(candidates, added), repo.Renames{}) {
+		if change.Status == 'R' {
+			return change, true
+		}
+	}
+	return added, false
+}
+
+func (g *git) log() {
+	revisions, paths := g.splitRevisions()
+	if l := g.newLogger(revisions, paths, "", 0); g.o.Has("g") {
+		l.listMoves(revisions)
+	} else {
+		l.list(true)
+	}
+}
+
+func (g *git) reflog() {
+	switch g.o.Arg(0, "") {
+	case "show":
+		g.o.Args = g.o.Args[1:]
+	case "expire", "delete", "exists":
+		g.Unsupported(g.o.Args[0])
+	}
+	revisions, paths := g.splitRevisions()
+	l := g.newLogger(revisions, paths, "oneline", 0)
+	l.abbreviate = true
+	l.listMoves(revisions)
+}
+
+func (l *logger) list(walks bool) {
+	for n := range l.commits(walks) {
+		l.d.Scope(func() { l.show(entry{Node: n}) })
+	}
+}
+
+func (l *logger) listMoves(revisions []string) {
+	r, entries := l.d.Repo, []entry{}
+	for _, name := range choose(len(revisions) == 0, []string{"HEAD"}, revisions) {
+		name, start, _ := strings.Cut(name, "@{")
+		full := r.RefOf(cmp.Or(name, r.Branch()))
+		for i, move := range r.Reflog(cmp.Or(full, "NONE")) {
+			if i >= repo.Number(strings.TrimSuffix(start, "}")) && r.Kind(move.New) == "commit" {
+				entries = append(entries, entry{l.walk.Node(move.New), choose(full == "refs/stash", full, name), i, move})
+			}
+		}
+	}
+	for e := range limited(l.history, slices.Values(entries), func(e entry) bool { return l.passes(e.Node) }) {
+		r.Scope(func() { l.show(e) })
+	}
+}
+
+func (g *git) show() {
+	revisions, paths := g.splitRevisions()
+	l := g.newLogger(revisions, paths, "", showPatch)
+	if l.merges = cmp.Or(l.merges, "cc"); l.ranged || len(revisions) == 0 || l.limit() >= 0 && len(l.named) > 0 {
+		l.list(false)
+		return
+	}
+	seen := map[repo.ID]bool{}
+	for _, name := range revisions {
+		id, _ := g.Resolve(name)
+		for ; g.Kind(id) == "tag"; id, _ = repo.ParseID(repo.Header(g.Object(id, "tag"), "object")) {
+			l.showTag(g.Object(id, "tag"))
+		}
+		switch g.Kind(id) {
+		case "commit":
+			if n := l.walk.Node(id); !seen[id] && l.passes(n) && (l.walk.Paths == nil || !g.SameTrees(g.TreeOf(n.Parent()), n.Tree, l.walk.Paths)) {
+				seen[id] = true
+				l.show(entry{Node: n})
+			}
+		case "tree":
+			g.Stdout.Println(choose(l.started, "\n", ""), "tree ", name, "\n")
+			for e := range g.Tree(id) {
+				g.Stdout.Println(e.Path, choose(e.Mode == repo.Folder, "/", ""))
+			}
+			l.started = true
+		default:
+			g.Scope(func() { g.Stdout.Print(g.Object(id, "blob")) })
+		}
+	}
+}
+
+func (l *logger) showTag(tag string) {
+	out, tagger := l.d.Stdout, repo.ParseSignature(repo.Header(tag, "tagger"))
+	if out.Println(choose(l.started, "\n", ""), "tag ", repo.Header(tag, "tag")); l.style != "oneline" {
+		out.Println("Tagger: ", tagger.Who())
+	}
+	if l.style == "medium" {
+		out.Println("Date:   ", l.d.formatDate(tagger, l.dates))
+	}
+	_, message, _ := strings.Cut(tag, "\n\n")
+	out.Print("\n", message)
+	l.started = true
+}
+
+func (l *logger) show(e entry) {
+	d, spaced := l.d, l.style != "" || l.template != ""
+	if l.graph != nil {
+		l.graph.Add(e.Node, slices.DeleteFunc(slices.Clone(e.Links), func(n *repo.Node) bool { return !l.walk.Shows(n) || !l.passes(n) }))
+	}
+	parents := []repo.ID{e.Parent()}
+	switch isMerge := len(e.Parents) > 1; {
+	case d.shapes == 0 || isMerge && l.merges == "":
+		l.header(e, "")
+		return
+	case isMerge && l.merges == "m":
+		parents = e.Parents
+	case isMerge && l.merges != "first":
+		l.header(e, "")
+		d.out.Print(choose(spaced, "\n", ""))
+		d.showMerge(e.Commit, l.spec, l.merges == "cc")
+		return
+	}
+	for _, parent := range parents {
+		changes := l.changes(e.Node, parent)
+		if len(changes) == 0 && len(parents) > 1 {
+			continue
+		}
+		if l.header(e, choose(len(parents) > 1, " (from "+l.id(parent)+")", "")); len(changes) > 0 && spaced && l.style != "oneline" {
+			d.out.Println(choose(d.shapes&(showPatch|showStat) == showPatch|showStat, "---", ""))
+		}
+		if full := d.stat.width; l.graph != nil {
+			d.stat.width -= l.graph.Width()
+			defer func() { d.stat.width = full }()
+		}
+		d.show(changes)
+	}
+}
+
+func (l *logger) id(id repo.ID) string { return l.d.Abbrev(id, choose(l.abbreviate, l.digits, 40)) }
+
+// firstLine returns the line that starts a commit in one of the named styles.
+func (l *logger) firstLine(e entry, from string) string {
+	o := l.d.o
+	line := choose(o.Has("left-right") && l.graph == nil, choose(e.Left, "< ", "> "), "") + l.id(e.ID)
+	if o.Has("parents") {
+		for _, parent := range e.Parents {
+			line += " " + l.id(parent)
+		}
+	}
+	if line += from; o.Has("source") {
+		line += "\t" + e.Source
+	}
+	if l.decorate {
+		line += parenthesised(l.decoration(e.Commit))
+	}
+	return line
+}
+
+func (l *logger) header(e entry, from string) {
+	out, text := l.d.Stdout, ""
+	switch {
+	case l.style == "":
+		text = l.expand(l.template, e)
+	case l.style == "oneline" && e.ref != "":
+		text = l.firstLine(e, from) + " " + l.selector(e, e.ref) + ": " + e.move.Why
+	case l.style == "oneline":
+		text = l.firstLine(e, from) + " " + e.Subject()
+	case e.ref != "":
+		text = fmt.Sprintf("commit %s\nReflog: %s (%s)\nReflog message: %s\n%s", l.firstLine(e, from), l.selector(e, e.ref), e.move.Who.Who(), e.move.Why, l.body(e.Commit))
+	default:
+		text = "commit " + l.firstLine(e, from) + "\n" + l.body(e.Commit)
+	}
+	if l.started && !l.terminated {
+		l.endLine()
+	}
+	if l.started, l.unended = true, !strings.HasSuffix(text, "\n"); l.graph == nil {
+		out.Print(text)
+	} else {
+		l.draw(text, choose(l.d.o.Has("left-right"), choose(e.Left, "<", ">"), "*"))
+	}
+	if l.terminated && (l.style != "" || l.template != "") {
+		l.endLine()
+	}
+}
+
+func (l *logger) endLine() {
+	if l.graph != nil && !l.unended {
+		l.d.Stdout.Print(l.graph.Gap())
+	}
+	l.d.Stdout.Print(l.d.lineEnd())
+}
+
+// draw prints text beside all the rows of the graph that belong to a commit.
+func (l *logger) draw(text, mark string) {
+	out := l.d.Stdout
+	row, own := l.graph.Next()
+	for ; !own && !l.graph.Done(); row, own = l.graph.Next() {
+		out.Println(row)
+	}
+	out.Print(strings.Replace(row, "*", mark, 1))
+	for rest := text; rest != ""; {
+		line, after, ended := strings.Cut(rest, "\n")
+		if out.Print(line, choose(ended, "\n", "")); after != "" {
+			row, _ = l.graph.Next()
+			out.Print(row)
+		}
+		rest = after
+	}
+	for !l.graph.Done() {
+		row, _ = l.graph.Next()
+		out.Print(choose(l.unended, "\n"+row, row+"\n"))
+	}
+}
+
+// A gutter puts the graph's lines in front of each line that is printed.
+type gutter struct{ l *logger }
+
+func (w gutter) Print(texts ...string) {
+	for _, text := range texts {
+		for line := range strings.Lines(text) {
+			if !w.l.midLine {
+				w.l.d.Stdout.Print(w.l.graph.Gap())
+			}
+			w.l.d.Stdout.Print(line)
+			w.l.midLine = !strings.HasSuffix(line, "\n")
+		}
+	}
+}
+
+func (w gutter) Println(texts ...string)           { w.Print(append(texts, "\n")...) }
+func (w gutter) Printf(format string, args ...any) { w.Print(fmt.Sprintf(format, args...)) }
+
+func (w gutter) Write(b []byte) (int, error) {
+	w.Print(string(b))
+	return len(b), nil
+}
+
+const revListUsage = `git rev-list [OPTION]... REVISION... [--] [PATH]...
+List the ids of commits.
+
+      --count                  print only how many there are
+      --abbrev[=N]             show at least N digits of ids
+      --no-commit-header       print no id above a template` + formatOptions + walkOptions + "\n"
+
+func (g *git) revList() {
+	o := g.o
+	revisions, paths := g.splitRevisions()
+	if len(revisions) == 0 && !o.Has("all", "branches", "tags", "remotes") {
+		g.Usagef("no revision was given")
+	}
+	p, abbreviate := g.newPretty("")
+	left, right, digits := 0, 0, choose(abbreviate, p.digits, 40)
+	for n := range g.newHistory(revisions, paths).commits(true) {
+		if *choose(n.Left, &left, &right)++; o.Has("count") {
+			continue
+		}
+		line := choose(o.Has("left-right"), choose(n.Left, "<", ">"), "") + p.ids(append([]repo.ID{n.ID}, choose(o.Has("parents"), n.Parents, nil)...), digits)
+		switch {
+		case p.style == "oneline":
+			g.Stdout.Println(line, " ", n.Subject())
+		case p.style != "":
+			g.Stdout.Println("commit ", line, "\n", p.body(n.Commit))
+		case p.template != "":
+			g.Stdout.Println(choose(o.Has("no-commit-header"), "", "commit "+line+"\n"), p.expand(p.template, entry{Node: n}))
+		default:
+			g.Stdout.Println(line)
+		}
+	}
+	if o.Has("count") && o.Has("left-right") {
+		g.Stdout.Printf("%d\t%d\n", left, right)
+	} else if o.Has("count") {
+		g.Stdout.Printf("%d\n", left+right)
+	}
+}

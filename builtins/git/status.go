@@ -1,0 +1,386 @@
+package git
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/git/repo"
+)
+
+const statusUsage = `git status [OPTION]... [--] [PATH]...
+Show what is staged, changed and untracked.
+
+  -s, --short                  one line for each file
+      --porcelain[=VERSION]    the same, with paths from the top; or v2
+      --long                   the usual format
+  -b, --branch                 show the branch in the short formats too
+  -z                           end entries with NUL
+  -u[MODE], --untracked-files[=MODE]  show no, normal or all untracked files
+      --ignored[=MODE]         show ignored files too
+      --no-renames             do not look for renames
+      --show-stash             say how many stashes there are
+  -v, --verbose                show the staged changes too
+      --renames, --ahead-behind, --no-column  ignored
+      --ignore-submodules[=WHEN]  ignored
+`
+
+// A status is the state of the index and the work tree.
+type status struct {
+	*git
+	head               repo.Files
+	staged, unstaged   []repo.Change
+	conflicts          []string
+	untracked, ignored []string
+	listsUntracked     bool
+	committing         bool // it explains why there is nothing to commit
+}
+
+func (g *git) newStatus(spec repo.Pathspec, untracked string, ignored, renames bool) *status {
+	s := &status{git: g, head: g.FilesOf(g.Head()), conflicts: g.Select(g.Index().Files, spec).Conflicts()}
+	merged := func(changes []repo.Change) []repo.Change {
+		changes = slices.DeleteFunc(changes, func(c repo.Change) bool { return c.Status == 'U' })
+		if renames && g.Config.Bool("status.renames", g.Config.Bool("diff.renames", true)) {
+			return g.FindRenames(changes, repo.Renames{})
+		}
+		return changes
+	}
+	s.staged, s.unstaged = merged(g.Compare(s.head, g.Index().Files, spec)), merged(g.Unstaged(spec))
+	untracked = cmp.Or(untracked, g.Config.Get("status.showuntrackedfiles"), "normal")
+	if !slices.Contains([]string{"no", "normal", "all"}, untracked) {
+		fatalf("Invalid untracked files mode '%s'", untracked)
+	} else if s.listsUntracked = untracked != "no"; s.listsUntracked {
+		s.untracked, s.ignored = g.Others(repo.Scan{Spec: spec, Folders: untracked == "normal", Ignored: ignored})
+	}
+	return s
+}
+
+func (g *git) status() {
+	o := g.o
+	s := g.newStatus(g.Pathspec(g.operands()), o.Value("u", choose(o.Has("u"), "all", "")), o.Has("ignored") && o.Value("ignored", "") != "no", !o.Has("no-renames"))
+	switch format := o.Last("s", "porcelain", "long"); {
+	case format == "porcelain" && strings.HasSuffix(o.Value("porcelain", ""), "2"):
+		s.printDetailed()
+	case format == "s" || format == "porcelain" || o.Has("z"):
+		s.printShort(format == "s" && !o.Has("z"))
+	default:
+		if s.printLong(); o.Has("v") {
+			g.newDiffer(showPatch).show(s.staged)
+		}
+		if n := len(g.Reflog("refs/stash")); n > 0 && o.Has("show-stash") {
+			g.Stdout.Printf("Your stash currently has %d %s\n", n, choose(n == 1, "entry", "entries"))
+		}
+	}
+}
+
+// A fileStatus is the two columns of the short formats.
+type fileStatus struct {
+	code [2]byte
+	repo.Change
+}
+
+func (s *status) conflictKind(path string) (code, words string) {
+	stages := 0
+	for _, e := range s.Index().Files.Stages(path) {
+		stages |= 1 << (e.Stage - 1)
+	}
+	return []string{"DD", "AU", "UD", "UA", "DU", "AA", "UU"}[stages-1],
+		[]string{"both deleted:", "added by us:", "deleted by them:", "added by them:", "deleted by us:", "both added:", "both modified:"}[stages-1]
+}
+
+func (s *status) files(blank byte) (sorted []fileStatus) {
+	files := map[string]fileStatus{}
+	for column, changes := range [][]repo.Change{s.staged, s.unstaged} {
+		for _, c := range changes {
+			f, known := files[c.New.Path]
+			if !known {
+				f = fileStatus{[2]byte{blank, blank}, c}
+			}
+			f.code[column] = c.Status
+			files[c.New.Path] = f
+		}
+	}
+	for _, path := range s.conflicts {
+		code, _ := s.conflictKind(path)
+		files[path] = fileStatus{[2]byte([]byte(code)), repo.Change{Status: 'U', New: repo.Entry{Path: path}}}
+	}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		sorted = append(sorted, files[path])
+	}
+	return sorted
+}
+
+func (s *status) printShort(relative bool) {
+	end := choose(s.o.Has("z"), "\x00", "\n")
+	name := func(path string) string {
+		if path = choose(relative, s.Relative(path), path); end == "\n" {
+			path = s.quote(path)
+		}
+		return choose(end == "\n" && path[0] != '"' && strings.Contains(path, " "), `"`+path+`"`, path)
+	}
+	if branch := s.Branch(); s.o.Has("b") {
+		t := s.tracking(branch)
+		s.Stdout.Print("## ", choose(s.Head().IsZero(), "No commits yet on ", ""), cmp.Or(branch, "HEAD (no branch)"),
+			choose(t.upstream == "", "", "..."+t.upstream), choose(t.String() == "", "", " ["+t.String()+"]"), end)
+	}
+	for _, f := range s.files(' ') {
+		switch s.Stdout.Print(string(f.code[:]), " "); {
+		case f.Score == 0:
+			s.Stdout.Print(name(f.New.Path), end)
+		case end == "\n":
+			s.Stdout.Print(name(f.Old.Path), " -> ", name(f.New.Path), end)
+		default:
+			s.Stdout.Print(f.New.Path, end, f.Old.Path, end)
+		}
+	}
+	for i, paths := range [][]string{s.untracked, s.ignored} {
+		for _, path := range paths {
+			s.Stdout.Print(choose(i == 0, "?? ", "!! "), name(path), end)
+		}
+	}
+}
+
+func (s *status) printDetailed() {
+	out, end := s.Stdout, choose(s.o.Has("z"), "\x00", "\n")
+	name := func(path string) string { return choose(end == "\n", s.quote(s.Relative(path)), path) }
+	if s.o.Has("b") {
+		out.Print("# branch.oid ", choose(s.Head().IsZero(), "(initial)", s.Head().String()), end, "# branch.head ", cmp.Or(s.Branch(), "(detached)"), end)
+		if t := s.tracking(s.Branch()); t.upstream != "" {
+			out.Print("# branch.upstream ", t.upstream, end, choose(t.gone, "", fmt.Sprintf("# branch.ab +%d -%d%s", t.ahead, t.behind, end)))
+		}
+	}
+	index := s.Index().Files
+	for _, f := range s.files('.') {
+		old, staged := s.head.Get(f.Old.Path), index.Get(f.New.Path)
+		if staged.Intent {
+			staged = repo.Entry{}
+		}
+		fields := fmt.Sprintf("%s N... %06o %06o %06o %s %s", f.code, old.Mode, staged.Mode, choose(f.code[0] == 'D', 0, s.OnDisk(index.Get(f.New.Path)).Mode), old.ID, staged.ID)
+		if f.Score > 0 {
+			out.Printf("2 %s R%d %s%s%s%s", fields, f.Score, name(f.New.Path), choose(end == "\n", "\t", end), name(f.Old.Path), end)
+		} else if f.Status != 'U' {
+			out.Print("1 ", fields, " ", name(f.New.Path), end)
+		}
+	}
+	for _, path := range s.conflicts {
+		code, _ := s.conflictKind(path)
+		a, b, c := index.Stage(path, 1), index.Stage(path, 2), index.Stage(path, 3)
+		out.Printf("u %s N... %06o %06o %06o %06o %s %s %s %s%s", code, a.Mode, b.Mode, c.Mode, s.OnDisk(index.Get(path)).Mode, a.ID, b.ID, c.ID, name(path), end)
+	}
+	for i, paths := range [][]string{s.untracked, s.ignored} {
+		for _, path := range paths {
+			out.Print(choose(i == 0, "? ", "! "), name(path), end)
+		}
+	}
+}
+
+// A tracking is how a branch stands to its upstream.
+type tracking struct {
+	upstream      string
+	gone          bool
+	ahead, behind int
+}
+
+func (g *git) tracking(branch string) tracking {
+	upstream := g.Upstream(branch)
+	if upstream == "" {
+		return tracking{}
+	}
+	ours, theirs := g.Ref("refs/heads/"+branch), g.Ref(upstream)
+	if ours.IsZero() || theirs.IsZero() {
+		return tracking{upstream: repo.ShortName(upstream), gone: true}
+	}
+	return tracking{repo.ShortName(upstream), false, len(g.Range(theirs, ours)), len(g.Range(ours, theirs))}
+}
+
+func (t tracking) String() string {
+	return choose(t.gone, "gone", strings.Trim(choose(t.ahead > 0, fmt.Sprint("ahead ", t.ahead), "")+", "+choose(t.behind > 0, fmt.Sprint("behind ", t.behind), ""), ", "))
+}
+
+func (g *git) advise(hints ...string) {
+	for _, hint := range hints {
+		if hint != "" && g.Config.Bool("advice.statushints", true) {
+			g.Stdout.Println("  (", hint, ")")
+		}
+	}
+}
+
+func (g *git) printTracking() bool {
+	t := g.tracking(g.Branch())
+	switch out := g.Stdout; {
+	case t.upstream == "":
+		return false
+	case t.gone:
+		out.Printf("Your branch is based on '%s', but the upstream is gone.\n", t.upstream)
+		g.advise(`use "git branch --unset-upstream" to fixup`)
+	case t.ahead+t.behind == 0:
+		out.Printf("Your branch is up to date with '%s'.\n", t.upstream)
+	case t.behind == 0:
+		out.Printf("Your branch is ahead of '%s' by %s.\n", t.upstream, plural(t.ahead, "commit"))
+		g.advise(`use "git push" to publish your local commits`)
+	case t.ahead == 0:
+		out.Printf("Your branch is behind '%s' by %s, and can be fast-forwarded.\n", t.upstream, plural(t.behind, "commit"))
+		g.advise(`use "git pull" to update your local branch`)
+	default:
+		out.Printf("Your branch and '%s' have diverged,\nand have %d and %d different commits each, respectively.\n", t.upstream, t.ahead, t.behind)
+		g.advise(`use "git pull" to merge the remote branch into yours`)
+	}
+	return true
+}
+
+// detachment says where a detached HEAD is, or was when it was detached.
+func (g *git) detachment() string {
+	for _, move := range g.Reflog("HEAD") {
+		if _, name, ok := strings.Cut(move.Why, " to "); ok && strings.HasPrefix(move.Why, "checkout: moving from ") {
+			full := g.FullName(name)
+			if id, _ := g.Peel(g.Ref(full), "commit"); id != move.New || name == "HEAD" {
+				full = g.Short(move.New)
+			}
+			return "HEAD detached " + choose(move.New == g.Head(), "at ", "from ") + strings.TrimPrefix(strings.TrimPrefix(full, "refs/tags/"), "refs/remotes/")
+		}
+	}
+	return ""
+}
+
+func (s *status) section(title string, hints []string, lines []string) {
+	if len(lines) > 0 {
+		s.Stdout.Println(title, ":")
+		s.advise(hints...)
+		s.Stdout.Println("\t", strings.Join(lines, "\n\t"), "\n")
+	}
+}
+
+func (s *status) name(path string) string { return s.quote(s.Relative(path)) }
+
+func (s *status) changeLines(changes []repo.Change) (lines []string) {
+	for _, c := range changes {
+		label := []string{"new file:", "deleted:", "modified:", "typechange:", "renamed:", "copied:"}[strings.IndexByte("ADMTRC", c.Status)]
+		lines = append(lines, fmt.Sprintf("%-12s%s%s", label, choose(c.Score > 0, s.name(c.Old.Path)+" -> ", ""), s.name(c.New.Path)))
+	}
+	return lines
+}
+
+func (s *status) printLong() {
+	unborn := s.Head().IsZero()
+	switch branch := s.Branch(); {
+	case branch != "":
+		s.Stdout.Println("On branch ", branch)
+	case s.Has(rebaseDir):
+		s.Stdout.Println("interactive rebase in progress; onto ", s.Short(s.stateID(rebaseDir+"onto")))
+	default:
+		s.Stdout.Println(cmp.Or(s.detachment(), "Not currently on any branch."))
+	}
+	if !unborn && s.printTracking() {
+		s.Stdout.Println()
+	}
+	if s.printOperation(); unborn {
+		s.Stdout.Println("\n", choose(s.committing, "Initial commit", "No commits yet"), "\n")
+	}
+	unstage := choose(unborn, `use "git rm --cached <file>..." to unstage`, `use "git restore --staged <file>..." to unstage`)
+	if s.Has("MERGE_HEAD") || s.Has("CHERRY_PICK_HEAD") {
+		unstage = ""
+	}
+	s.section("Changes to be committed", []string{unstage}, s.changeLines(s.staged))
+	s.printConflicts(unstage)
+	deletions := slices.ContainsFunc(s.unstaged, func(c repo.Change) bool { return c.Status == 'D' })
+	s.section("Changes not staged for commit", []string{`use "git add` + choose(deletions, "/rm", "") + ` <file>..." to update what will be committed`,
+		`use "git restore <file>..." to discard changes in working directory`}, s.changeLines(s.unstaged))
+	s.section("Untracked files", []string{`use "git add <file>..." to include in what will be committed`}, mapSlice(s.untracked, s.name))
+	s.section("Ignored files", []string{`use "git add -f <file>..." to include in what will be committed`}, mapSlice(s.ignored, s.name))
+	hint := func(text string) string { return choose(s.Config.Bool("advice.statushints", true), " ("+text+")", "") }
+	switch {
+	case len(s.staged) > 0 || s.Has("MERGE_HEAD") && s.conflicts == nil:
+		s.Stdout.Print(choose(s.listsUntracked, "", "Untracked files not listed"+hint("use -u option to show untracked files")+"\n"))
+	case len(s.unstaged)+len(s.conflicts) > 0:
+		s.Stdout.Println("no changes added to commit", hint(`use "git add" and/or "git commit -a"`))
+	case len(s.untracked) > 0:
+		s.Stdout.Println("nothing added to commit but untracked files present", hint(`use "git add" to track`))
+	case unborn:
+		s.Stdout.Println("nothing to commit", hint(`create/copy files and use "git add" to track`))
+	default:
+		s.Stdout.Println("nothing to commit", choose(s.listsUntracked, ", working tree clean", hint("use -u to show untracked files")))
+	}
+}
+
+func mapSlice[A, B any](items []A, convert func(A) B) (converted []B) {
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
+
+func (s *status) printConflicts(unstage string) {
+	codes := ""
+	lines := mapSlice(s.conflicts, func(path string) string {
+		code, words := s.conflictKind(path)
+		codes += code + " "
+		return fmt.Sprintf("%-17s%s", words, s.name(path))
+	})
+	hint := `use "git add/rm <file>..." as appropriate to mark resolution`
+	if !strings.Contains(codes, "D") {
+		hint = `use "git add <file>..." to mark resolution`
+	} else if strings.Trim(codes, "D ") == "" {
+		hint = `use "git rm <file>..." to mark resolution`
+	}
+	s.section("Unmerged paths", []string{unstage, hint}, lines)
+}
+
+func (s *status) printOperation() {
+	clean := s.conflicts == nil
+	switch verb := s.pickInProgress(); {
+	case s.Has("MERGE_HEAD") && clean:
+		s.Stdout.Println("All conflicts fixed but you are still merging.")
+		s.advise(`use "git commit" to conclude merge`)
+	case s.Has("MERGE_HEAD"):
+		s.Stdout.Println("You have unmerged paths.")
+		s.advise(`fix conflicts and run "git commit"`, `use "git merge --abort" to abort the merge`)
+	case s.Has(rebaseDir):
+		s.printRebase()
+	case verb != "":
+		if id := s.Ref(pickHead(verb)); id.IsZero() || s.Has(sequenceDir) && verb != "revert" {
+			s.Stdout.Println(strings.ToUpper(verb[:1]), verb[1:], " currently in progress.")
+		} else {
+			s.Stdout.Println("You are currently ", verb, "ing commit ", s.Short(id), ".")
+		}
+		s.advise(choose(!clean, "fix conflicts and ", choose(s.Has(pickHead(verb)), "all conflicts fixed: ", ""))+`run "git `+verb+` --continue"`+choose(clean && !s.Has(pickHead(verb)), " to continue", ""),
+			`use "git `+verb+` --skip" to skip this patch`, `use "git `+verb+` --abort" to cancel the `+verb+` operation`)
+	default:
+		return
+	}
+	s.Stdout.Println()
+}
+
+func (s *status) printRebase() {
+	list := func(steps []step) {
+		for _, st := range steps {
+			s.Stdout.Println("   ", st.format(s.Short))
+		}
+	}
+	done, todo := s.parseSteps(s.Read(rebaseDir+"done")), s.parseSteps(s.Read(rebaseDir+"git-rebase-todo"))
+	s.Stdout.Printf("Last command%s done (%s done):\n", choose(len(done) == 1, "", "s"), plural(len(done), "command"))
+	if list(done[max(0, len(done)-2):]); len(done) > 2 {
+		s.advise("see more in file .git/rebase-merge/done")
+	}
+	if len(todo) == 0 {
+		s.Stdout.Println("No commands remaining.")
+	} else {
+		s.Stdout.Printf("Next command%s to do (%s):\n", choose(len(todo) == 1, "", "s"), plural(len(todo), "remaining command"))
+		list(todo[:min(2, len(todo))])
+		s.advise(`use "git rebase --edit-todo" to view and edit`)
+	}
+	what := fmt.Sprintf("rebasing branch '%s' on '%s'.", s.rebasedBranch(), s.Short(s.stateID(rebaseDir+"onto")))
+	switch what = choose(s.rebasedBranch() == "", "rebasing.", what); {
+	case s.conflicts != nil:
+		s.Stdout.Println("You are currently ", what)
+		s.advise(`fix conflicts and then run "git rebase --continue"`, `use "git rebase --skip" to skip this patch`, `use "git rebase --abort" to check out the original branch`)
+	case !diff.IsBlank(s.Read("MERGE_MSG")):
+		s.Stdout.Println("You are currently ", what)
+		s.advise(`all conflicts fixed: run "git rebase --continue"`)
+	default:
+		s.Stdout.Println("You are currently editing a commit while ", what)
+		s.advise(`use "git commit --amend" to amend the current commit`, `use "git rebase --continue" once you are satisfied with your changes`)
+	}
+}
