@@ -12,7 +12,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/builtins/git"
 	"github.com/vsh/vsh/internal/scripttest"
+	"github.com/vsh/vsh/proc"
 )
 
 var (
@@ -76,7 +78,7 @@ func checkCase(t *testing.T, c scripttest.Case) {
 		require.NoError(t, err)
 		require.Equal(t, c.Answer, answer, "real bash disagrees with the expected answer")
 	}
-	result := run(t, newShell(t, vsh.Config{}), c.Script)
+	result := run(t, newShell(t, vsh.Config{Commands: map[string]proc.Command{"git": git.Command}}), c.Script)
 	assert.Equal(t, c.Stdout, result.Stdout, "stderr: %s", result.Stderr)
 	assert.Equal(t, c.Status, result.ExitCode, "stderr: %s", result.Stderr)
 }

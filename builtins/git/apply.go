@@ -85,8 +85,8 @@ func (g *git) apply() {
 	if applies {
 		a.write()
 	}
-	if a.describe(files); a.faultyLines > 0 {
-		a.reportSpaces(g.Status)
+	if a.describe(files); a.faultyLines > 0 && g.Status == 0 {
+		a.reportSpaces(0)
 	}
 }
 
@@ -113,7 +113,9 @@ func (a *applier) read(source string, applies bool) (files []*filePatch) {
 			f.reverse()
 		}
 		if !strings.HasPrefix(f.name(), a.Prefix) || !a.matchesAny(a.o.Values("include"), f.name()) || a.o.Has("exclude") && a.matchesAny(a.o.Values("exclude"), f.name()) {
-			continue
+			if a.verbose {
+				a.notef("Skipped patch '%s'.", f.title())
+			}
 		} else if files = append(files, f); a.o.Value("whitespace", choose(applies, "warn", "nowarn")) != "nowarn" {
 			a.checkSpaces(f, choose(source == "-", "<stdin>", source))
 		}
@@ -172,7 +174,7 @@ func (a *applier) current(name string) (_ draft, fault string) {
 func (a *applier) try(f *filePatch) bool {
 	from, to, old, fault := f.names[0], f.names[1], draft{}, ""
 	if a.verbose {
-		a.notef("Checking patch %s...", choose(from != "" && to != "" && from != to, from+" => ", "")+f.name())
+		a.notef("Checking patch %s...", f.title())
 	}
 	if from != "" {
 		if old, fault = a.current(from); fault != "" {
@@ -201,7 +203,7 @@ func (a *applier) try(f *filePatch) bool {
 		a.drafts[from] = &draft{outcome: choose(to == "", "Applied patch "+from+" cleanly.", "")}
 	}
 	if to != "" {
-		a.drafts[to], d.outcome = d, cmp.Or(d.outcome, "Applied patch "+to+" cleanly.")
+		a.drafts[to], d.outcome = d, cmp.Or(d.outcome, "Applied patch "+f.title()+" cleanly.")
 	}
 	return true
 }

@@ -60,6 +60,7 @@ func (g *git) branch() {
 			fatalf("cannot force update the branch '%s' checked out at '%s'", name, g.Root)
 		}
 		g.makeBranch(name, start, g.resolve(start, "commit", "not a valid object name: '%s'"))
+		g.trackStart(name, start)
 	}
 }
 
@@ -73,6 +74,9 @@ func (g *git) checkNewBranch(name string, force bool) {
 
 func (g *git) makeBranch(name, start string, id repo.ID) {
 	g.SetRef("refs/heads/"+name, id, "branch: "+choose(g.Ref("refs/heads/"+name).IsZero(), "Created from ", "Reset to ")+start)
+}
+
+func (g *git) trackStart(name, start string) {
 	if !g.o.Has("no-track") {
 		g.track(name, start, g.o.Has("t"))
 	}

@@ -44,7 +44,9 @@ Take files from the index or a commit.
 Unsupported: -p --patch -m --merge --conflict --overlay
 `
 
-func (g *git) branchName(name string) string { return g.PreviousBranch(choose(name == "-", "@{-1}", name)) }
+func (g *git) branchName(name string) string {
+	return g.PreviousBranch(choose(name == "-", "@{-1}", name))
+}
 
 // remoteBranch returns the one remote branch of a name, or "".
 func (g *git) remoteBranch(name string) string {
@@ -164,6 +166,7 @@ func (g *git) switchTo(name string, isCheckout bool) {
 	}
 	if creates && !o.Has("orphan") && found {
 		g.makeBranch(branch, start, target)
+		defer g.trackStart(branch, start)
 	}
 	if name == "" && !creates && !o.Has("d") || name == "HEAD" && !creates && !o.Has("d") {
 		g.reportLocal(true)

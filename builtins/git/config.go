@@ -63,7 +63,9 @@ func (g *git) config() {
 	}
 	g.checkKey(args[0], 2)
 	matches := g.valueTest(o.Arg(1+values, ""))
-	drop := func(s repo.Setting) bool { return action != "add" && s.File == file && s.Key == repo.CanonicalKey(args[0]) && matches(s.Value) }
+	drop := func(s repo.Setting) bool {
+		return action != "add" && s.File == file && s.Key == repo.CanonicalKey(args[0]) && matches(s.Value)
+	}
 	switch n := len(slices.DeleteFunc(g.ReadConfig(file, ""), func(s repo.Setting) bool { return !drop(s) })); {
 	case n > 1 && action == "set":
 		g.failf(5, "warning: %s has multiple values\nerror: cannot overwrite multiple values with a single value\n       Use a regexp, --add or --replace-all to change %[1]s.", args[0])

@@ -204,7 +204,7 @@ func (d *differ) comparePaths(a, b string, top bool) (changes []repo.Change) {
 		return d.comparePaths(names[0], names[1], true)
 	}
 	old, fresh := d.outsideEntry(choose(folders[0], "", names[0])), d.outsideEntry(choose(folders[1], "", names[1]))
-	if d.shapes&showPatch != 0 || !top || d.shapes&(showNames|showStatus) != 0 {
+	if d.shapes&(showPatch|showNames|showStatus) != 0 {
 		old.Path, fresh.Path = choose(old.Mode == 0, fresh.Path, old.Path), choose(fresh.Mode == 0, old.Path, fresh.Path)
 	}
 	changes = d.blobChange(old, fresh)

@@ -57,7 +57,9 @@ func (d *differ) shown(path string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(path, d.relative), "/")
 }
 
-func (d *differ) name(path string) string { return choose(d.nul, d.shown(path), d.quote(d.shown(path))) }
+func (d *differ) name(path string) string {
+	return choose(d.nul, d.shown(path), d.quote(d.shown(path)))
+}
 
 func (d *differ) patch(c repo.Change) diff.Patch {
 	file := func(e repo.Entry) diff.File {
@@ -66,7 +68,6 @@ func (d *differ) patch(c repo.Change) diff.Patch {
 	return diff.Patch{Old: file(c.Old), New: file(c.New), Similarity: c.Score, Copy: c.Status == 'C', Unrelated: c.Score == 0,
 		Binary: !d.noIndex && d.Attribute(c.New.Path, "diff") == "unset"}
 }
-
 
 // headingTest returns what tells the first line of a function in a file.
 func (d *differ) headingTest(path string) func(string) bool {
@@ -87,7 +88,9 @@ func (d *differ) headingTest(path string) func(string) bool {
 func (d *differ) listChange(c repo.Change) {
 	gap := choose(d.nul, "\x00", "\t")
 	if d.shapes&showRaw != 0 {
-		id := func(e repo.Entry) string { return d.Abbrev(choose(e.Disk && !d.Index().Files.Get(e.Path).Same(e) || c.Status == 'U', repo.ID{}, e.ID), d.digits) }
+		id := func(e repo.Entry) string {
+			return d.Abbrev(choose(e.Disk && !d.Index().Files.Get(e.Path).Same(e) || c.Status == 'U', repo.ID{}, e.ID), d.digits)
+		}
 		d.out.Printf(":%06o %06o %s %s ", c.Old.Mode, c.New.Mode, id(c.Old), id(c.New))
 	}
 	if d.shapes&showNames == 0 {

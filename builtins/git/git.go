@@ -285,7 +285,9 @@ func (g *git) toggled(yes, no string, fallback bool) bool {
 	return last == yes || last == "" && fallback
 }
 
-func (g *git) quote(path string) string { return diff.Quote(path, !g.Config.Bool("core.quotepath", true)) }
+func (g *git) quote(path string) string {
+	return diff.Quote(path, !g.Config.Bool("core.quotepath", true))
+}
 
 // printPath prints a path and ends the line, in the manner of -z if that was given.
 func (g *git) printPath(before, path string) {

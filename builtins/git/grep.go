@@ -113,7 +113,9 @@ func (s *searcher) files(source string, files repo.Files, onDisk bool) {
 // selected returns the numbers, from 0, of the lines that are selected.
 func (s *searcher) selected(text string) (numbers []int) {
 	data, line := regex.Bytes(text), 0
-	matchesAll := func(data []byte) bool { return !slices.ContainsFunc(s.each, func(re *regex.Regexp) bool { return !re.Match(data) }) }
+	matchesAll := func(data []byte) bool {
+		return !slices.ContainsFunc(s.each, func(re *regex.Regexp) bool { return !re.Match(data) })
+	}
 	inverts, perLine := s.o.Has("v"), s.o.Has("and")
 	for at := 0; at < len(data) && (at > 0 || matchesAll(data)); line++ {
 		start, end := s.any.FindLine(data, at)

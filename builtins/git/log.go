@@ -55,8 +55,8 @@ type logger struct {
 	d                    *differ
 	graph                *graph.Graph[*repo.Node]
 	spec                 repo.Pathspec // of the changes that are shown
-	followed map[*repo.Node][]repo.Change
-	merges               string        // m, c, cc or first
+	followed             map[*repo.Node][]repo.Change
+	merges               string // m, c, cc or first
 	abbreviate, decorate bool
 	started, unended     bool
 	midLine              bool

@@ -84,7 +84,9 @@ func (g *git) takeNumbered() bool {
 	return given
 }
 
-func isASCII(text string) bool { return !strings.ContainsFunc(text, func(c rune) bool { return c >= utf8.RuneSelf }) }
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(c rune) bool { return c >= utf8.RuneSelf })
+}
 
 // mailHeader appends text to the start of a header, folded and if need be encoded as mail requires.
 func mailHeader(line, text, plain string) (folded string) {

@@ -60,6 +60,10 @@ func (f *filePatch) reverse() {
 
 func (f *filePatch) name() string { return cmp.Or(f.names[1], f.names[0]) }
 
+func (f *filePatch) title() string {
+	return choose(f.names[0] == "" || f.names[0] == f.name(), "", f.names[0]+" => ") + f.name()
+}
+
 type patchParser struct {
 	*git
 	lines    []string

@@ -217,7 +217,9 @@ func (g *git) listTree(tree repo.ID, dir string, paths []string) {
 	for e := range g.Tree(tree) {
 		name, isTree := dir+e.Path, e.Mode == repo.Folder
 		leads := isTree && slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, name+"/") })
-		selected := slices.ContainsFunc(paths, func(path string) bool { return path == "" || name == path || strings.HasPrefix(name, strings.TrimSuffix(path, "/")+"/") })
+		selected := slices.ContainsFunc(paths, func(path string) bool {
+			return path == "" || name == path || strings.HasPrefix(name, strings.TrimSuffix(path, "/")+"/")
+		})
 		enters := leads || isTree && selected && o.Has("r")
 		if (leads || selected) && !g.Hidden(name) && (!enters || o.Has("t") || o.Has("d") && o.Has("r")) && (e.Kind() != "blob" || !o.Has("d")) {
 			id, size := g.Abbrev(e.ID, o.Int("abbrev", choose(o.Has("abbrev"), 0, 40), 0, "number")), choose(o.Has("l"), "       -", "")

@@ -142,7 +142,9 @@ func (g *git) planRebase(upstream, tip repo.ID) (steps []step) {
 		}
 		s, at := step{"pick", n.ID, n.Subject()}, len(steps)
 		if verb, target, ok := strings.Cut(s.text, "! "); ok && (verb == "fixup" || verb == "squash") && g.o.Has("i") && (g.o.Has("autosquash") || g.Config.Bool("rebase.autosquash", false)) {
-			if i := slices.IndexFunc(steps, func(s step) bool { return strings.HasPrefix(s.text, target) || strings.HasPrefix(s.id.String(), target) }); i >= 0 {
+			if i := slices.IndexFunc(steps, func(s step) bool {
+				return strings.HasPrefix(s.text, target) || strings.HasPrefix(s.id.String(), target)
+			}); i >= 0 {
 				for s.verb, at = verb, i+1; at < len(steps) && steps[at].verb != "pick"; {
 					at++
 				}

@@ -41,7 +41,8 @@ func (g *git) selectRefs(refs []repo.Ref, section string, matches func(patterns 
 		if test != "contains" && test != "merged" && test != "points-at" {
 			continue
 		} else if !option.HasValue && option.Position < len(patterns) {
-			option.Value, patterns = patterns[option.Position], slices.Delete(patterns, option.Position, option.Position+1)
+			option.Value = patterns[option.Position]
+			patterns = slices.Delete(patterns, option.Position, option.Position+1)
 		}
 		other := g.resolve(cmp.Or(option.Value, "HEAD"), "commit", "malformed object name %s")
 		refs = slices.DeleteFunc(refs, func(ref repo.Ref) bool {

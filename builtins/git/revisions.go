@@ -237,14 +237,18 @@ func (h *history) readFilters() {
 			if !ok {
 				fatalf("invalid date format: %s", option.Value)
 			}
-			h.keep(func(n *repo.Node) bool { return cmp.Compare(n.Committer.When, when.Unix()) != choose(name == "since", -1, 1) })
+			h.keep(func(n *repo.Node) bool {
+				return cmp.Compare(n.Committer.When, when.Unix()) != choose(name == "since", -1, 1)
+			})
 		}
 	}
 	syntax := regex.Options{IgnoreCase: o.Has("i"), Multiline: true, Syntax: syntaxOf(o.Last("E", "F", "P"))}
 	for _, role := range []string{"author", "committer"} {
 		if patterns := o.Values(role); patterns != nil {
 			re := h.compile(patterns, syntax)
-			h.keep(func(n *repo.Node) bool { return re.MatchString(h.mapped(choose(role == "author", n.Author, n.Committer)).Who()) })
+			h.keep(func(n *repo.Node) bool {
+				return re.MatchString(h.mapped(choose(role == "author", n.Author, n.Committer)).Who())
+			})
 		}
 	}
 	if patterns := o.Values("grep"); patterns != nil {

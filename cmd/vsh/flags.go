@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/builtins/git"
 	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/gitignore"
 	"github.com/vsh/vsh/internal/units"
@@ -59,6 +60,7 @@ func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) 
 	f := pflag.NewFlagSet("vsh", pflag.ContinueOnError)
 	s := &settings{flags: f}
 	c := &s.config
+	c.Commands = map[string]proc.Command{"git": git.Command}
 	f.SortFlags = false
 	f.SetInterspersed(false)
 	f.SetOutput(io.Discard)

@@ -64,7 +64,7 @@ type Repo struct {
 	index      *Index
 	attributes map[string][]attributeLine
 	ignores    map[string]*ignoreFile
-	lent map[ID]string
+	lent       map[ID]string
 	plainDir   string // a folder that was last found to have no symlink above it
 	kept       int    // bytes of caches, which outlive a Scope
 }

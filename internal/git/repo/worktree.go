@@ -149,7 +149,7 @@ type Scan struct {
 	Spec      Pathspec
 	Folders   bool // a folder with no tracked file is listed in place of its files
 	Empty     bool // even if it has none
-	Pure bool // but not if it holds an ignored file
+	Pure      bool // but not if it holds an ignored file
 	Ignored   bool // ignored files are listed too
 	NoIgnores bool // nothing counts as ignored
 	Extra     gitignore.Rules
