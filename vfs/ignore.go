@@ -50,6 +50,8 @@ func (v *View) hides(p *place) bool {
 	switch {
 	case m.ignore == nil:
 		return false
+	case !v.unsealed && !v.fs.config.Unsealed && m.isIndexOfStore(path):
+		return true
 	case !p.exists: // either kind, so that the answer does not tell whether it exists
 		return m.ignores(path, false) || m.ignores(path, true)
 	case m.ignores(path, p.kind.IsDir()):
@@ -63,10 +65,20 @@ func (v *View) hides(p *place) bool {
 }
 
 // isObjectStore reports whether path is where a git repository, or one of its submodules,
-// keeps the content of every file that it ever had, or the index that gives such content a name.
+// keeps the content of every file that it ever had.
 func isObjectStore(path string) bool {
 	dir, name := splitLower(path)
-	return name == "index" && strings.HasSuffix(dir, ".git") || name == "objects" && (strings.HasSuffix(dir, ".git") || strings.Contains(dir, ".git/modules/") || strings.HasSuffix(dir, ".git/lfs"))
+	return name == "objects" && (strings.HasSuffix(dir, ".git") || strings.Contains(dir, ".git/modules/") || strings.HasSuffix(dir, ".git/lfs"))
+}
+
+// isIndexOfStore reports whether path is the index beside an object store of the host. It is sealed
+// with the store, as whoever writes it can give any object a visible name.
+func (m *mount) isIndexOfStore(path string) bool {
+	if m.layer == nil || !strings.HasSuffix(path, ".git/index") {
+		return false
+	}
+	_, err := m.layer.kind(strings.TrimSuffix(path, "index") + "objects")
+	return err == nil
 }
 
 // isAlias reports whether the host took p's name for another, as one that folds letter case

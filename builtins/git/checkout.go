@@ -199,14 +199,23 @@ func (g *git) moveFiles(from, to repo.ID) {
 		g.Reset(g.FilesOf(to), true)
 		return
 	}
-	if conflicts := g.Index().Files.Conflicts(); conflicts != nil {
+	if g.Index().Files.Conflicts() != nil {
 		g.notef("error: you need to resolve your current index first")
-		g.Stdout.Println(strings.Join(conflicts, ": needs merge\n"), ": needs merge")
+		g.listUnmerged()
 		exit(1)
 	}
 	if g.blocked(g.Switch(g.FilesOf(from), g.FilesOf(to)), "checkout") {
 		exit(1)
 	}
+}
+
+// listUnmerged prints the paths that are in conflict, and reports whether there are any.
+func (g *git) listUnmerged() bool {
+	conflicts := g.Index().Files.Conflicts()
+	for _, path := range conflicts {
+		g.Stdout.Println(path, ": needs merge")
+	}
+	return conflicts != nil
 }
 
 // blocked reports whether there are obstacles to a checkout or a merge, and lists them.

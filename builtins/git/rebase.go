@@ -81,6 +81,7 @@ func (g *git) setAside() (stash repo.ID) {
 			return c.ID
 		}
 	}
+	g.listUnmerged()
 	unstaged, staged := g.Unstaged(nil) != nil, g.Compare(g.FilesOf(g.Head()), g.Index().Files, nil) != nil
 	if unstaged || staged {
 		g.failf(1, "error: cannot rebase: %s\n%serror: Please commit or stash them.", choose(unstaged, "You have unstaged changes.", "Your index contains uncommitted changes."),
@@ -313,8 +314,8 @@ func (g *git) resumeRebase(action string) {
 	case "skip":
 		g.Reset(g.FilesOf(g.Head()), true)
 	case "continue":
-		if conflicts := g.Index().Files.Conflicts(); conflicts != nil || g.Unstaged(nil) != nil {
-			g.Stdout.Println(strings.Join(append(conflicts, ""), ": needs merge\n"), "You must edit all merge conflicts and then\nmark them as resolved using git add")
+		if g.listUnmerged() || g.Unstaged(nil) != nil {
+			g.Stdout.Println("You must edit all merge conflicts and then\nmark them as resolved using git add")
 			exit(1)
 		} else if g.StoreTree(g.Index().Files) == g.TreeOf(g.Head()) {
 			break

@@ -123,8 +123,7 @@ func (g *git) makeStash(message string, spec repo.Pathspec, untracked []string) 
 	head, index := g.Head(), g.Index().Files
 	if head.IsZero() {
 		g.failf(1, "You do not have the initial commit yet")
-	} else if conflicts := index.Conflicts(); conflicts != nil {
-		g.Stdout.Println(strings.Join(conflicts, ": needs merge\n"), ": needs merge")
+	} else if g.listUnmerged() {
 		exit(1)
 	}
 	var changed, originals repo.Files
@@ -133,7 +132,7 @@ func (g *git) makeStash(message string, spec repo.Pathspec, untracked []string) 
 			changed, originals = append(changed, g.Absorb(disk)), append(originals, row[0])
 		}
 	}
-	if g.requireMatches(spec); changed == nil && untracked == nil {
+	if g.requireMatches(spec); changed == nil && len(untracked) == 0 {
 		return nil, nil
 	}
 	author, known := g.Identity("author")
@@ -158,7 +157,7 @@ func (g *git) stashPush(message string, spec repo.Pathspec) {
 	var untracked []string
 	if g.o.Has("u", "a") {
 		untracked, _ = g.Others(repo.Scan{Spec: spec, NoIgnores: g.o.Has("a")})
-		untracked = append([]string(nil), slices.DeleteFunc(untracked, func(name string) bool { return strings.HasSuffix(name, "/") })...)
+		untracked = append([]string{}, slices.DeleteFunc(untracked, func(name string) bool { return strings.HasSuffix(name, "/") })...)
 	}
 	c, originals := g.makeStash(message, spec, untracked)
 	if c == nil {
@@ -183,8 +182,7 @@ func (g *git) stashPush(message string, spec repo.Pathspec) {
 
 // applyStash merges a stash into the work tree, and reports whether that went without a conflict.
 func (g *git) applyStash(c *repo.Commit, withIndex bool) bool {
-	if conflicts := g.Index().Files.Conflicts(); conflicts != nil {
-		g.Stdout.Println(strings.Join(conflicts, ": needs merge\n"), ": needs merge")
+	if g.listUnmerged() {
 		exit(1)
 	}
 	base, index := g.FilesOf(c.Parent()), g.Index().Files

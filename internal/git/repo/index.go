@@ -68,7 +68,7 @@ func (r *Repo) Index() *Index {
 		Fatalf("%s: index file open failed: %v", r.indexPath(), err)
 	}
 	r.index = &Index{r.parseIndex(data), info.ModTime()}
-	if r.kept += r.Meter.Held() - held; r.Sealed && r.isDenied("index") {
+	if r.kept += r.Meter.Held() - held; r.Sealed {
 		for _, e := range r.index.Files {
 			if !r.Hidden(e.Path) {
 				r.clear(e.ID)
@@ -170,7 +170,7 @@ func (r *Repo) SetIndex(files Files) {
 		data = append(data, make([]byte, 8-(len(data)-start)%8)...)
 	}
 	sum, name := sha1.Sum(data), r.indexPath()
-	if data = append(data, sum[:]...); r.Sealed { // a file renamed over the index would not be sealed
+	if data = append(data, sum[:]...); r.Sealed { // the lock file is not sealed, so it must not become the index
 		r.lock(name, asString(data))
 		_ = r.FS.Unlink(name + ".lock")
 		if err := r.store.WriteFile(name, data, 0o666); err != nil {

@@ -32,7 +32,7 @@ func (r *Repo) isDenied(name string) bool {
 }
 
 func (r *Repo) openSeal() {
-	if r.store, r.hides = r.FS, r.FS.Ignores(); r.hides == nil || !r.isDenied("objects") {
+	if r.store, r.hides = r.FS, r.FS.Ignores(); r.hides == nil || !r.isDenied("objects") || !r.isDenied("index") {
 		return
 	}
 	if r.Unsealed == nil || r.Common != r.Dir || r.Dir != r.Root+"/.git" || r.Getenv("GIT_INDEX_FILE") != "" {
@@ -84,12 +84,7 @@ func (r *Repo) mayRead(id ID) bool {
 	if !r.Sealed || r.cleared[id] {
 		return true
 	}
-	for _, e := range r.Index().Files {
-		if e.ID == id && !r.Hidden(e.Path) {
-			r.OnDisk(Entry{Path: e.Path}) // an index that a script could have written proves nothing, but the file does
-		}
-	}
-	if r.clearsByRoots(id) {
+	if r.Index(); r.clearsByRoots(id) { // reading the index clears its visible files
 		return true
 	}
 	w := r.NewWalk()
