@@ -108,7 +108,7 @@ func start(p *proc.Proc, args []string, overrides []repo.Setting) {
 const (
 	networkCommands = " fetch pull push ls-remote send-email request-pull "
 	absentCommands  = " archive bisect bundle cherry count-objects difftool fast-export fast-import filter-branch fsck lfs maintenance mergetool name-rev notes pack-refs range-diff " +
-		"read-tree replace rerere show-branch sparse-checkout submodule verify-commit verify-tag worktree checkout-index mktree patch-id "
+		"read-tree replace rerere show-branch sparse-checkout submodule verify-commit verify-tag worktree gc prune repack var whatchanged check-attr checkout-index mktree patch-id "
 )
 
 func (g *git) dispatch(name string, args []string) {

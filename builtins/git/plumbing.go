@@ -42,7 +42,7 @@ func (g *git) revParse() {
 		case "--short":
 			p.digits, verifies = repo.Number(value), true
 		case "--abbrev-ref", "--symbolic-full-name", "--symbolic":
-			p.names = name
+			p.names = choose(p.names == "--abbrev-ref", p.names, name)
 		case "--all", "--branches", "--tags", "--remotes":
 			for _, ref := range g.Refs(map[string]string{"--all": "refs/", "--branches": "refs/heads/", "--tags": "refs/tags/", "--remotes": "refs/remotes/"}[name]) {
 				p.print("", ref.Name)
@@ -82,8 +82,8 @@ func (p revParser) operand(name string) {
 	switch {
 	case !p.isRevision(name):
 		if !p.looksLikePath(name) {
-			defer p.Stdout.Println(name)
-			p.unknownRevision(name)
+			p.notef("fatal: %s", repo.Try(func() { p.unknownRevision(name) }))
+			defer exit(exitFatal)
 		}
 		p.Stdout.Println(name)
 	case dots > 0:
@@ -205,9 +205,7 @@ func (g *git) lsTree() {
 	if g.o.Has("full-tree") {
 		g.Prefix = ""
 	}
-	g.listTree(tree, "", mapSlice(choose(len(args) == 1, []string{"."}, args[1:]), func(name string) string {
-		return g.Within(choose(name == "." || name == "..", name+"/", name))
-	}))
+	g.listTree(tree, "", mapSlice(choose(len(args) == 1, []string{"."}, args[1:]), g.Within))
 }
 
 func (g *git) listTree(tree repo.ID, dir string, paths []string) {

@@ -317,7 +317,7 @@ func (p *pretty) placeholder(code string, e entry) (string, int) {
 		if strings.HasPrefix(code, "(trailers") {
 			return trailers(e.Message, arguments), len(arguments) + 1
 		} else if code[0] == 'G' || strings.HasPrefix(code, "w(") || strings.HasPrefix(code, "(describe") {
-			p.Unsupported("the placeholder %" + strings.TrimRight(code[:2], "\x00"))
+			p.Unsupported("a placeholder for signatures, wrapping or describe")
 		}
 	}
 	return "", 0

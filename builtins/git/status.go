@@ -258,7 +258,8 @@ func (s *status) name(path string) string { return s.quote(s.Relative(path)) }
 func (s *status) changeLines(changes []repo.Change) (lines []string) {
 	for _, c := range changes {
 		label := []string{"new file:", "deleted:", "modified:", "typechange:", "renamed:", "copied:"}[strings.IndexByte("ADMTRC", c.Status)]
-		lines = append(lines, fmt.Sprintf("%-12s%s%s", label, choose(c.Score > 0, s.name(c.Old.Path)+" -> ", ""), s.name(c.New.Path)))
+		moved := c.Status == 'M' && c.New.Mode == repo.Gitlink && s.Index().Files.Get(c.New.Path).ID != c.New.ID
+		lines = append(lines, fmt.Sprintf("%-12s%s%s%s", label, choose(c.Score > 0, s.name(c.Old.Path)+" -> ", ""), s.name(c.New.Path), choose(moved, " (new commits)", "")))
 	}
 	return lines
 }

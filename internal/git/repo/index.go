@@ -23,8 +23,11 @@ func statOf(info *vfs.Info) stat {
 	return stat{uint32(changed.Unix()), uint32(changed.Nanosecond()), uint32(modified.Unix()), uint32(modified.Nanosecond()), statSize: uint32(info.Size())}
 }
 
-func (s stat) matches(other stat) bool {
-	return [4]uint32(s[:]) == [4]uint32(other[:]) && s[statSize] == other[statSize]
+// matches reports whether a file is as the index noted it. The filesystem gives a host file's
+// mtime for its ctime too, so an equal ctime says nothing.
+func (s stat) matches(noted stat) bool {
+	changed, modified := [2]uint32(s[:2]), [2]uint32(s[2:4])
+	return s[statSize] == noted[statSize] && modified == [2]uint32(noted[2:4]) && (changed == modified || changed == [2]uint32(noted[:2]))
 }
 
 // An Index is the staged files.

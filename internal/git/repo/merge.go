@@ -71,9 +71,14 @@ func (r *Repo) MergeFiles(base, ours, theirs Files, o diff.MergeOptions) Merge {
 			files[path] = trio(row)
 		}
 	}
-	m.followRenames(files, [3]map[string]string{nil, m.renames(base, ours), m.renames(base, theirs)})
+	renamed := [3]map[string]string{nil, m.renames(base, ours), m.renames(base, theirs)}
+	doubtful := m.followFolders(files, renamed, [3]Files{base, ours, theirs})
+	m.followRenames(files, renamed)
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		m.file(path, files[path])
+		stages := len(m.Stages)
+		if m.file(path, files[path]); doubtful[path] && len(m.Stages) == stages {
+			m.conflict(path, Entry{}, files[path])
+		}
 	}
 	m.Result = append(m.Result, settled...)
 	m.Result.Sort()
@@ -94,6 +99,61 @@ func (m *merger) renames(base, side Files) map[string]string {
 		}
 	}
 	return renamed
+}
+
+// renamedFolders returns where most files of each folder went that a side no longer has.
+func renamedFolders(renamed map[string]string, side Files) map[string]string {
+	votes, folders := map[[2]string]int{}, map[string]string{}
+	for from, to := range renamed {
+		for from, to = parentDir(from), parentDir(to); from != "" && len(side.Under(from[:len(from)-1])) == 0; from, to = parentDir(from), parentDir(to) {
+			if votes[[2]string{from, to}]++; to == "" || from[len(parentDir(from)):] != to[len(parentDir(to)):] {
+				break
+			}
+		}
+	}
+	most := map[string]int{}
+	for move, n := range votes {
+		if n > most[move[0]] {
+			folders[move[0]], most[move[0]] = move[1], n
+		} else if n == most[move[0]] {
+			delete(folders, move[0])
+		}
+	}
+	return folders
+}
+
+// followFolders moves the files that one side put in a folder which the other renamed. It returns
+// the new paths that the user must confirm.
+func (m *merger) followFolders(files map[string]trio, renamed [3]map[string]string, sides [3]Files) map[string]bool {
+	doubtful, confirms := map[string]bool{}, cmp.Or(m.Config.Get("merge.directoryrenames"), "conflict") == "conflict"
+	for side := 1; side <= 2 && m.Config.Bool("merge.directoryrenames", true); side++ {
+		folders, origins := renamedFolders(renamed[3-side], sides[3-side]), map[string]string{}
+		for from, to := range renamed[side] {
+			origins[to] = from
+		}
+		for _, path := range slices.Sorted(maps.Keys(files)) {
+			t, dir := files[path], parentDir(path)
+			for _, ok := folders[dir]; !ok && dir != ""; _, ok = folders[dir] {
+				dir = parentDir(dir)
+			}
+			to := folders[dir] + path[len(dir):]
+			if _, taken := files[to]; taken || t[0].Mode+t[3-side].Mode != 0 || doubtful[path] || sides[side].Get(to).Mode != 0 {
+				continue
+			}
+			how := path + " added"
+			if from := origins[path]; from != "" {
+				how, renamed[side][from] = from+" renamed to "+path, to
+			}
+			delete(files, path)
+			if files[to], doubtful[to] = t, confirms; confirms {
+				m.notef(to, "CONFLICT (file location): %s in %s%s inside a directory that was renamed in %s, suggesting it should perhaps be moved to %s.",
+					how, m.label(side), strings.Repeat(",", min(1, len(origins[path]))), m.label(3-side), to)
+			} else {
+				m.notef(to, "Path updated: %s in %s inside a directory that was renamed in %s; moving it to %s.", how, m.label(side), m.label(3-side), to)
+			}
+		}
+	}
+	return doubtful
 }
 
 // followRenames brings the versions of each renamed file together at its new path.

@@ -87,7 +87,7 @@ func (r *Repo) Within(name string) string {
 		Fatalf("%s: '%s' is outside repository at '%s'", name, name, r.Root)
 	} else if inside == "." || inside == "" {
 		return ""
-	} else if strings.HasSuffix(name, "/") {
+	} else if strings.HasSuffix(name, "/") || path.Base(name) == "." || path.Base(name) == ".." {
 		inside += "/"
 	}
 	return inside

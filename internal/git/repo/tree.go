@@ -245,14 +245,30 @@ func (r *Repo) Lookup(tree ID, path string) Entry {
 }
 
 // Files returns all the files of a tree.
-func (r *Repo) Files(tree ID) Files { return r.appendFiles(nil, tree, "") }
+func (r *Repo) Files(tree ID) Files {
+	// Hashing the folders of the index costs far less than unpacking the trees that equal them.
+	staged := map[treeAt]Files{}
+	r.buildTree(r.Index().Files, "", func(data, dir string, files Files) ID {
+		id := Hash("tree", data)
+		staged[treeAt{id, dir}] = files
+		return id
+	})
+	return r.appendFiles(nil, tree, "", staged)
+}
 
-func (r *Repo) appendFiles(files Files, tree ID, dir string) Files {
+func (r *Repo) appendFiles(files Files, tree ID, dir string, staged map[treeAt]Files) Files {
+	if known, ok := staged[treeAt{tree, dir}]; ok {
+		files = budget.Grow(r.Meter, files, len(known), entrySize)
+		for _, e := range known {
+			files = append(files, Entry{Path: e.Path, ID: e.ID, Mode: e.Mode})
+		}
+		return files
+	}
 	r.Meter.Call()
 	defer r.Meter.Return()
 	for e := range r.Tree(tree) {
 		if e.Path = dir + e.Path; e.Mode == Folder {
-			files = r.appendFiles(files, e.ID, e.Path+"/")
+			files = r.appendFiles(files, e.ID, e.Path+"/", staged)
 		} else {
 			r.Meter.Reserve(len(e.Path))
 			files = append(budget.Grow(r.Meter, files, 1, entrySize), e)
@@ -269,22 +285,25 @@ func (r *Repo) StoreTree(files Files) ID {
 	if conflicts := files.Conflicts(); conflicts != nil {
 		Fatalf("cannot write a tree: %s is unmerged", conflicts[0])
 	}
-	return r.storeTree(slices.DeleteFunc(slices.Clone(files), func(e Entry) bool { return e.Intent }), 0)
+	files = slices.DeleteFunc(slices.Clone(files), func(e Entry) bool { return e.Intent })
+	return r.buildTree(files, "", func(data, _ string, _ Files) ID { return r.Store("tree", data) })
 }
 
-func (r *Repo) storeTree(files Files, depth int) ID {
+// buildTree encodes the trees of a folder, the innermost first, and has finish give each its id.
+func (r *Repo) buildTree(all Files, dir string, finish func(data, dir string, files Files) ID) ID {
+	r.Meter.Work(len(all) / 4)
 	r.Meter.Call()
 	defer r.Meter.Return()
 	var data []byte
-	for len(files) > 0 {
+	for files := all; len(files) > 0; {
 		e, n := files[0], 1
-		name, _, nested := strings.Cut(e.Path[depth:], "/")
+		name, _, nested := strings.Cut(e.Path[len(dir):], "/")
 		if nested {
-			n = len(files.Under(e.Path[:depth+len(name)]))
-			e = Entry{Mode: Folder, ID: r.storeTree(files[:n], depth+len(name)+1)}
+			n = len(files.Under(dir + name))
+			e = Entry{Mode: Folder, ID: r.buildTree(files[:n], dir+name+"/", finish)}
 		}
 		data = append(append(strconv.AppendUint(data, uint64(e.Mode), 8), ' '), name...)
 		data, files = append(append(data, 0), e.ID[:]...), files[n:]
 	}
-	return r.Store("tree", asString(data))
+	return finish(asString(data), dir, all)
 }

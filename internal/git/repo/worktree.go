@@ -136,7 +136,12 @@ func (r *Repo) WorkFiles(spec Pathspec) Files {
 	staged := r.Select(r.Index().Files, spec)
 	r.Meter.Reserve(len(staged) * entrySize)
 	files := make(Files, 0, len(staged))
-	for _, row := range Zip(staged) {
+	listed := map[string]bool{}
+	for name, row := range Zip(staged) {
+		if dir := parentDir(name); spec == nil && !listed[dir] {
+			listed[dir] = true
+			_, _ = r.FS.ReadDir(r.Full(dir)) // the filesystem then knows the files' types, and asks the host half as often
+		}
 		if e := r.OnDisk(row[0]); e.Mode != 0 {
 			files = append(files, e)
 		}
@@ -170,7 +175,7 @@ func (r *Repo) scan(s Scan, dir string, tracked Files, inIgnored bool) (untracke
 	for _, e := range entries {
 		name, isDir := dir+e.Name, e.Type.IsDir()
 		r.Meter.Work(4)
-		if mode := tracked.Get(name).Mode; e.Name == ".git" || mode != 0 && (!isDir || mode == Gitlink) || e.Type&^(fs.ModeDir|fs.ModeSymlink) != 0 ||
+		if mode := tracked.Get(name).Mode; e.Name == ".git" || mode != 0 && (!isDir || mode == Gitlink || s.Folders) || e.Type&^(fs.ModeDir|fs.ModeSymlink) != 0 ||
 			isDir && !s.Spec.Enters(name+"/") {
 			continue
 		}
