@@ -25,6 +25,7 @@ const synopsis = `Usage: vsh [flags] -c SCRIPT [NAME [ARG...]]
        vsh mcp [flags]               (a server for agents)
        vsh serve [flags]             (shells for many tenants, over HTTP)
        vsh tools list|add|remove     (packs of WASI tools, such as Python)
+       vsh completion bash|zsh|fish  (a script for the host's shell)
 
 Run bash in a sandbox. Scripts see only the workspace, and their writes stay in memory.
 

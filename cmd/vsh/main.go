@@ -38,14 +38,17 @@ func (p program) fail(status int, err error) int {
 func message(err error) string { return strings.TrimPrefix(err.Error(), "vsh: ") }
 
 func (p program) run(ctx context.Context, args []string) int {
-	if len(args) > 0 && args[0] == "tools" {
-		return p.tools(args[1:])
-	}
-	if len(args) > 0 && args[0] == "mcp" {
-		return p.mcp(ctx, args[1:])
-	}
-	if len(args) > 0 && args[0] == "serve" {
-		return p.serve(ctx, args[1:])
+	if len(args) > 0 {
+		switch args[0] {
+		case "tools":
+			return p.tools(args[1:])
+		case "mcp":
+			return p.mcp(ctx, args[1:])
+		case "serve":
+			return p.serve(ctx, args[1:])
+		case "completion":
+			return p.completion(args[1:])
+		}
 	}
 	s, err := parseFlags(args)
 	switch {

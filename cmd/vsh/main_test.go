@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"sync"
@@ -87,4 +89,21 @@ func TestInvocationsTakeTurnsWithAState(t *testing.T) {
 	info, err := os.Stat(state)
 	require.NoError(t, err)
 	assert.EqualValues(t, 40, info.Size())
+}
+
+func TestCompletionKnowsTheFlags(t *testing.T) {
+	for shell, want := range map[string]string{"bash": " --read-only ", "zsh": " --read-only ", "fish": "-l read-only -d"} {
+		assert.Contains(t, invoke(t, nil, "completion", shell).stdout, want)
+	}
+	assert.Equal(t, 2, invoke(t, nil, "completion", "csh").status)
+}
+
+func TestTheNetworkIsShutUntilAFlagOpensIt(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.Header.Get("X-Key")) }))
+	defer server.Close()
+	shut := invoke(t, nil, "-c", "curl "+server.URL)
+	assert.Equal(t, 127, shut.status)
+	assert.Contains(t, shut.stderr, "--allow-net")
+	t.Setenv("KEY", "sent")
+	assert.Equal(t, outcome{0, "sent", ""}, invoke(t, nil, "--allow-net", server.URL, "--net-header", server.URL+" X-Key=KEY", "-c", "curl "+server.URL))
 }
