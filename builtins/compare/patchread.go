@@ -134,9 +134,10 @@ func (r *patchReader) next() *filePatch {
 func (r *patchReader) settle(named [3]patchSide) {
 	fields := strings.Fields(r.peek(0) + " . .")
 	empty := [2]bool{fields[1] == "-0,0" || fields[1] == "-0", fields[2] == "+0,0" || fields[2] == "+0"}
-	if r.format == 'c' {
+	switch r.format {
+	case 'c':
 		empty = [2]bool{strings.HasPrefix(r.peek(1), "*** 0 "), named[1].nothing != 0}
-	} else if r.format == 'n' {
+	case 'n':
 		empty = [2]bool{named[0].nothing != 0, named[1].nothing != 0}
 	}
 	for i := range r.sides {

@@ -72,9 +72,10 @@ func (g *git) add() {
 
 func (g *git) newEntry(name string) repo.Entry {
 	e := g.OnDisk(repo.Entry{Path: strings.TrimSuffix(name, "/")})
-	if e.Mode == 0 {
+	switch e.Mode {
+	case 0:
 		g.failf(exitFatal, "error: '%s' does not have a commit checked out\nfatal: adding files failed", name)
-	} else if e.Mode == repo.Gitlink {
+	case repo.Gitlink:
 		g.notef("warning: adding embedded git repository: %s", e.Path)
 	}
 	return e

@@ -66,7 +66,8 @@ func (g *git) diffTree() {
 	if len(names) == 0 || len(names) > 2 {
 		g.Usagef("one or two trees are needed")
 	}
-	from, to, header := repo.ID{}, g.resolve(names[len(names)-1], "tree", "bad object %s"), ""
+	var from repo.ID
+	to, header := g.resolve(names[len(names)-1], "tree", "bad object %s"), ""
 	if len(names) == 2 {
 		from = g.resolve(names[0], "tree", "bad object %s")
 	} else if c := g.Commit(g.resolve(names[0], "commit", "bad object %s")); len(c.Parents) > 1 || c.Parents == nil && !g.o.Has("root") {

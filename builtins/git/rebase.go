@@ -211,7 +211,7 @@ func (g *git) runRebase(steps []step) {
 		g.Write(rebaseDir+"done", done)
 		g.Write(rebaseDir+"git-rebase-todo", formatSteps(steps[i+1:], repo.ID.String))
 		if n := strings.Count(done, "\n"); !g.quiet && s.verb != "noop" {
-			_, _ = g.Stderr.WriteString(fmt.Sprintf("Rebasing (%d/%d)\r", n, n+len(steps)-i-1))
+			_, _ = fmt.Fprintf(g.Stderr, "Rebasing (%d/%d)\r", n, n+len(steps)-i-1)
 		}
 		switch s.verb {
 		case "break":

@@ -119,16 +119,17 @@ const keyLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 // parseConfig returns a file's settings, and its section headers as keys with no name.
 func (r *Repo) parseConfig(file, text string) (all Config) {
 	section, rest := "", strings.TrimPrefix(text, "\uFEFF")
-	for ok := true; ; {
+	for {
+		var ok bool
 		if rest = strings.TrimLeft(rest, " \t\r\n"); rest == "" {
 			return all
 		}
 		s := Setting{File: file, start: len(text) - len(rest)}
-		switch after := strings.TrimLeft(rest, keyLetters); {
-		case rest[0] == '#' || rest[0] == ';':
+		switch after := strings.TrimLeft(rest, keyLetters); rest[0] {
+		case '#', ';':
 			_, rest, _ = strings.Cut(rest, "\n")
 			continue
-		case rest[0] == '[':
+		case '[':
 			section, rest, ok = parseSection(rest[1:])
 			s.Key = section
 		default:

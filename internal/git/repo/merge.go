@@ -140,16 +140,17 @@ func (m *merger) followFolders(files map[string]trio, renamed [3]map[string]stri
 			if _, taken := files[to]; taken || t[0].Mode+t[3-side].Mode != 0 || doubtful[path] || sides[side].Get(to).Mode != 0 {
 				continue
 			}
-			how := path + " added"
-			if from := origins[path]; from != "" {
-				how, renamed[side][from] = from+" renamed to "+path, to
+			how := path + " added in " + m.label(side)
+			if from := origins[path]; files[from][0].Same(files[from][3-side]) { // git does not look for a rename that cannot matter
+				delete(renamed[side], from)
+			} else {
+				how, renamed[side][from] = from+" renamed to "+path+" in "+m.label(side)+",", to
 			}
 			delete(files, path)
 			if files[to], doubtful[to] = t, confirms; confirms {
-				m.notef(to, "CONFLICT (file location): %s in %s%s inside a directory that was renamed in %s, suggesting it should perhaps be moved to %s.",
-					how, m.label(side), strings.Repeat(",", min(1, len(origins[path]))), m.label(3-side), to)
+				m.notef(to, "CONFLICT (file location): %s inside a directory that was renamed in %s, suggesting it should perhaps be moved to %s.", how, m.label(3-side), to)
 			} else {
-				m.notef(to, "Path updated: %s in %s inside a directory that was renamed in %s; moving it to %s.", how, m.label(side), m.label(3-side), to)
+				m.notef(to, "Path updated: %s inside a directory that was renamed in %s; moving it to %s.", how, m.label(3-side), to)
 			}
 		}
 	}

@@ -295,6 +295,9 @@ func (r *Repo) Full(name string) string { return proc.JoinPath(r.Root, name) }
 
 // Relative returns a path of the work tree as it is reached from the working folder.
 func (r *Repo) Relative(name string) string {
+	if name+"/" == r.Prefix {
+		return "./"
+	}
 	up, prefix := "", r.Prefix
 	for !strings.HasPrefix(name, prefix) {
 		up, prefix = up+"../", prefix[:strings.LastIndexByte(prefix[:len(prefix)-1], '/')+1]
