@@ -4,10 +4,14 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 )
 
 // interruptible returns a context that Ctrl-C ends. A second Ctrl-C ends the program.
 func interruptible() context.Context {
+	if runtime.GOARCH == "wasm" { // no signal ever comes, and Go would spin waiting for one
+		return context.Background()
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() { // setting up signals starts a thread, which the script need not wait for
 		interrupts := make(chan os.Signal, 1)

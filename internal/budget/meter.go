@@ -1,6 +1,9 @@
 package budget
 
-import "math"
+import (
+	"math"
+	"runtime"
+)
 
 const (
 	// quantum is the number of steps between two polls. A step is up to about 100 ns of work.
@@ -13,6 +16,8 @@ const (
 	framesPerLevel = 64
 	// frameSize is the Go stack charged for each of those calls.
 	frameSize = 1 << 10
+	// engineFrames is how many of those calls surely fit a WebAssembly engine's own stack.
+	engineFrames = 512
 )
 
 // A Poller is told of the steps that a meter has counted. It yields to the scheduler,
@@ -160,6 +165,9 @@ func (m *Meter) Return() { m.ascend(1, frameSize) }
 func (m *Meter) descend(frames, stack int) {
 	if m.frames+frames > m.maxFrames {
 		panic(&Breach{Depth, int64(m.maxFrames / framesPerLevel)})
+	}
+	if runtime.GOARCH == "wasm" && m.frames%engineFrames+frames >= engineFrames {
+		runtime.Gosched() // a goroutine resumes with the engine's stack empty, as its frames are in Go's memory
 	}
 	m.Reserve(stack)
 	m.frames += frames

@@ -87,6 +87,7 @@ func (t *Task) Wake() {
 func (t *Task) Yield(steps int) {
 	if runtime.GOARCH == "wasm" && steps > 0 {
 		runtime.Gosched() // nothing preempts there, and timers fire only in the scheduler
+		yieldToHost()
 	}
 	s := t.s
 	if !s.deterministic {

@@ -1,0 +1,5 @@
+//go:build !js
+
+package sched
+
+func yieldToHost() {}
