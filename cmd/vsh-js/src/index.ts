@@ -1,0 +1,6 @@
+export { type ErrorCode, VshError } from "./error.js";
+export type { Files } from "./files.js";
+export { init, type ModuleSource } from "./runtime.js";
+export { Shell } from "./shell.js";
+export { Tools } from "./tools.js";
+export type * from "./types.js";

@@ -1,0 +1,149 @@
+import type { Files } from "./files.js";
+
+export type Data = string | Uint8Array;
+
+export interface ShellOptions {
+  /** The workspace, by relative path. Changes are measured against it. */
+  files?: Record<string, Data>;
+  /** In Node, a real folder to be the workspace. Only commit writes to it. */
+  folder?: string;
+  /** Where the workspace appears: /workspace by default. */
+  dir?: string;
+  /** Gitignore patterns for what scripts can neither see nor change. */
+  ignore?: string[];
+  readOnly?: boolean;
+  env?: Record<string, string>;
+  limits?: Limits;
+  policy?: Policy;
+  commands?: Record<string, Command>;
+  /** Makes time virtual, and lets the seed decide all randomness. */
+  deterministic?: boolean;
+  seed?: number;
+}
+
+/** Sizes are in bytes. Zero takes the default. */
+export interface Limits {
+  /** Of each run: a minute by default, or negative for none. */
+  timeoutMs?: number;
+  jobLifetimeMs?: number;
+  memory?: number;
+  processes?: number;
+  depth?: number;
+  steps?: number;
+  disk?: number;
+  entries?: number;
+  descriptors?: number;
+  output?: number;
+}
+
+/** The fields of a policy file. */
+export interface Policy {
+  allow?: string[];
+  allowPatterns?: string[];
+  block?: string[];
+  blockPatterns?: string[];
+  blockText?: string[];
+  role?: string;
+  dryRun?: boolean;
+  secrets?: string[];
+  commonSecrets?: boolean;
+  dropEnv?: string[];
+  keepEnv?: string[];
+}
+
+export interface RunOptions {
+  stdin?: Data;
+  /** Changes the working folder first, as cd would. */
+  cwd?: string;
+  /** For this run only. */
+  env?: Record<string, string>;
+  timeoutMs?: number;
+  /** Runs in a subshell, so that only changes to files last. */
+  isolated?: boolean;
+  signal?: AbortSignal;
+  /** Takes output as it is written, in place of the result. If it throws, the run is aborted. */
+  onStdout?: (chunk: Uint8Array) => void;
+  onStderr?: (chunk: Uint8Array) => void;
+}
+
+export interface Result {
+  stdout: string;
+  stderr: string;
+  exitCode: number;
+  timedOut: boolean;
+  limit?: "time" | "memory" | "depth" | "steps" | "processes";
+  truncated: boolean;
+  durationMs: number;
+  /** This run's. */
+  changes: Change[];
+  unsupported: string[];
+  refusal?: { command: string; kind: string; rule?: string };
+  dryRun?: boolean;
+}
+
+export interface Change {
+  path: string;
+  kind: "created" | "modified" | "deleted" | "renamed";
+  from?: string;
+  dir?: boolean;
+}
+
+export interface Diff {
+  /** For git apply, if the changed text files are UTF-8. */
+  patch: string;
+  /** What a patch cannot carry. */
+  notes: string[];
+}
+
+export interface CommitReport {
+  written: Change[];
+  heldBack?: string[];
+}
+
+export interface DirEntry {
+  name: string;
+  dir: boolean;
+  size: number;
+}
+
+/** Returns its exit status, or nothing for 0. If it throws, it prints the message and fails with 1. */
+export type Command = (context: CommandContext) => Promise<number | void> | number | void;
+
+export interface CommandContext {
+  /** Without the command's name. */
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+  /** Relative paths start at cwd. */
+  files: Files;
+  /** Aborted when the command is killed. */
+  signal: AbortSignal;
+  /** Reads standard input to its end. */
+  readBytes(): Promise<Uint8Array>;
+  readText(): Promise<string>;
+  write(data: Data): Promise<void>;
+  writeError(data: Data): Promise<void>;
+}
+
+export interface ToolOptions extends ShellOptions {
+  dialect?: "vsh" | "ag2" | "gemini" | "ollama" | "local-agent" | "magnitude";
+  /** The dialect's own settings. */
+  settings?: object;
+  /** Offers the model a tool that commits. */
+  allowCommit?: boolean;
+}
+
+export interface Tool {
+  name: string;
+  description: string;
+  inputSchema: Record<string, unknown>;
+  readOnly: boolean;
+}
+
+export interface ToolResult {
+  text: string;
+  structured: Record<string, unknown> | null;
+  isError: boolean;
+}
+
+export type Provider = "anthropic" | "openai" | "openai-chat" | "gemini" | "ollama";

@@ -1,0 +1,30 @@
+// A stateless shell: POST {"script", "state"} and get {"result", "state"}. Send the state back to go on.
+import { Shell, type ShellOptions, VshError } from "vsh";
+
+const options: ShellOptions = { limits: { timeoutMs: 5000, memory: 32 << 20, disk: 4 << 20 } };
+
+const fromBase64 = (text: string): Uint8Array => Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
+const toBase64 = (data: Uint8Array): string => btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""));
+
+async function handle(request: Request): Promise<Response> {
+  let script: string, saved: Uint8Array | undefined;
+  try {
+    const body = (await request.json()) as { script: string; state?: string };
+    [script, saved] = [body.script, body.state ? fromBase64(body.state) : undefined];
+  } catch {
+    return Response.json({ error: "send a JSON object with a script, and any state in base64" }, { status: 400 });
+  }
+  let shell: Shell | undefined;
+  try {
+    shell = await (saved ? Shell.load(saved, options) : Shell.create(options));
+    const result = await shell.run(script, { signal: request.signal });
+    return Response.json({ result, state: toBase64(await shell.save()) });
+  } catch (error) {
+    if (!(error instanceof VshError) || !["invalid-argument", "bad-state"].includes(error.code)) throw error;
+    return Response.json({ error: error.message }, { status: 400 });
+  } finally {
+    await shell?.close();
+  }
+}
+
+export default { fetch: handle };
