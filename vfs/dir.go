@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -100,6 +101,9 @@ func (d *hostDir) ReadlinkIfPossible(name string) (target string, err error) {
 }
 
 func (d *hostDir) Chmod(name string, mode fs.FileMode) error {
+	if runtime.GOOS == "wasip1" { // WASI has no permissions
+		return nil
+	}
 	return d.with(func(root *os.Root) error { return root.Chmod(local(name), mode) })
 }
 
