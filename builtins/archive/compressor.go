@@ -63,6 +63,7 @@ type job struct {
 	name, target  string
 	info          *vfs.Info
 	header        gzipHeader
+	member        *gzipReader
 	packed, plain int64
 }
 
@@ -121,6 +122,9 @@ func (c *compressor) operand(name string) {
 func (c *compressor) visit(n *proc.Node) {
 	info, err := n.Info()
 	j, plain := job{name: n.Path, info: info}, c.plainName(n.Path)
+	if plain == "" && c.name == "xz" && c.unpack {
+		plain = formatNamed("lzma").plainName(n.Path)
+	}
 	switch {
 	case err != nil:
 	case n.IsDir() && c.recursive:
@@ -200,21 +204,24 @@ func (c *compressor) convert(j job, file *proc.File) bool {
 }
 
 func (c *compressor) decoder(j *job) (io.Reader, error) {
-	if !c.starts(c.in) {
+	if lzma := formatNamed("lzma"); c.name == "xz" && c.o.Value("F", "auto") == "auto" && lzma.starts(c.in) {
+		r, err := lzma.reader(c.p.Meter, c.in)
+		return &countingReader{Reader: r, meter: c.p.Meter}, err
+	} else if !c.starts(c.in) {
 		head, err := c.in.Peek(2)
 		switch {
 		case err != nil && err != io.EOF:
 			return nil, err
 		case c.force && !c.test && j.target == "":
 			return c.in, nil
-		case len(head) < 2 && c.name != "xz":
+		case len(head) < 2 && c.name != "xz" && c.name != "lzma":
 			return nil, io.ErrUnexpectedEOF
 		}
 		return nil, errFormat
 	}
 	r, err := c.reader(c.p.Meter, c.in)
 	if member, ok := r.(*gzipReader); ok {
-		if j.header = member.gzipHeader; c.keepsName && j.target != "" && j.header.name != "" {
+		if j.member, j.header = member, member.gzipHeader; c.keepsName && j.target != "" && j.header.name != "" {
 			dir, _ := path.Split(j.target)
 			j.target = dir + path.Base(j.header.name)
 		}

@@ -34,6 +34,7 @@ func formats() []format {
 		{"bzip2", ".bz2", "BZh", ".tbz .tbz2 .tz2", 9, readBzip2, writeBzip2},
 		{"xz", ".xz", "\xfd7zXZ\x00", ".txz", 6, readXz, writeXz},
 		{"zstd", ".zst", "\x28\xb5\x2f\xfd", ".tzst", 3, readZstd, writeZstd},
+		{"lzma", ".lzma", "\x5d\x00\x00", ".tlz", 6, readLzma, writeLzma},
 	}
 }
 
@@ -109,6 +110,22 @@ func writeXz(m *proc.Meter, w io.Writer, level int) (io.WriteCloser, error) {
 	window := 256 << 10 << (min(level, 9) / 2)
 	m.Reserve(6*window + 8<<20)
 	return xz.WriterConfig{DictCap: window}.NewWriter(w)
+}
+
+func readLzma(m *proc.Meter, r *bufio.Reader) (io.Reader, error) {
+	head, err := r.Peek(5)
+	if err != nil {
+		return nil, err
+	}
+	window := max(usualWindow, int(min(binary.LittleEndian.Uint32(head[1:]), math.MaxInt32/2)))
+	m.Reserve(window + 1<<20)
+	return lzma.ReaderConfig{DictCap: window}.NewReader(r)
+}
+
+func writeLzma(m *proc.Meter, w io.Writer, level int) (io.WriteCloser, error) {
+	window := 256 << 10 << (min(level, 9) / 2)
+	m.Reserve(6*window + 8<<20)
+	return lzma.WriterConfig{DictCap: window}.NewWriter(w)
 }
 
 func readZstd(m *proc.Meter, r *bufio.Reader) (io.Reader, error) {

@@ -3,7 +3,9 @@ package archive
 import (
 	"cmp"
 	"fmt"
+	"time"
 
+	"github.com/vsh/vsh/internal/datetime"
 	"github.com/vsh/vsh/proc"
 )
 
@@ -14,8 +16,8 @@ Replace each FILE by a compressed FILE.gz, or with -d the other way.
   -S, --suffix=SUFFIX        use this suffix, not .gz
   -n, --no-name              store no name or time
   -N, --name                 restore the name and time
-      --synchronous          ignored
-Unsupported: --rsyncable -a --ascii
+      --synchronous, --rsyncable  ignored
+Unsupported: -a --ascii
 `
 
 func gzipCommand(p *proc.Proc) error {
@@ -72,26 +74,40 @@ func reportGzip(c *compressor, j job) {
 	_, _ = c.p.Stderr.WriteString(text + "\n")
 }
 
-func listGzip(c *compressor) error {
-	if c.o.Has("v") {
-		c.p.Unsupported("-l with -v")
+func (j job) listedTime(stored bool) time.Time {
+	if j.info == nil || stored && j.header.mtime != 0 {
+		return time.Unix(int64(j.header.mtime), 0)
 	}
+	return j.info.ModTime()
+}
+
+func listGzip(c *compressor) error {
+	verbose := c.o.Last("q", "v") == "v"
 	var total job
 	files := 0
 	row := func(j job, name string) { c.p.Stdout.Printf("%19d %19d %s %s\n", j.packed, j.plain, j.ratio(), name) }
 	c.unpack, c.test, c.toStdout = true, true, true
 	c.done = func(j job) {
 		if files++; files == 1 && !c.o.Has("q") {
+			if verbose {
+				c.p.Stdout.Printf("method  crc     date  time  ")
+			}
 			c.p.Stdout.Println("         compressed        uncompressed  ratio uncompressed_name")
 		}
 		if j.name == c.stdinName {
 			j.name = "stdout"
+		}
+		if verbose {
+			c.p.Stdout.Printf("defla %08x %s ", j.member.crc, j.listedTime(c.o.Has("N")).In(datetime.Zone(c.p.Getenv("TZ"))).Format("Jan _2 15:04"))
 		}
 		row(j, cmp.Or(c.plainName(j.name), j.name))
 		total.packed, total.plain, total.header = total.packed+j.packed, total.plain+j.plain, j.header
 	}
 	err := c.run()
 	if files > 1 && !c.o.Has("q") {
+		if verbose {
+			c.p.Stdout.Printf("%28s", "")
+		}
 		row(total, "(totals)")
 	}
 	return err

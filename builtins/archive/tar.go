@@ -35,6 +35,7 @@ Pack files into an archive, or list or unpack one. The first argument may lack i
   -j, --bzip2                 with bzip2
   -J, --xz                    with xz
       --zstd                  with zstd
+      --lzma                  with lzma
   -a, --auto-compress         as the archive's suffix says
   -I, --use-compress-program=COMMAND  with gzip, bzip2, xz or zstd and a level, as in "gzip -9"
   -H, --format=FORMAT         gnu, pax, posix or ustar
@@ -59,6 +60,7 @@ Pack files into an archive, or list or unpack one. The first argument may lack i
       --hard-dereference      pack each hard link as a file
       --one-file-system       stay out of other mounts
       --newer-mtime=DATE      pack only files that changed after DATE, or after a file
+  -N, --newer=DATE, --after-date=DATE  the same, counting a change of attributes
       --ignore-failed-read    do not fail for a file that cannot be read
       --remove-files          remove the files once they are packed
       --sort=ORDER            ignored: the order is always by name
@@ -87,7 +89,7 @@ Pack files into an archive, or list or unpack one. The first argument may lack i
   -S, --sparse                ignored
       --force-local, --no-xattrs, --no-acls, --no-selinux, --xattrs, --acls  ignored
       --warning=WORD          ignored
-Unsupported: -A --concatenate -g --listed-incremental -G -M --multi-volume -N --newer -W --verify -Z --lzma --lzip --lzop -K -V --label -R -w --same-owner --totals --checkpoint --to-command --occurrence --backup --pax-option --exclude-caches --exclude-vcs-ignores --exclude-tag --exclude-ignore --index-file --keep-directory-symlink --no-overwrite-dir --no-wildcards-match-slash --quoting-style
+Unsupported: -A --concatenate -g --listed-incremental -G -M --multi-volume -W --verify -Z --lzip --lzop -K -V --label -R -w --same-owner --totals --checkpoint --to-command --occurrence --backup --pax-option --exclude-caches --exclude-vcs-ignores --exclude-tag --exclude-ignore --index-file --keep-directory-symlink --no-overwrite-dir --no-wildcards-match-slash --quoting-style
 `
 
 // A tarRun is one run of tar.
@@ -169,7 +171,7 @@ func expandOldStyle(p *proc.Proc) []string {
 	p.Meter.Reserve(32 * len(p.Args[1]))
 	args, rest := p.Args[:1:1], p.Args[2:]
 	for _, letter := range p.Args[1] {
-		if args = append(args, "-"+string(letter)); strings.ContainsRune("fCTXbIH", letter) {
+		if args = append(args, "-"+string(letter)); strings.ContainsRune("fCTXbIHN", letter) {
 			if len(rest) == 0 {
 				tarMisuse(p, "Old option '%c' requires an argument.", letter)
 			}
@@ -296,11 +298,11 @@ func (t *tarRun) relative(name, kind string) string {
 
 // compression returns the format that the options ask for.
 func (t *tarRun) compression() (f format, ok bool) {
-	switch option, _ := t.o.Get("z", "j", "J", "zstd", "I"); option.Name {
+	switch option, _ := t.o.Get("z", "j", "J", "zstd", "lzma", "I"); option.Name {
 	case "":
 		return findFormat(func(f format) bool { return t.o.Has("a") && f.plainName(t.archive) != "" })
-	case "zstd":
-		return formatNamed("zstd"), true
+	case "zstd", "lzma":
+		return formatNamed(option.Name), true
 	case "I":
 		words := strings.Fields(option.Value)
 		if f, ok = findFormat(func(f format) bool { return len(words) > 0 && f.name == path.Base(words[0]) }); !ok {

@@ -25,14 +25,14 @@ import (
 // A packer writes files into a tar archive.
 type packer struct {
 	*tarRun
-	out        *tarWriter
-	self       *vfs.Info
-	template   tar.Header // the owner and time that options set
-	change     filemode.Change
-	newer      time.Time
-	firstNames map[[2]uint64]string // of files that have several
-	stored     map[string]time.Time // for -u
-	packed     []string             // for --remove-files
+	out            *tarWriter
+	self           *vfs.Info
+	template       tar.Header // the owner and time that options set
+	change         filemode.Change
+	newer, changed time.Time
+	firstNames     map[[2]uint64]string // of files that have several
+	stored         map[string]time.Time // for -u
+	packed         []string             // for --remove-files
 }
 
 func (t *tarRun) create() {
@@ -113,6 +113,7 @@ func (t *tarRun) newPacker() *packer {
 	k.template.Uname, k.template.Uid = parseOwner(o.Value("owner", ""))
 	k.template.Gname, k.template.Gid = parseOwner(o.Value("group", ""))
 	k.template.ModTime, k.newer = t.parseDate("mtime"), t.parseDate("newer-mtime")
+	k.changed = t.parseDate("N")
 	return k
 }
 
@@ -217,6 +218,8 @@ func (k *packer) pack(n *proc.Node, operand *tarOperand) {
 		k.p.Notef("%s: file is the archive; not dumped", escape(n.Path))
 		return
 	case !n.IsDir() && !info.ModTime().After(k.newer):
+		return
+	case !n.IsDir() && info.ModTime().Before(k.changed) && info.ChangeTime().Before(k.changed):
 		return
 	}
 	if action, err := k.write(n.Path, k.describe(name, info), info); err != nil {

@@ -10,14 +10,25 @@ const xzUsage = `xz [OPTION]... [FILE]...
 Replace each FILE by a compressed FILE.xz, or with -d the other way.
 ` + compressorOptions + `  -z, --compress             pack, whatever the command is called
   -S, --suffix=SUFFIX        use this suffix, not .xz
+  -F, --format=FORMAT        auto, xz or lzma
   -e, --extreme              ignored
   -T, --threads=NUM          ignored
-Unsupported: -l --list -F --format -C --check -M --memlimit --lzma1 --lzma2 --x86 --delta --robot --files --files0 --block-size
+Unsupported: -l --list -C --check -M --memlimit --lzma1 --lzma2 --x86 --delta --robot --files --files0 --block-size
 `
 
 func xzCommand(p *proc.Proc) error {
 	o := p.Options(xzUsage)
-	c := newCompressor(p, o, "xz", complaints{
+	name := "xz"
+	switch format := o.Value("F", "auto"); format {
+	case "lzma", "alone":
+		name = "lzma"
+	case "raw", "lzip":
+		p.Unsupported("--format=" + format)
+	case "auto", "xz":
+	default:
+		p.Fatalf("%s: Unknown file format type", format)
+	}
+	c := newCompressor(p, o, name, complaints{
 		cannotOpen:  complaint{"%s: %s: %s", 1},
 		folder:      complaint{"%s: %s: Is a directory, skipping", 2},
 		symlink:     complaint{"%s: %s: Is a symbolic link, skipping", 2},

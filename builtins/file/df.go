@@ -28,7 +28,7 @@ Print the space that is left. All mounts share the one quota of the overlay.
   -a, --all              ignored
   -l, --local            ignored
       --sync, --no-sync  ignored
-Unsupported: --total
+      --total            end with the total, which is that quota
 `
 
 const dfFields = "source,fstype,itotal,iused,iavail,ipcent,size,used,avail,pcent,file,target"
@@ -58,6 +58,9 @@ func df(p *proc.Proc) error {
 	if len(rows) == 1 && p.Status == 0 {
 		p.Warnf("no file systems processed")
 	} else if len(rows) > 1 {
+		if o.Has("total") {
+			rows = append(rows, slices.Concat([]string{"total", "-"}, rows[1][2:10], []string{"-", "-"}))
+		}
 		printColumns(p, rows, dfColumns(p, o))
 	}
 	return nil

@@ -19,7 +19,8 @@ Other tests: -empty -executable -false -gid N -group NAME -inum N -links N -nogr
 Printing: -print -print0 -printf FORMAT -ls, and each with f and a file, as in -fprint FILE
 Other actions: -delete -prune -quit -exec COMMAND ; -exec COMMAND {} + -execdir -ok -okdir
 N may be +N for more than N, or -N for less.
-Unsupported: -D -context -fstype
+-fstype TYPE is true for overlay alone.
+Unsupported: -D -context
 `
 
 func findCommand(p *proc.Proc) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,6 +64,10 @@ func compareFolded(a, b []byte) int {
 
 func uniq(p *proc.Proc) error {
 	o := p.Options(uniqUsage)
+	skip := "0"
+	if len(o.Args) > 0 && len(o.Args[0]) > 1 && strings.TrimRight(o.Args[0], "0123456789") == "+" && !slices.Contains(p.Args, "--") {
+		skip, o.Args = o.Args[0], o.Args[1:] // the old form of -s
+	}
 	o.Need(0, 2)
 	number := func(name, fallback, what string) int {
 		text := o.Value(name, fallback)
@@ -72,7 +77,7 @@ func uniq(p *proc.Proc) error {
 		}
 		return n
 	}
-	key := uniqKey{number("f", o.Value("NUM", "0"), "fields to skip"), number("s", "0", "bytes to skip"),
+	key := uniqKey{number("f", o.Value("NUM", "0"), "fields to skip"), number("s", skip, "bytes to skip"),
 		number("w", strconv.Itoa(math.MaxInt), "bytes to compare")}
 	counted, fold, grouped, all := o.Has("c"), o.Has("i"), o.Has("group"), o.Has("D", "all-repeated")
 	singles, repeats, delim := !all && !o.Has("d"), !o.Has("u"), o.Delimiter("z")

@@ -47,6 +47,8 @@ func (f *finder) parseFormat(s string) (segments []segment) {
 			switch spec.Verb = s[n]; {
 			case spec.Verb == '%':
 				text = append(text, '%')
+			case spec.Verb == 'F' && n == 0:
+				text = append(text, "overlay"...)
 			case strings.IndexByte("BFZ", spec.Verb) >= 0:
 				f.p.Unsupported("-printf %" + s[n:n+1])
 			case strings.IndexByte("ACT", spec.Verb) >= 0 && n+1 < len(s):

@@ -205,7 +205,10 @@ func (f *finder) option(word string) test {
 		f.syntax = f.regexType(f.argument())
 	case "-files0-from":
 		f.rootsFrom = f.argument()
-	case "-context", "-fstype":
+	case "-fstype":
+		matches := f.argument() == "overlay" // as df says of every mount
+		return func(*proc.Node) bool { return matches }
+	case "-context":
 		f.p.Unsupported(word)
 	case "-noleaf", "-warn", "-nowarn", "-true":
 	default:

@@ -144,8 +144,7 @@ func (sh *shell) assignTo(r reference, value string, appends bool) bool {
 			return false
 		}
 	}
-	if appends && attrs&(attrInteger|attrDynamic) == 0 {
-		value = sh.convert(attrs, value)
+	if appends && attrs&(attrInteger|attrDynamic|attrLower|attrUpper) == 0 {
 		sh.extend(name, sh.writable(name), value)
 		return true
 	}

@@ -45,7 +45,8 @@ func listBuiltins() map[string]builtinEntry {
 		"cd":        {builtinCd, "[-L|[-P [-e]] [-@]] [dir]"},
 		"command":   {builtinCommand, "[-pVv] command [arg ...]"},
 		"compgen":   {builtinCompgen, "[-abcdefkv] [-A action] [-G globpat] [-W wordlist] [-F function] [-X filterpat] [-P prefix] [-S suffix] [word]"},
-		"complete":  {succeed, "[options] [name ...]"}, // there is no prompt to complete at
+		"complete":  {builtinComplete, "[-pr] [-DEI] [option ...] [name ...]"},
+		"compopt":   {builtinCompopt, "[-o|+o option] [-DEI] [name ...]"},
 		"continue":  {loopControl(continuing), "[n]"},
 		"declare":   {builtinDeclare, declareSynopsis},
 		"dirs":      {builtinDirs, "[-clpv] [+N] [-N]"},
@@ -61,7 +62,7 @@ func listBuiltins() map[string]builtinEntry {
 		"getopts":   {builtinGetopts, "optstring name [arg ...]"},
 		"hash":      {builtinHash, "[-lr] [-p pathname] [-dt] [name ...]"},
 		"help":      {builtinHelp, "[-dms] [pattern ...]"},
-		"history":   {succeed, "[-c]"}, // a script has none
+		"history":   {builtinHistory, "[-c] [-d offset] [n] or history -rw [filename] or history -s arg [arg...]"},
 		"jobs":      {builtinJobs, "[-lnprs] [jobspec ...]"},
 		"kill":      {builtinKill, "[-s sigspec | -n signum | -sigspec] pid | jobspec ... or kill -l [sigspec]"},
 		"let":       {builtinLet, "arg [arg ...]"},

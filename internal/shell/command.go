@@ -90,7 +90,9 @@ func builtinExec(sh *shell, args []string) int {
 	} else if len(o.args) == 0 {
 		return 0
 	}
-	sh.flow = exiting
+	if !sh.options[optExecfail] || sh.subshells > 0 {
+		sh.flow = exiting
+	}
 	path, err := sh.lookPath(o.args[0], sh.searchPath())
 	if err == syscall.ENOENT {
 		sh.p.ReportUnsupported(o.args[0])
@@ -105,6 +107,7 @@ func builtinExec(sh *shell, args []string) int {
 		sh.errorf("%s: %v", path, failure.Err)
 		return failure.Status()
 	}
+	sh.flow = exiting
 	sh.deleteText(&sh.traps, "EXIT")
 	return sh.runProgram(func(p *proc.Proc) error {
 		if p.Env = p.Env[:len(p.Env)-1]; o.has('c') {
@@ -290,7 +293,11 @@ func (sh *shell) listHashed(asCommands bool) int {
 }
 
 func (sh *shell) printAlias(name string) int {
-	return sh.print("alias", "alias ", name, "=", sh.quoted(quote.Single, sh.aliases.m[name]), "\n")
+	command := "alias "
+	if strings.HasPrefix(name, "-") {
+		command += "-- "
+	}
+	return sh.print("alias", command, name, "=", sh.quoted(quote.Single, sh.aliases.m[name]), "\n")
 }
 
 func builtinAlias(sh *shell, args []string) (status int) {

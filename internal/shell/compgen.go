@@ -6,44 +6,36 @@ import (
 	"strings"
 
 	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/proc"
 )
 
 func builtinCompgen(sh *shell, args []string) int {
-	o, ok := sh.flagsOf(args, "abcdefgjksuvo:A:G:W:F:X:P:S:")
+	o, ok := sh.completionOf(args, completionFlags)
 	if !ok {
 		return 2
 	}
 	typed := append(slices.Clip(o.args), "")[0]
-	var actions, found []string
-	for i, action := range []string{"alias", "builtin", "command", "directory", "export", "file", "group", "keyword", "user", "variable"} {
-		if o.has("abcdefgkuv"[i]) {
-			actions = append(actions, action)
-		}
-	}
-	for _, v := range o.values {
-		if v.name == "A" {
-			actions = append(actions, v.value)
-		}
-	}
-	for _, action := range actions {
-		names, ok := sh.completions(action, typed)
-		if !ok {
-			sh.errorf("compgen: %s: invalid action name", action)
-			return 2
-		}
-		found = append(found, names...)
+	var found []string
+	for _, action := range o.actions {
+		found = append(found, sh.completions(action, typed)...)
 	}
 	if list, given := o.value('W'); given {
 		found = append(found, sh.expandWords(nil, []*word{sh.compiler().deferredWord(list, operand)})...)
 	}
-	found = slices.DeleteFunc(found, func(name string) bool { return !strings.HasPrefix(name, typed) })
+	found = withPrefix(found, typed)
 	if pattern, given := o.value('G'); given {
 		found = append(found, sh.expandGlob(pattern)...)
 	}
 	if name, given := o.value('F'); given && sh.functions.m[name] != nil {
 		sh.call(sh.functions.m[name], []string{name, "compgen", typed, ""})
 		found = append(found, sh.lookup("COMPREPLY").values(sh)...)
+	}
+	if command, given := o.value('C'); given {
+		call := "$(" + command + " compgen " + sh.quoted(quote.Single, typed) + " '')"
+		output := sh.expandString(sh.compiler().deferredWord(call, operand))
+		sh.hold(fieldCost * strings.Count(output, "\n"))
+		found = slices.AppendSeq(found, strings.FieldsFuncSeq(output, func(r rune) bool { return r == '\n' }))
 	}
 	if filter, given := o.value('X'); given {
 		filter, negated := strings.CutPrefix(filter, "!")
@@ -55,28 +47,46 @@ func builtinCompgen(sh *shell, args []string) int {
 	for _, name := range found {
 		sh.print("compgen", prefix, name, suffix, "\n")
 	}
-	return statusOf(len(found) > 0 || o.on == "")
+	var files []string
+	if slices.Contains(o.options, "plusdirs") || len(found) == 0 && slices.Contains(o.options, "dirnames") {
+		files = withPrefix(sh.completions("directory", typed), typed)
+	}
+	if len(found)+len(files) == 0 && slices.Contains(o.options, "default") {
+		files = withPrefix(sh.completions("file", typed), typed)
+	}
+	for _, name := range files {
+		sh.print("compgen", name, "\n")
+	}
+	return statusOf(len(found)+len(files) > 0 || o.on == "")
 }
 
-func (sh *shell) completions(action, typed string) (names []string, ok bool) {
+func withPrefix(names []string, prefix string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) })
+}
+
+func (sh *shell) completions(action, typed string) (names []string) {
 	switch action {
 	case "alias":
-		return sh.aliases.names(), true
-	case "builtin", "enabled", "helptopic":
-		return builtinNames(), true
+		return sh.aliases.names()
+	case "enabled", "disabled":
+		return slices.DeleteFunc(builtinNames(), func(name string) bool { return sh.disabled.m[name] == (action == "enabled") })
+	case "helptopic":
+		return slices.Sorted(slices.Values(append(builtinNames(), strings.Fields("case coproc for function if select time until while")...)))
+	case "builtin":
+		return builtinNames()
 	case "keyword":
-		return slices.Clone(keywords[:]), true
+		return slices.Clone(keywords[:])
 	case "function":
-		return sh.functions.names(), true
+		return sh.functions.names()
 	case "user", "group":
-		return []string{"root", "user"}, true
+		return []string{"root", "user"}
 	case "setopt":
-		return sortedOptions(0, firstShopt), true
+		return sortedOptions(0, firstShopt)
 	case "shopt":
-		return sortedOptions(firstShopt, optionCount), true
+		return sortedOptions(firstShopt, optionCount)
 	case "variable", "export", "arrayvar":
 		want := map[string]attributes{"export": attrExport, "arrayvar": attrsOfArray}[action]
-		return slices.DeleteFunc(sh.variableNames(""), func(name string) bool { return want != 0 && sh.vars.m[name].attrs&want == 0 }), true
+		return slices.DeleteFunc(sh.variableNames(""), func(name string) bool { return want != 0 && sh.vars.m[name].attrs&want == 0 })
 	case "signal":
 		for sig := 1; sig < 32; sig++ {
 			names = append(names, "SIG"+proc.SignalName(sig))
@@ -98,8 +108,6 @@ func (sh *shell) completions(action, typed string) (names []string, ok bool) {
 				names = append(names, dir+entry.Name)
 			}
 		}
-	default:
-		return nil, false
 	}
-	return names, true
+	return names
 }

@@ -143,6 +143,10 @@ func (d *declaration) bind(r *reference, value string, assigns bool) bool {
 		v = sh.local(r.name, sh.functionScope)
 		if fresh && old != nil {
 			d.inherit(r.name, v, old)
+			if old.attrs&attrTemporary != 0 && old.scope == sh.callScope && old.scope == sh.functionScope-1 { // X=1 f shares f's scope
+				v.shadowed = old.shadowed
+				sh.discard(old)
+			}
 		}
 	} else if v = sh.writable(r.name); v.attrs&attrTemporary != 0 && d.set&(attrExport|attrReadonly) != 0 && v.scope > sh.functionScope {
 		sh.promote(r.name)
@@ -224,6 +228,9 @@ func (d *declaration) list() int {
 	sh := d.sh
 	if d.set == 0 && !d.has('p') && d.command != "local" {
 		return sh.listState()
+	}
+	if d.command == "local" && sh.savedOptions != nil {
+		sh.print("local", "local -\n")
 	}
 	for _, name := range sh.vars.names() {
 		v := sh.vars.m[name]

@@ -64,6 +64,9 @@ func builtinCd(sh *shell, args []string) int {
 			}
 		}
 	}
+	if sh.options[optCdableVars] && isName(target) && sh.get(target) != "" && !sh.tester().Unary('d', target) {
+		target, announce = sh.get(target), true
+	}
 	if err := sh.chdir(target, sh.physical(&o)); err != nil {
 		return sh.errorf("cd: %s: %v", target, err)
 	} else if announce {

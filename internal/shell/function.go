@@ -21,9 +21,10 @@ type function struct {
 // A frame is a call of a function or of source.
 type frame struct {
 	name   string
-	source string // where its code is from
-	line   int    // where it was called
-	isMain bool   // it is the script file itself
+	source string   // where its code is from
+	line   int      // where it was called
+	args   []string // known only under extdebug
+	isMain bool     // it is the script file itself
 	caller *frame
 }
 
@@ -96,6 +97,9 @@ func (sh *shell) call(f *function, args []string) int {
 	sh.argsCost = 0
 	locals, hidden := sh.enterScope(), sh.hideTraps(f)
 	sh.frame = &frame{name: f.name, source: f.source, line: line, caller: sh.frame}
+	if sh.options[optExtdebug] {
+		sh.frame.args = args[1:]
+	}
 	sh.args, sh.source, sh.loops, sh.functionScope, sh.savedOptions, sh.tail = args[1:], f.source, 0, sh.scope, nil, nil
 	defer func() {
 		sh.leaveScope(locals)

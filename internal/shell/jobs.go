@@ -180,15 +180,23 @@ func (j *job) state(stopped bool) string {
 	case !p.Done():
 		return "Running"
 	case p.DeathSignal() != 0:
-		names := map[int]string{proc.SIGHUP: "Hangup", proc.SIGINT: "Interrupt", proc.SIGKILL: "Killed", proc.SIGPIPE: "Broken pipe"}
-		if name, ok := names[p.DeathSignal()]; ok {
-			return name
-		}
-		return "Terminated"
+		return describeSignal(p.DeathSignal())
 	case p.Status != 0:
 		return "Exit " + strconv.Itoa(p.Status)
 	}
 	return "Done"
+}
+
+// describeSignal is strsignal, for the signals that can end a process.
+func describeSignal(sig int) string {
+	texts := [...]string{1: "Hangup", "Interrupt", "Quit", "Illegal instruction", "Trace/breakpoint trap", "Aborted", "Bus error",
+		"Floating point exception", "Killed", "User defined signal 1", "Segmentation fault", "User defined signal 2", "Broken pipe",
+		"Alarm clock", "Terminated", "Stack fault", 24: "CPU time limit exceeded", "File size limit exceeded", "Virtual timer expired",
+		"Profiling timer expired", 29: "I/O possible", "Power failure", "Bad system call"}
+	if sig < len(texts) {
+		return texts[sig]
+	}
+	return "Real-time signal " + strconv.Itoa(sig-34)
 }
 
 // selectJobs returns the jobs that specs name, or all.

@@ -53,6 +53,9 @@ const (
 	optSourcepath
 	optVarredirClose
 	optXpgEcho
+	optCdableVars
+	optExecfail
+	optShiftVerbose
 	optionCount = firstShopt + 57
 )
 
@@ -64,10 +67,10 @@ var optionNames = sync.OnceValues(func() (names [optionCount]string, defaults [o
 
 		checkhash dotglob expand_aliases extdebug extglob failglob +globskipdots globstar inherit_errexit lastpipe localvar_inherit
 		localvar_unset nocaseglob nocasematch nullglob +patsub_replacement +sourcepath varredir_close xpg_echo
-		autocd assoc_expand_once cdable_vars cdspell checkjobs +checkwinsize +cmdhist compat31 compat32 compat40 compat41 compat42
-		compat43 compat44 +complete_fullquote direxpand dirspell execfail +extquote +force_fignore +globasciiranges gnu_errfmt
+		cdable_vars execfail shift_verbose autocd assoc_expand_once cdspell checkjobs +checkwinsize +cmdhist compat31 compat32 compat40 compat41 compat42
+		compat43 compat44 +complete_fullquote direxpand dirspell +extquote +force_fignore +globasciiranges gnu_errfmt
 		histappend histreedit histverify +hostcomplete huponexit +interactive_comments lithist login_shell mailwarn
-		no_empty_cmd_completion noexpand_translation +progcomp progcomp_alias +promptvars restricted_shell shift_verbose`) {
+		no_empty_cmd_completion noexpand_translation +progcomp progcomp_alias +promptvars restricted_shell`) {
 		names[i], defaults[i] = strings.CutPrefix(name, "+")
 	}
 	return names, defaults
@@ -109,7 +112,7 @@ func (sh *shell) optionLetters() (letters string) {
 func (sh *shell) setOption(option int, on bool) {
 	names, _ := optionNames()
 	switch name := names[option]; {
-	case on && (name == "keyword" || name == "onecmd" || name == "cdable_vars" || strings.HasPrefix(name, "compat")):
+	case on && (name == "keyword" || name == "onecmd" || strings.HasPrefix(name, "compat")):
 		sh.p.ReportUnsupported("option " + name)
 		sh.errorf("warning: the option %s has no effect in vsh", name)
 	case on && (option == optEmacs || option == optVi):
@@ -117,7 +120,7 @@ func (sh *shell) setOption(option int, on bool) {
 	case option == optPosix:
 		sh.options[optExpandAliases] = on
 	case option == optExtdebug:
-		sh.options[optFunctrace], sh.options[optErrtrace] = on, on
+		sh.options[optFunctrace], sh.options[optErrtrace], sh.outerArgs = on, on, sh.args
 	}
 	sh.options[option], sh.env = on, nil
 }
@@ -256,6 +259,8 @@ func builtinShift(sh *shell, args []string) int {
 		return sh.specialFailure(1)
 	case n < 0:
 		return sh.errorf("shift: %d: shift count out of range", n)
+	case n > len(sh.args) && sh.options[optShiftVerbose]:
+		return sh.errorf("%s: shift count out of range", strings.Join(args, ": "))
 	case n > len(sh.args):
 		return 1
 	}

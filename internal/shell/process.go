@@ -1,10 +1,13 @@
 package shell
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
+	"math"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/vsh/vsh/internal/filemode"
 )
@@ -56,46 +59,81 @@ func builtinTimes(sh *shell, _ []string) int {
 	return sh.print("times", "0m0.000s 0m0.000s\n0m0.000s 0m0.000s\n")
 }
 
+const unlimited = "unlimited"
+
 var resourceLimits = [...]struct {
-	letter           byte
-	name, unit, soft string
+	letter            byte
+	name, unit, value string
 }{
-	{'c', "core file size", "blocks, ", "0"}, {'d', "data seg size", "kbytes, ", "unlimited"},
-	{'f', "file size", "blocks, ", "unlimited"}, {'l', "max locked memory", "kbytes, ", "8192"},
-	{'m', "max memory size", "kbytes, ", "unlimited"}, {'n', "open files", "", "1024"},
-	{'s', "stack size", "kbytes, ", "8192"}, {'t', "cpu time", "seconds, ", "unlimited"},
-	{'u', "max user processes", "", "256"}, {'v', "virtual memory", "kbytes, ", "unlimited"},
+	{'R', "real-time non-blocking time", "microseconds, ", unlimited},
+	{'c', "core file size", "blocks, ", "0"}, {'d', "data seg size", "kbytes, ", unlimited},
+	{'e', "scheduling priority", "", "0"}, {'f', "file size", "blocks, ", unlimited},
+	{'i', "pending signals", "", "256"}, {'l', "max locked memory", "kbytes, ", "8192"},
+	{'m', "max memory size", "kbytes, ", unlimited}, {'n', "open files", "", "1024"},
+	{'p', "pipe size", "512 bytes, ", "8"}, {'q', "POSIX message queues", "bytes, ", "819200"},
+	{'r', "real-time priority", "", "0"}, {'s', "stack size", "kbytes, ", "8192"},
+	{'t', "cpu time", "seconds, ", unlimited}, {'u', "max user processes", "", "256"},
+	{'v', "virtual memory", "kbytes, ", unlimited}, {'x', "file locks", "", unlimited},
 }
 
 // builtinUlimit remembers limits, but only the embedder's are enforced, and the run's result says so.
 func builtinUlimit(sh *shell, args []string) int {
-	o, ok := sh.flagsOf(args, "SHacdflmnstuv")
+	o, ok := sh.flagsOf(args, "SHaRcdefilmnpqrstuvx")
 	if !ok {
 		return 2
 	}
-	letters := strings.NewReplacer("S", "", "H", "").Replace(o.on)
-	if letters == "" {
-		letters = "f"
-	}
+	letters := cmp.Or(strings.NewReplacer("S", "", "H", "").Replace(o.on), "f")
 	for _, limit := range resourceLimits {
 		key := string(limit.letter)
-		value, changed := sh.limits.m[key]
+		soft, hard, changed := strings.Cut(sh.limits.m[key], " ")
 		if !changed {
-			value = limit.soft
+			soft, hard = limit.value, cmp.Or(map[string]string{"c": unlimited, "n": "1048576", "s": unlimited}[key], limit.value)
+		}
+		shown := soft
+		if o.has('H') && !o.has('S') {
+			shown = hard
 		}
 		switch {
 		case !o.has('a') && !strings.Contains(letters, key):
 		case len(o.args) > 0 && !o.has('a'):
-			if !isNumber(o.args[0]) && o.args[0] != "unlimited" {
+			if problem := sh.setLimit(&o, key, soft, hard); problem == syscall.EDOM {
 				return sh.errorf("ulimit: %s: invalid number", o.args[0])
+			} else if problem != nil {
+				return sh.errorf("ulimit: %s: cannot modify limit: %v", limit.name, problem)
 			}
-			sh.p.ReportUnsupported("ulimit -" + key)
-			sh.setText(&sh.limits, key, o.args[0])
 		case o.has('a') || len(letters) > 1:
-			sh.print("ulimit", fmt.Sprintf("%-20s %19s %s\n", limit.name, "("+limit.unit+"-"+key+")", value))
+			sh.print("ulimit", fmt.Sprintf("%-20s %19s %s\n", limit.name, "("+limit.unit+"-"+key+")", shown))
 		default:
-			sh.print("ulimit", value, "\n")
+			sh.print("ulimit", shown, "\n")
 		}
 	}
 	return 0
+}
+
+func (sh *shell) setLimit(o *flags, key, soft, hard string) error {
+	value := cmp.Or(map[string]string{"soft": soft, "hard": hard}[o.args[0]], o.args[0])
+	size := func(text string) uint64 {
+		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
+			return n
+		}
+		return math.MaxUint64
+	}
+	if value != unlimited && size(value) == math.MaxUint64 {
+		return syscall.EDOM
+	}
+	ceiling := size(hard)
+	if o.has('S') || !o.has('H') {
+		soft = value
+	}
+	if o.has('H') || !o.has('S') {
+		hard = value
+	}
+	if size(soft) > size(hard) {
+		return syscall.EINVAL
+	} else if size(hard) > ceiling {
+		return syscall.EPERM
+	}
+	sh.p.ReportUnsupported("ulimit -" + key)
+	sh.setText(&sh.limits, key, soft+" "+hard)
+	return nil
 }

@@ -27,6 +27,8 @@ type state struct {
 	traps      table[string] // by the signal's name
 	disabled   table[bool]   // builtins
 	limits     table[string] // what ulimit has set
+	completers table[string] // what complete has set
+	history    table[string]
 	options    [optionCount]bool
 	name       string // $0
 	args       []string
@@ -69,6 +71,9 @@ type shell struct {
 	traceDepth      int
 	redirectedInput int // how many pipes and redirections around the command give it its input
 	argsCost        int
+	killed          *proc.Proc // the current command, if a signal ended it
+	callScope       int        // that of the assignments before the latest call of a function
+	outerArgs       []string   // the arguments when extdebug was set
 	inSubscript     bool
 	arithDepth      int
 	arithOwner      string // the command that arithmetic errors name
@@ -148,7 +153,7 @@ func (sh *shell) disown() {
 func (sh *shell) subshell(child *proc.Proc) *shell {
 	sub := &shell{state: sh.state, p: child, m: child.Meter, parent: sh, pid: sh.pid, subshells: sh.subshells + 1,
 		flags: sh.flags, scriptText: sh.scriptText, noErrexit: sh.noErrexit, inTrap: sh.inTrap, frame: sh.frame, source: sh.source, line: sh.line,
-		command: sh.command, traceDepth: sh.traceDepth, scope: sh.scope, functionScope: sh.functionScope, env: sh.env,
+		command: sh.command, outerArgs: sh.outerArgs, traceDepth: sh.traceDepth, scope: sh.scope, functionScope: sh.functionScope, env: sh.env,
 		pipeStatus: sh.pipeStatus, lastStatus: sh.lastStatus, lastJob: sh.lastJob, redirectedInput: sh.redirectedInput, trapsInherited: len(sh.traps.m) > 0}
 	sub.owner.Store(uint64(pmap.NewOwner()))
 	sub.seeded = false

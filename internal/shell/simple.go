@@ -63,8 +63,9 @@ func (sh *shell) begin(c *simpleCommand) bool {
 	if sh.line = c.line; sh.inTrap == 0 {
 		sh.command = c
 	}
-	if len(sh.traps.m) > 0 {
-		sh.runSpecialTrap(trapDebug)
+	if len(sh.traps.m) > 0 && sh.runSpecialTrap(trapDebug) != 0 && sh.options[optExtdebug] && sh.flow == running {
+		sh.status = 0
+		return false
 	}
 	return sh.flow == running
 }
@@ -83,6 +84,9 @@ func (c *simpleCommand) run(sh *shell) {
 		sh.status = sh.dispatch(args, c, true)
 	default:
 		sh.status = c.runWithContext(sh, args)
+	}
+	if sh.killed != nil {
+		sh.reportKilled(c)
 	}
 	if sh.lastArg = ""; len(args) > 0 {
 		sh.lastArg = args[len(args)-1]
@@ -169,6 +173,10 @@ func (c *simpleCommand) runWithContext(sh *shell, args []string) int {
 		for _, value := range values {
 			sh.bindTemporary(value)
 		}
+		if sh.functions.m[args[0]] != nil {
+			defer func(scope int) { sh.callScope = scope }(sh.callScope)
+			sh.callScope = sh.scope
+		}
 	}
 	sh.arrayArgs = arrays
 	return sh.dispatch(args, c, true)
@@ -200,6 +208,9 @@ func (c *simpleCommand) temporaryValues(sh *shell) (values []binding) {
 			b.value = sh.get(name) + b.value
 		}
 		if sh.traceAssignment(a.name+"=", b.value); !sh.checkWritable(name, sh.vars.m[name]) {
+			if sh.options[optPosix] {
+				panic(abort{status: 1})
+			}
 			continue
 		}
 		if values = append(values, b); len(c.assignments) > 1 {
@@ -242,7 +253,24 @@ func (sh *shell) runProgram(command proc.Command, path string, inPlace bool) int
 	}
 	child := sh.p.Child()
 	child.Env = env
-	return child.Run(command)
+	status := child.Run(command)
+	if child.DeathSignal() != 0 {
+		sh.killed = child
+	}
+	return status
+}
+
+// reportKilled tells of a signal that ended the command, unless that is an everyday end or the shell is a $(...).
+func (sh *shell) reportKilled(c *simpleCommand) {
+	child := sh.killed
+	sh.killed = nil
+	switch sig := child.DeathSignal(); {
+	case sig == proc.SIGINT || sig == proc.SIGPIPE || sh.subshells > 0 && sh.traceDepth > 0:
+	case sig == proc.SIGTERM || sh.traps.m[proc.SignalName(sig)] != "":
+		sh.printError(describeSignal(sig) + "\n")
+	default:
+		sh.errorf("%5d %-24s%s", child.PID(), describeSignal(sig), c.text)
+	}
 }
 
 func (sh *shell) searchPath() string {

@@ -3,6 +3,7 @@ package shell
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,7 +30,7 @@ var baseVariables = sync.OnceValue(func() map[string]*variable {
 	vars["GROUPS"] = listVariable([]string{"1000"})
 	vars["OLDPWD"] = &variable{attrs: attrExport | attrUnset}
 	for name := range strings.FieldsSeq(`_ RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME LINENO BASHPID BASH_SUBSHELL PIPESTATUS
-		FUNCNAME BASH_SOURCE BASH_LINENO BASH_COMMAND BASH_ARGV0 DIRSTACK BASH_ALIASES BASH_CMDS SHELLOPTS BASHOPTS PPID BASH_EXECUTION_STRING`) {
+		FUNCNAME BASH_SOURCE BASH_LINENO BASH_ARGC BASH_ARGV BASH_COMMAND BASH_ARGV0 DIRSTACK BASH_ALIASES BASH_CMDS SHELLOPTS BASHOPTS PPID BASH_EXECUTION_STRING`) {
 		vars[name] = &variable{attrs: attrDynamic}
 	}
 	for _, name := range []string{"SHELLOPTS", "BASHOPTS", "PPID"} {
@@ -95,6 +96,8 @@ func (sh *shell) dynamic(name string) *variable {
 			statuses = append(statuses[:i], strconv.Itoa(status))
 		}
 		return listVariable(statuses)
+	case "BASH_ARGC", "BASH_ARGV":
+		return sh.argumentStack(name == "BASH_ARGC")
 	case "BASH_ALIASES", "BASH_CMDS":
 		return sh.tableVariable(name)
 	}
@@ -129,6 +132,33 @@ func (sh *shell) callStack(name string) *variable {
 		default:
 			values = append(values, strconv.Itoa(f.line))
 		}
+	}
+	return listVariable(values)
+}
+
+// argumentStack lists the arguments of the calls that are under way, the last first, or how many each has.
+func (sh *shell) argumentStack(counts bool) *variable {
+	var values []string
+	add := func(args []string) {
+		if sh.hold(fieldCost * len(args)); counts {
+			values = append(values, strconv.Itoa(len(args)))
+			return
+		}
+		for _, arg := range slices.Backward(args) {
+			values = append(values, arg)
+		}
+	}
+	for _, f := range sh.frames() {
+		if f.args != nil {
+			add(f.args)
+		} else if f.name == "source" {
+			add([]string{f.source})
+		}
+	}
+	if sh.functionScope == 0 {
+		add(sh.args)
+	} else if sh.options[optExtdebug] {
+		add(sh.outerArgs)
 	}
 	return listVariable(values)
 }

@@ -36,21 +36,24 @@ func (sh *shell) inherited(t bitset) bool {
 
 func (sh *shell) hasTraps() bool { return len(sh.traps.m) > 0 && !sh.trapsInherited }
 
-func (sh *shell) runSpecialTrap(t bitset) {
+// runSpecialTrap returns the action's own status.
+func (sh *shell) runSpecialTrap(t bitset) int {
 	if action := sh.traps.m[t.name()]; action != "" && sh.inTrap&t == 0 && (!sh.trapsInherited || sh.inherited(t)) {
-		sh.runTrap(action, t, sh.line)
+		return sh.runTrap(action, t, sh.line)
 	}
+	return 0
 }
 
 // runTrap runs an action, which changes the status only if it leaves the shell or a function.
-func (sh *shell) runTrap(action string, kind bitset, line int) {
+func (sh *shell) runTrap(action string, kind bitset, line int) (own int) {
 	status, pipeStatus, lastStatus, lastArg, noErrexit := sh.status, sh.pipeStatus, sh.lastStatus, sh.lastArg, sh.noErrexit
 	defer func(inTrap bitset, line int, tail *simpleCommand) { sh.inTrap, sh.line, sh.tail = inTrap, line, tail }(sh.inTrap, sh.line, sh.tail)
 	sh.inTrap, sh.tail, sh.noErrexit = sh.inTrap|kind, nil, 0
 	sh.runScript(script{text: action, line: line, label: "trap"})
-	if sh.noErrexit = noErrexit; sh.flow != exiting && sh.flow != returning {
+	if own, sh.noErrexit = sh.status, noErrexit; sh.flow != exiting && sh.flow != returning {
 		sh.status, sh.pipeStatus, sh.lastStatus, sh.lastArg = status, pipeStatus, lastStatus, lastArg
 	}
+	return own
 }
 
 func (sh *shell) runSignalTraps() {
