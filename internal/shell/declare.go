@@ -141,6 +141,9 @@ func (d *declaration) bind(r *reference, value string, assigns bool) bool {
 	var v *variable
 	if d.isLocal {
 		v = sh.local(r.name, sh.functionScope)
+		if v.scope > sh.functionScope {
+			v.attrs |= attrLocalized
+		}
 		if fresh && old != nil {
 			d.inherit(r.name, v, old)
 			if old.attrs&attrTemporary != 0 && old.scope == sh.callScope && old.scope == sh.functionScope-1 { // X=1 f shares f's scope

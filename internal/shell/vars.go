@@ -24,10 +24,11 @@ const (
 	attrUnset     // declared, with no value
 	attrDynamic   // the shell computes its value
 	attrTemporary // bound for one command
+	attrLocalized // bound for one eval, which then made it local
 
 	attributeLetters = "aAinrtxlu"
 	attrsOfArray     = attrIndexed | attrAssoc
-	attrsOfPlain     = attrInteger | attrReadonly | attrExport | attrLower | attrUpper | attrTemporary // reading needs no care
+	attrsOfPlain     = attrInteger | attrReadonly | attrExport | attrLower | attrUpper | attrTemporary | attrLocalized // reading needs no care
 )
 
 func (a attributes) letters() (letters string) {
@@ -291,7 +292,8 @@ func (sh *shell) unset(name string) {
 		return
 	}
 	sh.discard(v)
-	if v.scope > 0 && v.attrs&attrTemporary == 0 && (v.scope == sh.functionScope || sh.options[optLocalvarUnset]) {
+	if v.scope > 0 && v.attrs&attrTemporary == 0 && (v.scope == sh.functionScope || sh.options[optLocalvarUnset]) ||
+		v.attrs&attrLocalized != 0 && v.scope > sh.functionScope {
 		sh.bind(name, sh.newVariable(v.scope, v.shadowed))
 	} else {
 		sh.bind(name, v.shadowed)
