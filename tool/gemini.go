@@ -19,6 +19,7 @@ import (
 
 type gemini struct {
 	*Set
+	screen     proc.Terminal // nil unless the shell is interactive
 	silence    time.Duration
 	threshold  int
 	colours    *regexp.Regexp // nil if they are kept
@@ -46,7 +47,7 @@ func Gemini(o Options, settings GeminiSettings) (*Set, error) {
 	g := &gemini{Set: s, silence: seconds(*cmp.Or(shell.InactivityTimeout, new(300.0))),
 		threshold: *cmp.Or(settings.Tools.TruncateToolOutputThreshold, new(cmp.Or(c.Limits.Output, 40_000)))}
 	if shell.EnableInteractiveShell {
-		pager = cmp.Or(shell.Pager, pager)
+		pager, g.screen = cmp.Or(shell.Pager, pager), unattended{}
 	}
 	if !shell.EnableInteractiveShell || !shell.ShowColor {
 		g.colours = regexp.MustCompile("\x1b\\[[0-?]*[ -/]*[@-~]")
@@ -107,6 +108,12 @@ func (g *gemini) call(ctx context.Context, args geminiArgs) Result {
 	return structured(out, out.Error != "")
 }
 
+// unattended is a terminal that nobody types at: MCP carries no keys.
+type unattended struct{}
+
+func (unattended) Size() (columns, rows int) { return 80, 30 }
+func (unattended) Raw() (restore func())     { return func() {} }
+
 // watched tells of each write.
 type watched struct {
 	io.Writer
@@ -129,7 +136,7 @@ func (g *gemini) foreground(parent context.Context, args geminiArgs, out *gemini
 	}
 	wrote()
 	stdout, stderr, earlier := newSpool(), newSpool(), g.sh.Processes()
-	r, err := g.run(ctx, args.Command, vsh.Dir(out.Directory), vsh.Stdout(watched{stdout, wrote}), vsh.Stderr(watched{stderr, wrote}))
+	r, err := g.run(ctx, args.Command, vsh.Dir(out.Directory), vsh.Stdout(watched{stdout, wrote}), vsh.Stderr(watched{stderr, wrote}), vsh.Terminal(g.screen))
 	switch stop(); {
 	case errors.Is(err, context.Canceled) && parent.Err() == nil && r != nil:
 		out.Error = fmt.Sprintf("Command was automatically cancelled because it exceeded the timeout of %.1f minutes without output.", g.silence.Minutes())

@@ -97,6 +97,7 @@ func TestGeminiResult(t *testing.T) {
 		c.fields(c.run(`printf %050000d 7`))["Stdout"])
 	c = open(t, "gemini", `{"tools": {"shell": {"enableInteractiveShell": true, "showColor": true, "pager": "less"}}}`, tool.Options{})
 	assert.Equal(t, "\x1b[1mless", c.fields(c.run(`printf '\e[1m%s' $PAGER`))["Stdout"])
+	assert.Contains(t, c.fields(c.run(`[ -t 1 ] && grep x <<< x`))["Stdout"], "\x1b[01;31m")
 }
 
 func TestGeminiRestrictions(t *testing.T) {
