@@ -31,7 +31,7 @@ func callTool(t *testing.T, session *sdk.ClientSession, name, command string) st
 	require.NoError(t, err)
 	arguments := map[string]string{"command": command}
 	if strings.Contains(string(encode(listed.Tools)), `"cwd"`) {
-		arguments["cwd"], arguments["dedicatedToolBypassReason"] = "/workspace", "no other tool can do this"
+		arguments["cwd"], arguments["purpose"], arguments["dedicatedToolBypassReason"] = "/workspace", "a test", "no other tool can do this"
 	}
 	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: name, Arguments: arguments})
 	require.NoError(t, err)
