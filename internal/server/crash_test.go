@@ -85,14 +85,17 @@ func TestKillLosesNoAnsweredRun(t *testing.T) {
 		}
 		for range *rounds {
 			var load sync.WaitGroup
+			var runs atomic.Int64
 			for i, shell := range shells {
 				load.Go(func() {
 					for c.try(shell, crashStep).status == 200 {
 						answered[i]++
+						runs.Add(1)
 					}
 				})
 			}
-			time.Sleep(time.Duration(10+random.IntN(90)) * time.Millisecond)
+			eventually(t, func() bool { return runs.Load() >= 24 })
+			time.Sleep(time.Duration(random.IntN(20_000)) * time.Microsecond)
 			c.stop()
 			load.Wait()
 			c, _ = servers.start()

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	runtimemetrics "runtime/metrics"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -87,8 +87,8 @@ func (c *call) showMetrics() error {
 	}
 	sorted := func(samples []string) []string { return slices.Sorted(slices.Values(samples)) }
 	value := func(n any) string { return fmt.Sprint(" ", n) }
-	process := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/sched/goroutines:goroutines"}}
-	runtimemetrics.Read(process)
+	var process runtime.MemStats
+	runtime.ReadMemStats(&process)
 	shells, size := c.cache.usage()
 	var e exposition
 	e.family("requests_total", "counter", "Requests that have ended.", sorted(requests)...)
@@ -102,7 +102,7 @@ func (c *call) showMetrics() error {
 	e.family("expired_shells_total", "counter", "Shells that were deleted for their age.", value(m.expired.Load()))
 	e.family("resident_shells", "gauge", "Shells in memory.", value(shells))
 	e.family("resident_bytes", "gauge", "Estimated size of the shells in memory.", value(size))
-	e.family("heap_bytes", "gauge", "Live heap at the last collection.", value(process[0].Value.Uint64()))
-	e.family("goroutines", "gauge", "Goroutines of the process.", value(process[1].Value.Uint64()))
+	e.family("heap_bytes", "gauge", "Heap of the process.", value(process.HeapAlloc))
+	e.family("goroutines", "gauge", "Goroutines of the process.", value(runtime.NumGoroutine()))
 	return c.send(http.StatusOK, "text/plain; version=0.0.4; charset=utf-8", e.Bytes())
 }
