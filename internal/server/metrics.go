@@ -55,9 +55,9 @@ func (h *histogram) observe(d time.Duration) {
 type exposition struct{ bytes.Buffer }
 
 func (e *exposition) family(name, kind, help string, samples ...string) {
-	fmt.Fprintf(e, "# HELP vsh_%s %s\n# TYPE vsh_%[1]s %[3]s\n", name, help, kind)
+	_, _ = fmt.Fprintf(e, "# HELP vsh_%s %s\n# TYPE vsh_%[1]s %[3]s\n", name, help, kind)
 	for _, sample := range samples {
-		fmt.Fprintf(e, "vsh_%s%s\n", name, sample)
+		_, _ = fmt.Fprintf(e, "vsh_%s%s\n", name, sample)
 	}
 }
 
