@@ -106,6 +106,11 @@ func (p *Proc) Start(command Command) {
 // Background is Start for a job, which may outlive its parent and the run.
 func (p *Proc) Background(command Command) {
 	p.detached = true
+	p.Spawn(command)
+}
+
+// Spawn is Start for a child that its parent may never wait for. It is bounded as a job is.
+func (p *Proc) Spawn(command Command) {
 	if m := p.machine; p.job == nil && m.JobLifetime > 0 {
 		p.jobTimer = sched.AfterReal(m.JobLifetime, func() { m.expire(p) })
 	}

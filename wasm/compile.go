@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -22,8 +21,9 @@ const maxIdleModules, maxIdleBytes = 32, 64 << 20
 type source struct {
 	sum  digest
 	read func() ([]byte, error)
-	size int  // what its process is charged for
-	keep bool // it is the embedder's
+	keep bool // it is the embedder's, and costs its process nothing
+
+	size, compileCost int
 }
 
 // A module has a wazero runtime of its own, so that closing that frees all that it brought.
@@ -182,8 +182,8 @@ func (m *module) build(ctx context.Context, binary []byte, dir string) (err erro
 		config = config.WithCompilationCache(m.cache)
 	}
 	m.engine = wazero.NewRuntimeWithConfig(ctx, config)
-	// With one worker, wazero cannot be cancelled.
-	workers := experimental.WithCompilationWorkers(ctx, min(max(runtime.GOMAXPROCS(0), 2), 4))
+	// With one worker wazero cannot be cancelled, and a script is charged for two.
+	workers := experimental.WithCompilationWorkers(ctx, 2)
 	if m.compiled, err = m.engine.CompileModule(workers, binary); err != nil {
 		return err
 	}

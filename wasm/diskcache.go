@@ -11,11 +11,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
 	maxCacheBytes = 1 << 30
 	sealName      = "seal"
+	unfinished    = "unfinished-entry-"
 )
 
 // A diskCache is a folder with an entry for each module, named by its digest. An entry holds
@@ -46,7 +48,7 @@ func (c diskCache) store(sum digest, build func(dir string) error) error {
 	if c == "" || os.MkdirAll(string(c), 0o700) != nil {
 		return build("")
 	}
-	dir, err := os.MkdirTemp(string(c), "new")
+	dir, err := os.MkdirTemp(string(c), unfinished)
 	if err != nil {
 		return build("")
 	}
@@ -104,6 +106,12 @@ func (c diskCache) prune() {
 		}
 	}
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, entry := range entries { // left by a process that ended while it compiled
+		info, err := entry.Info()
+		if err == nil && len(infos) > 0 && strings.HasPrefix(entry.Name(), unfinished) && infos[0].ModTime().Sub(info.ModTime()) > time.Hour {
+			_ = os.RemoveAll(filepath.Join(string(c), entry.Name()))
+		}
+	}
 	var total int64
 	for _, info := range infos {
 		dir := filepath.Join(string(c), info.Name())

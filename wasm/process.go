@@ -95,7 +95,7 @@ func (g *guest) spawn(a arguments) errno {
 	for fd, file := range files {
 		_ = child.SetFile(fd, file) // one past the shell's limit stays closed
 	}
-	child.Start(func(p *proc.Proc) error {
+	child.Spawn(func(p *proc.Proc) error {
 		p.Meter.Reserve(argsCost + envCost)
 		return command(p)
 	})

@@ -16,6 +16,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 
 	"github.com/vsh/vsh/internal/budget"
@@ -26,8 +27,8 @@ import (
 const (
 	// maxModuleSize bounds a module that a script brings.
 	maxModuleSize = 64 << 20
-	// What such a module is charged for each of its bytes, while it is compiled and while it runs.
-	compileFactor, codeFactor = 16, 6
+	// codeFactor is what such a module's compiled code is charged for each of its bytes.
+	codeFactor = 5
 )
 
 // Config is how a Runtime keeps compiled code. The zero Config keeps it in memory only.
@@ -77,7 +78,10 @@ func (r *Runtime) Load(path string, head []byte) proc.Command {
 		if err != nil {
 			return cannotExecute(p, err)
 		}
-		return r.run(p, source{sum: sha256.Sum256(binary), size: len(binary), read: func() ([]byte, error) { return binary, nil }})
+		// The charge does not depend on what is cached, so neither does the outcome of a run.
+		cost := int(min(instrument.CompileCost(binary), math.MaxInt))
+		p.Meter.Reserve(cost)
+		return r.run(p, source{sum: sha256.Sum256(binary), size: len(binary), compileCost: cost, read: func() ([]byte, error) { return binary, nil }})
 	}
 }
 
@@ -93,8 +97,7 @@ func readModule(p *proc.Proc, path string) ([]byte, error) {
 	} else if info.Size() > maxModuleSize {
 		return nil, fmt.Errorf("the module is larger than %s", budget.FormatBytes(maxModuleSize))
 	}
-	// The charge does not depend on what is cached, so neither does the outcome of a run.
-	p.Meter.Reserve(compileFactor * int(info.Size()))
+	p.Meter.Reserve(int(info.Size()))
 	binary := make([]byte, info.Size())
 	_, err = io.ReadFull(file, binary)
 	return binary, err
@@ -109,8 +112,7 @@ func (r *Runtime) run(p *proc.Proc, from source) error {
 	if p.Await(m.ready); m.err != nil {
 		return cannotExecute(p, m.err)
 	}
-	p.Meter.Release((compileFactor - codeFactor) * from.size)
-	defer p.Meter.Release(codeFactor * from.size)
+	p.Meter.Release(from.compileCost - codeFactor*from.size)
 	return m.run(p)
 }
 

@@ -216,7 +216,7 @@ func TestMemoryIsCharged(t *testing.T) {
 		"grown table":    {Main: repeat("\xd0\x70" + wasmtest.Const(1000) + "\xfc\x0f\x00\x1a")},
 		"references":     {Main: repeat("\xd2\x02\x1a")},
 		"stack":          {Main: callFirst, Helper: "\x20\x00\x10\x02"},
-		"code":           {Main: strings.Repeat("\x01", 1<<20)},
+		"compiling":      {Main: strings.Repeat("\x01", 10_000)},
 	} {
 		if name == "stack" && runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
 			continue // wazero's interpreter allows few frames

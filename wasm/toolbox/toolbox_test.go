@@ -143,3 +143,11 @@ func TestUnchangedLibcFindsBothKindsOfPath(t *testing.T) {
 	result := run(t, sh, `mkdir -p d/bin; echo 1 > up; cd d; echo 2 > bin/f; echo 3 > /tmp/f; /tmp/cat ../up bin/f /tmp/f $PWD/bin/f`, vsh.Merged())
 	assert.Equal(t, "1\n2\n3\n2\n", result.Stdout)
 }
+
+func TestAbandonedChildFailsAlone(t *testing.T) {
+	sh := newShell(t, vsh.Config{})
+	run(t, sh, `mkfifo go gone; python3 -c 'import subprocess; subprocess.Popen(["bash", "-c", "exec 3> gone; read < go; f() { f; }; f"])'`)
+	result := run(t, sh, `{ echo > go; cat; } < gone; echo alive`)
+	assert.Equal(t, "alive\n", result.Stdout)
+	assert.Contains(t, result.Stderr, "a background job was killed")
+}

@@ -212,7 +212,11 @@ static JSValue dispatch(JSContext *ctx, JSValueConst self, int argc, JSValueCons
 
 int main(int argc, char **argv) {
   static const char *names[] = {CALLS(AS_TEXT)}, start[] = "/usr/lib/node/main.js";
-  if (!strcmp(basename(argv[0]), "qjs")) return qjs_main(argc, argv);
+  if (!strcmp(basename(argv[0]), "qjs")) {
+    if (argc > 1) return qjs_main(argc, argv);
+    fputs("qjs: the prompt is not supported in vsh; give a file or -e CODE\n", stderr);
+    return 2;
+  }
   JSRuntime *rt = JS_NewRuntime();
   JSContext *ctx = JS_NewContext(rt);
   JS_SetMaxStackSize(rt, STACK_SIZE);

@@ -41,6 +41,11 @@
   })) {
     for (const name of names) defineLazily(name, () => load(module)[name]);
   }
+  for (const [type, method] of [[String, 'localeCompare'], [Number, 'toLocaleString'], [BigInt, 'toLocaleString'],
+    [Date, 'toLocaleString'], [Date, 'toLocaleDateString'], [Date, 'toLocaleTimeString']]) {
+    const value = function (...args) { return load('internal/locale')[type.name][method].apply(this, args); };
+    Object.defineProperty(type.prototype, method, { value, writable: true, configurable: true });
+  }
   native.isLoaded = (name) => loaded.has(name);
   load('internal/loop').run(() => load('internal/command')());
 });
