@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 	"syscall/js"
+	"unicode/utf8"
 
 	"github.com/spf13/afero"
 
@@ -27,6 +28,9 @@ func (c *call) onShell(sh *vsh.Shell) (any, error) {
 	case "diff":
 		var patch strings.Builder
 		notes, err := sh.Diff(&patch)
+		if !utf8.ValidString(patch.String()) {
+			notes = append(notes, "some text is not UTF-8, so the patch has U+FFFD in its place")
+		}
 		return map[string]any{"patch": patch.String(), "notes": append([]string{}, notes...)}, err
 	case "commit", "discard":
 		var params struct{ Paths []string }

@@ -37,6 +37,8 @@ test("files, changes and the diff", async (t) => {
   assert.deepEqual((await sh.files.list()).map((entry) => entry.name), ["new", "src"]);
   await sh.discard();
   assert.deepEqual(await sh.changes(), []);
+  await sh.run("printf 'caf\\351\\n' >latin");
+  assert.match((await sh.diff()).notes.join(), /not UTF-8/);
 });
 
 test("ignore, read-only and policy", async (t) => {
@@ -55,7 +57,7 @@ test("endless loops end with 124", async (t) => {
 });
 
 test("endless recursion ends at the depth limit", async (t) => {
-  const sh = await shell(t);
+  const sh = await shell(t, { limits: { timeoutMs: -1 } });
   for (const script of [
     "f() { f; }; f",
     "f() { echo $(f); }; f",
@@ -63,7 +65,7 @@ test("endless recursion ends at the depth limit", async (t) => {
     "awk 'function f(n) { return 1 + f(n) } BEGIN { f(1) }'",
     "jq -n 'def f: 1 + f; f'",
   ]) {
-    assert.match((await sh.run(script)).limit ?? "", script.includes("$(") ? /depth|processes/ : /depth/, script);
+    assert.equal((await sh.run(script)).limit, "depth", script);
   }
   for (const script of ["(".repeat(50_000), `echo ${"$(".repeat(50_000)}`, `echo $((${"(".repeat(50_000)}`, `jq . <<<'${"[".repeat(200_000)}'`, `grep -E '${"(".repeat(50_000)}'`]) {
     assert.notEqual((await sh.run(script)).exitCode, 0, script.slice(0, 20));
