@@ -165,7 +165,7 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 		defer sched.AfterReal(r.timeout, func() { session.Abort(&budget.Breach{Limit: budget.Time, Max: int64(r.timeout)}) })()
 	}
 	if ctx.Done() != nil {
-		defer context.AfterFunc(ctx, func() { session.Abort(ctx.Err()) })()
+		defer context.AfterFunc(ctx, func() { session.Abort(endOf(ctx)) })()
 	}
 	command := s.session.Command(r.Request)
 	if r.wrap != nil {
@@ -193,6 +193,14 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 	s.conclude(ctx, r, result, before)
 	s.recordEffects(r, before.files)
 	return result, errors.Join(cause, s.writeThrough(result))
+}
+
+// endOf returns why ctx ended: the breach that the program's watch on its heap reported, or else its error.
+func endOf(ctx context.Context) error {
+	if breach, ok := errors.AsType[*budget.Breach](context.Cause(ctx)); ok {
+		return breach
+	}
+	return ctx.Err()
 }
 
 // makeRoom keeps the shell usable after a run that left no memory even for a command that would free some.

@@ -60,3 +60,22 @@ func FuzzFind(f *testing.F) {
 func FuzzRipgrep(f *testing.F) {
 	fuzzArguments(f, "rg", "-U,--vimgrep,-r,$1${x},-C1,(.)\\n,-g,{f},.", "--json,-wv,-M2,--hidden,a,d", "-Pob,(?<=a).*?,--crlf,--passthru")
 }
+
+func FuzzPrintf(f *testing.F) {
+	fuzzArguments(f, "printf", `%-5s %#x %+.3e %b %q %c\n,a,255,1e3,\0101\c,a b`, `%*.*f\u00e9%(%F)T,9,2,'a,0`)
+}
+
+func FuzzDate(f *testing.F) {
+	fuzzArguments(f, "date", "-d,2024-02-29T12:00:00.5+05:30 next friday -3 months,+%-10A %:::z %3N %G-%V", `-d,TZ="EST5EDT" 1 May 5pm,-Ins`, "-ud,@-1.5,-R")
+}
+
+func FuzzPatch(f *testing.F) {
+	f.Add("--- f\n+++ f\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n\\ No newline at end of file\n")
+	f.Add("*** f\n--- f\n***************\n*** 1,2 ****\n  a\n! b\n--- 1,2 ----\n  a\n! c\n")
+	f.Add("diff --git a/f b/g\nrename from f\nrename to g\n")
+	f.Add("2c2\n< b\n---\n> c\n")
+	f.Fuzz(func(t *testing.T, patch string) {
+		const script = `cat > p; printf 'a\nb\n' > f; patch -f f p; patch -fR f p; patch -fp1 < p`
+		require.Empty(t, run(t, tightShell(t), script, vsh.Stdin(strings.NewReader(patch))).Panics)
+	})
+}

@@ -66,7 +66,7 @@ func (p *Proc) LookPath(name, folders string) (path string, err error) {
 		if _, ok := p.builtinAt(candidate); ok {
 			return candidate, nil
 		}
-		p.meter.Work(10)
+		p.meter.Scan(640 + len(candidate))
 		if info, statErr := p.FS.Stat(candidate); statErr != nil || info.IsDir() {
 			continue
 		} else if info.Mode()&vfs.Executable != 0 {

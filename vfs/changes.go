@@ -146,12 +146,13 @@ func (s *state) paths(n *node) (paths []string) {
 		return []string{"."}
 	}
 	for _, l := range n.links {
-		path := l.name
-		for dir := s.node(l.dir); len(dir.links) > 0 && len(path) < maxPath; dir = s.node(dir.links[0].dir) {
-			path = dir.links[0].name + "/" + path
+		names, length := append(make([]string, 0, 8), l.name), len(l.name)
+		for dir := s.node(l.dir); len(dir.links) > 0 && length < maxPath; dir = s.node(dir.links[0].dir) {
+			names, length = append(names, dir.links[0].name), length+1+len(dir.links[0].name)
 		}
-		if len(path) < maxPath {
-			paths = append(paths, path)
+		if length < maxPath {
+			slices.Reverse(names)
+			paths = append(paths, strings.Join(names, "/"))
 		}
 	}
 	return paths
@@ -160,11 +161,14 @@ func (s *state) paths(n *node) (paths []string) {
 // locate finds a path of a mount in s, following no symlink.
 func (f *FS) locate(s *state, m *mount, path string) place {
 	p := s.top(m)
+	whole := join(p.path, path)
+	end := len(whole) - len(path) - 1
 	for name := range strings.SplitSeq(path, "/") {
 		if !p.exists || !p.kind.IsDir() {
 			return place{}
 		}
-		p, _ = f.child(s, &p, join(p.path, name), unknownKind)
+		end += 1 + len(name)
+		p, _ = f.child(s, &p, whole[:end], unknownKind)
 	}
 	return p
 }

@@ -12,6 +12,8 @@ const (
 	maxPath     = 4096
 	maxName     = 255
 	maxSymlinks = 40
+	// maxDetour bounds the work of a walk through links whose targets are full of "." and "..".
+	maxDetour = 256 << 10
 )
 
 // A place is a name in the tree, with what is there.
@@ -152,7 +154,7 @@ func (v *View) resolve(t trail, name string, follow bool) (trail, error) {
 	}
 	t = append(t[:0], v.fs.top(v.fs.mounts[0]))
 	// name[:at] is the path of the trail's end and a slash, so each path is a slice of name.
-	for at, links := 1, 0; at < len(name); {
+	for at, links, copied := 1, 0, 0; at < len(name); {
 		part, rest, slash := strings.Cut(name[at:], "/")
 		dir := t.end()
 		switch {
@@ -171,6 +173,9 @@ func (v *View) resolve(t trail, name string, follow bool) (trail, error) {
 			}
 			name = join(t.end().path, rest)
 			at = len(name) - len(rest)
+			if copied += len(name) + 256; links > 0 && copied > maxDetour {
+				return nil, syscall.ELOOP
+			}
 			continue
 		}
 		p, err := v.step(dir, name[:at+len(part)], unknownKind)

@@ -2,13 +2,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -65,7 +63,7 @@ func (p program) run(ctx context.Context, args []string) int {
 	if err != nil {
 		return p.fail(127, err)
 	}
-	tuneCollector(s.config.Limits)
+	ctx = tuneCollector(ctx, s.config.Limits)
 	addWASI(&s.config, p.stderr)
 	sh, state, err := s.open()
 	if err != nil {
@@ -86,12 +84,4 @@ func (p program) run(ctx context.Context, args []string) int {
 		return p.fail(1, err)
 	}
 	return p.report(s, sh, state, result)
-}
-
-// tuneCollector trades some memory for speed, as the process is short-lived and runs one shell.
-func tuneCollector(limits vsh.Limits) {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(cmp.Or(limits.Memory, 512<<20) + cmp.Or(limits.Disk, 1<<30) + 32<<20)
-	}
 }

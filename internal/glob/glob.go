@@ -54,6 +54,7 @@ func (p *Pattern) parse(m *budget.Meter, s string) (items []item) {
 	m.Enter()
 	defer m.Leave()
 	var text []byte
+	checked := 64
 	add := func(it item) {
 		if len(text) > 0 {
 			items, text = append(items, item{kind: literal, text: string(text)}), text[:0]
@@ -61,7 +62,10 @@ func (p *Pattern) parse(m *budget.Meter, s string) (items []item) {
 		if n := len(items); it.kind != literal && (it.kind != anyString || n == 0 || items[n-1].kind != anyString) {
 			items = append(items, it)
 		}
-		m.Fit(len(items) * itemSize / 64)
+		if m.Tick(); len(items) > checked+checked/8 {
+			checked = len(items)
+			m.Fit(2 * checked * itemSize)
+		}
 	}
 	for i := 0; i < len(s); i++ {
 		c := s[i]
@@ -160,11 +164,12 @@ func leadingDot(items []item) bool {
 
 // HasMeta reports whether s may hold a wildcard.
 func HasMeta(s string, flags Flags) bool {
+	lastClose := strings.LastIndexByte(s, ']')
 	for i := 0; i < len(s); i++ {
 		switch c := s[i]; {
 		case c == '\\':
 			i++
-		case c == '*', c == '?', c == '[' && strings.Contains(s[i:], "]"), flags&Extended != 0 && opensGroup(s[i:]):
+		case c == '*', c == '?', c == '[' && i < lastClose, flags&Extended != 0 && opensGroup(s[i:]):
 			return true
 		}
 	}

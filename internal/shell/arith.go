@@ -19,6 +19,7 @@ type arithmetic struct {
 func (c *compiler) arithmetic(text string) *arithmetic {
 	a := &arithmetic{source: text, word: c.deferredWord(text, inArithmetic)}
 	if a.word.fixed {
+		c.keep(32 * len(text))
 		a.term = compileArithmetic(c.scanner, a.word.text)
 	}
 	return a

@@ -12,6 +12,7 @@ type arithParser struct {
 	scanner
 	src        string
 	pos, token int // token is where the last one started
+	links      int
 }
 
 type arithSyntax struct{ message, token string }
@@ -37,6 +38,7 @@ func compileArithmetic(sc scanner, text string) (t term) {
 		return constant(0)
 	}
 	t = p.sequence()
+	sc.m.Unwind(mark)
 	if rest := p.rest(); rest != "" && (isNameByte(rest[0]) || strings.IndexByte("()!~:", rest[0]) >= 0) {
 		p.fail("syntax error in expression")
 	} else if rest != "" {
@@ -73,9 +75,17 @@ func (p *arithParser) fail(message string) {
 	panic(arithSyntax{message, p.src[p.token:]})
 }
 
+// link counts an operator of a chain such as 1+2+3, which is read in a loop but runs as nested small calls.
+func (p *arithParser) link() {
+	if p.links++; p.links%16 == 0 {
+		p.m.Call()
+	}
+}
+
 func (p *arithParser) sequence() term {
 	t := p.assignment()
 	for p.accept(",") {
+		p.link()
 		left, right := t, p.assignment()
 		t = func(sh *shell) int64 {
 			left(sh)
@@ -185,6 +195,7 @@ func (p *arithParser) binary(least int) term {
 		if p.advance(len(op)); op != "**" {
 			precedence++
 		}
+		p.link()
 		combine, left, right := p.operation(op), t, p.binary(precedence)
 		switch op {
 		case "||":

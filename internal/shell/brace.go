@@ -65,7 +65,9 @@ func (sc scanner) braceGroupAt(text string, start int) (g braceGroup, found bool
 		case c == '}' && depth > 0:
 			depth--
 		case c == ',' && depth == 0:
-			g.choices, from = append(g.choices, text[from:i]), i+1
+			if g.choices, from = append(g.choices, text[from:i]), i+1; len(g.choices)%(1<<16) == 0 {
+				sc.m.Fit(fieldCost * len(g.choices))
+			}
 		case c == '}' && len(g.choices) > 0:
 			g.end, g.choices = i+1, append(g.choices, text[from:i])
 			return g, true
@@ -141,6 +143,7 @@ func (sh *shell) expandBraces(text string) []string {
 	if g.choices == nil {
 		middles = sh.rangeWords(g.sequence)
 	}
+	sh.hold(fieldCost * len(g.choices))
 	for _, choice := range g.choices {
 		middles = append(middles, sh.expandBraces(choice)...)
 	}

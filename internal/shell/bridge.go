@@ -52,10 +52,18 @@ func (l *lexer) charge(n int) {
 
 func (l *lexer) emit(text string, t token) {
 	l.charge(tokenCost + 2*len(t.text))
-	if t.offset = len(l.text); t.line == 0 {
+	if t.offset, t.text = len(l.text), l.detached(t.text); t.line == 0 {
 		t.line = l.line
 	}
 	l.text, l.tokens = append(append(l.text, text...), ' '), append(l.tokens, t)
+}
+
+// detached returns part of the source in a form that a function can keep without keeping a long script.
+func (l *lexer) detached(part string) string {
+	if len(l.src) > 16<<10 {
+		return slice(l.src, part)
+	}
+	return part
 }
 
 func (l *lexer) emitWord(prefix string, t token) { l.emit(prefix+"w"+strconv.Itoa(len(l.tokens)), t) }

@@ -95,6 +95,7 @@ func (sh *shell) completions(action, typed string) (names []string) {
 		names = slices.Concat(sh.aliases.names(), keywords[:], sh.functions.names(), builtinNames())
 		for dir := range strings.SplitSeq(sh.searchPath(), ":") {
 			entries, _ := sh.p.FS.ReadDir(dir)
+			sh.m.Work(10 + len(entries))
 			sh.hold(fieldCost * len(entries))
 			for _, entry := range entries {
 				names = append(names, entry.Name)

@@ -23,11 +23,20 @@ type compiler struct {
 	line    int
 	extglob bool
 	aliases map[string]string
+	charged *int // the lexer's account, or nil for code that is dropped once it has run
+}
+
+// keep charges for compiled code, as long as the command that it is part of lasts.
+func (c *compiler) keep(n int) {
+	if c.charged != nil {
+		c.m.Reserve(n)
+		*c.charged += n
+	}
 }
 
 func (l *lexer) compile() block {
 	s := l.skeleton
-	c := &compiler{scanner: l.scanner, skeleton: &s, extglob: l.extglob, aliases: l.aliases}
+	c := &compiler{scanner: l.scanner, skeleton: &s, extglob: l.extglob, aliases: l.aliases, charged: &l.charged}
 	return c.list(l.parse())
 }
 
@@ -45,6 +54,9 @@ func (c *compiler) commands(text string) block {
 	var blocks []block
 	for l.command() {
 		blocks = append(blocks, l.compile())
+	}
+	if c.charged != nil {
+		*c.charged, l.charged = *c.charged+l.charged, 0
 	}
 	return sequence(blocks)
 }

@@ -58,6 +58,7 @@ func builtinCd(sh *shell, args []string) int {
 		}
 	} else if first, _, _ := strings.Cut(target, "/"); first != "" && first != "." && first != ".." && sh.get("CDPATH") != "" {
 		for dir := range strings.SplitSeq(sh.get("CDPATH"), ":") {
+			sh.m.Scan(640 + len(target))
 			if info, err := sh.p.FS.Stat(proc.JoinPath(dir, target)); err == nil && info.IsDir() {
 				target, announce = proc.JoinPath(dir, target), dir != ""
 				break
@@ -167,7 +168,11 @@ func builtinDirs(sh *shell, args []string) int {
 // setStack makes stack the directories, going to its top unless stay is set.
 func (sh *shell) setStack(command string, stack []string, stay bool) int {
 	const maxDepth = 4096
-	if len(stack) > maxDepth {
+	size := 0
+	for _, dir := range stack {
+		size += len(dir)
+	}
+	if len(stack) > maxDepth || size > 1<<20 {
 		return sh.errorf("%s: directory stack is full", command)
 	}
 	if !stay {

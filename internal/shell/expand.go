@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/glob"
 	"github.com/vsh/vsh/vfs"
 )
@@ -68,6 +69,9 @@ func (x *expander) addUnquoted(s string) {
 	if n := len(x.unquoted); n > 0 && x.unquoted[n-1][1] == start {
 		x.unquoted[n-1][1] += len(s)
 	} else {
+		if n >= 64 {
+			x.sh.hold(16)
+		}
 		x.unquoted = append(x.unquoted, [2]int{start, start + len(s)})
 	}
 	x.hasMeta = x.hasMeta || x.splits && strings.ContainsAny(s, "*?[(")
@@ -95,18 +99,28 @@ func (sh *shell) ifs() string {
 func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }
 
 // nextSeparator returns the offset and size of the first character of s that is in ifs, or len(s), 0.
-func nextSeparator(s, ifs string) (at, size int) {
-	if at = strings.IndexAny(s, ifs); at < 0 {
+func nextSeparator(m *budget.Meter, s, ifs string) (at, size int) {
+	if len(ifs) > 32 { // each character may cost a pass over it
+		for at, r := range s {
+			if m.Scan(4 * len(ifs)); strings.ContainsRune(ifs, r) {
+				_, size = utf8.DecodeRuneInString(s[at:])
+				return at, size
+			}
+		}
 		return len(s), 0
 	}
+	if at = strings.IndexAny(s, ifs); at < 0 {
+		at = len(s)
+	}
+	m.Scan(4 * at)
 	_, size = utf8.DecodeRuneInString(s[at:])
 	return at, size
 }
 
 func (x *expander) split(s, ifs string) {
 	for rest := s; rest != ""; {
-		at, size := nextSeparator(rest, ifs)
-		if x.sh.m.Scan(4 * at); at > 0 {
+		at, size := nextSeparator(x.sh.m, rest, ifs)
+		if at > 0 {
 			x.addUnquoted(slice(s, rest[:at]))
 		}
 		if size == 0 {
@@ -176,7 +190,7 @@ func (x *expander) quoting(escape func([]byte, string) []byte) string {
 
 func (x *expander) endField() {
 	sh := x.sh
-	sh.hold(fieldCost)
+	sh.hold(fieldCost + len(x.first)) // it shares a variable's bytes, but commands join and copy their arguments
 	matched := false
 	if x.hasMeta && !sh.options[optNoglob] {
 		if pattern := x.quoting(glob.AppendQuoted); glob.HasMeta(pattern, sh.patternFlags()) {

@@ -42,7 +42,9 @@ func (c *compiler) function(decl *syntax.FuncDecl) code {
 	if _, simple := decl.Body.Cmd.(*syntax.CallExpr); simple || nested || decl.Body.Cmd == nil || name.kind == assignmentToken {
 		panic(unexpected(c.tokenAt(decl.Body.Pos()).text, c.line))
 	}
+	held := c.m.Held()
 	template := function{name: name.text, line: name.line, body: c.statement(decl.Body).run, skeleton: c.skeleton, stmt: decl.Body}
+	template.cost = c.m.Held() - held
 	for _, t := range c.tokens {
 		if offset := uint(t.offset); offset >= decl.Pos().Offset() && offset < decl.End().Offset() {
 			template.cost += tokenCost + 8*len(t.text)

@@ -29,6 +29,7 @@ func (sh *shell) expandGlob(pattern string) []string {
 		for depth := 0; end < len(ignore) && (ignore[end] != ':' || depth > 0); end++ {
 			depth += strings.Count(ignore[end:end+1], "[") - strings.Count(ignore[end:end+1], "]")
 		}
+		sh.m.Work(len(g.matches))
 		ignored, slashes := glob.Compile(sh.m, ignore[:end], g.flags), strings.Count(ignore[:end], "/")
 		g.matches = slices.DeleteFunc(g.matches, func(path string) bool {
 			return (strings.Count(path, "/") == slashes || strings.HasSuffix(ignore[:end], "*")) && ignored.Match(sh.m, path)
@@ -57,7 +58,7 @@ func (g *globber) list(dir string) []vfs.Entry {
 // walk matches pattern below prefix, which is empty or ends in a slash.
 func (g *globber) walk(prefix, pattern string, exists bool) {
 	m := g.sh.m
-	if !glob.HasMeta(pattern, g.flags) {
+	if m.Scan(len(prefix) + len(pattern)); !glob.HasMeta(pattern, g.flags) {
 		name, _ := glob.Compile(m, pattern, 0).Literal()
 		m.Work(10)
 		if exists && name == "" {

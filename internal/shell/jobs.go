@@ -53,6 +53,8 @@ func (sh *shell) startJob(child *proc.Proc, body block, text string) *job {
 	sub := sh.subshell(child)
 	sub.parent = nil
 	child.Background(sub.asCommand(body))
+	sh.collectLoans()
+	sh.loans = append(sh.loans, loan{job: child, owner: sh.owner.Load()})
 	j := &job{id: 1, pid: child.PID(), text: text, process: child}
 	sh.jobs = slices.DeleteFunc(sh.jobs, func(j *job) bool { return j.foreign })
 	if listed := sh.listedJobs(); len(listed) > 0 {
@@ -130,6 +132,7 @@ func (sh *shell) waitFor(jobs ...*job) (*job, int) {
 }
 
 func builtinWait(sh *shell, args []string) (status int) {
+	defer sh.collectLoans()
 	o, ok := sh.flagsOf(args, "fnp:")
 	if !ok {
 		return 2

@@ -56,7 +56,9 @@ const metacharacters = " \t\n|&;()<>"
 func (l *lexer) command() bool {
 	l.skeleton, l.position, l.nest, l.continues, l.heredocs = skeleton{}, atCommand, l.nest[:0], false, nil
 	for {
+		start := l.pos
 		l.skipBlanks()
+		l.m.Scan(l.pos - start)
 		switch {
 		case l.pos == len(l.src) && l.fill():
 		case l.pos == len(l.src):
@@ -367,8 +369,10 @@ func (sc scanner) arrayWords(s string, i int) (words []string, end int) {
 		if l.pos = l.wordEnd(l.pos, false, false); l.pos == start || byteAt(s, l.pos) == '(' {
 			panic(unexpected(s[l.pos:l.pos+1], 0))
 		}
-		words = append(words, s[start:l.pos])
-		sc.m.Fit(16 * len(words) / 64)
+		if words = append(words, s[start:l.pos]); len(words)%(1<<14) == 0 {
+			sc.m.Fit(partCost * len(words))
+		}
+		sc.m.Tick()
 	}
 	panic(unterminated(')'))
 }
@@ -425,7 +429,7 @@ func (l *lexer) conditional(i int) {
 		if s[start:inner.pos] == "]]" {
 			break
 		}
-		t.operands = append(t.operands, s[start:inner.pos])
+		t.operands = append(t.operands, l.detached(s[start:inner.pos]))
 		l.charge(tokenCost)
 	}
 	t.text = l.take(inner.pos)

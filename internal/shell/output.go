@@ -44,8 +44,9 @@ func builtinPrintf(sh *shell, args []string) (status int) {
 		}
 	}
 	if run.Print(o.args[0], o.args[1:]); toVariable {
-		text, _, _ := strings.Cut(string(run.Out), "\x00")
-		status = max(status, statusOf(sh.assignTo(target, text, false)))
+		whole := string(run.Out)
+		text, _, _ := strings.Cut(whole, "\x00")
+		status = max(status, statusOf(sh.assignTo(target, slice(whole, text), false)))
 	}
 	return status
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/proc"
 )
@@ -71,7 +72,11 @@ func (r *lineReading) line() (_ string, err error) {
 			break
 		}
 		last := line[len(line)-1]
-		escaped = !r.raw && (len(line)-1-len(trimBackslashes(line[:len(line)-1])))%2 == 1
+		if !r.raw {
+			backslashes := len(line) - 1 - len(trimBackslashes(line[:len(line)-1]))
+			sh.m.Scan(backslashes)
+			escaped = backslashes%2 == 1
+		}
 		switch {
 		case escaped && last == '\n':
 			line = line[:len(line)-2]
@@ -130,7 +135,7 @@ func builtinRead(sh *shell, args []string) int {
 	} else if err != nil && err != io.EOF {
 		return sh.errorf("read: read error: 0: %v", err)
 	}
-	s := lineSplitter{line: line, rest: line, ifs: sh.ifs(), escapes: !r.raw && strings.Contains(line, `\`)}
+	s := lineSplitter{m: sh.m, line: line, rest: line, ifs: sh.ifs(), escapes: !r.raw && strings.Contains(line, `\`)}
 	if r.exact {
 		s.ifs = ""
 	}
@@ -168,11 +173,15 @@ func (sh *shell) assignFields(o *flags, s *lineSplitter) bool {
 
 // A lineSplitter takes fields from a line as read does.
 type lineSplitter struct {
+	m               *budget.Meter
 	line, rest, ifs string
 	escapes         bool
 }
 
-func (s *lineSplitter) isBlank(c byte) bool { return isBlank(c) && strings.IndexByte(s.ifs, c) >= 0 }
+func (s *lineSplitter) isBlank(c byte) bool {
+	s.m.Scan(len(s.ifs))
+	return isBlank(c) && strings.IndexByte(s.ifs, c) >= 0
+}
 
 func (s *lineSplitter) skipBlanks() {
 	for s.rest != "" && s.isBlank(s.rest[0]) {
@@ -181,7 +190,12 @@ func (s *lineSplitter) skipBlanks() {
 }
 
 func (s *lineSplitter) escapedAt(text string, i int) bool {
-	return s.escapes && (i-len(strings.TrimRight(text[:i], `\`)))%2 == 1
+	if !s.escapes {
+		return false
+	}
+	backslashes := i - len(strings.TrimRight(text[:i], `\`))
+	s.m.Scan(backslashes)
+	return backslashes%2 == 1
 }
 
 func (s *lineSplitter) trimEnd(text string) string {
@@ -192,16 +206,16 @@ func (s *lineSplitter) trimEnd(text string) string {
 }
 
 func (s *lineSplitter) field() string {
-	at, size := nextSeparator(s.rest, s.ifs)
+	at, size := nextSeparator(s.m, s.rest, s.ifs)
 	for size > 0 && (s.escapedAt(s.rest, at) || s.escapes && s.rest[at] == '\\') {
 		from := at + size
-		at, size = nextSeparator(s.rest[from:], s.ifs)
+		at, size = nextSeparator(s.m, s.rest[from:], s.ifs)
 		at += from
 	}
 	field, blank := s.rest[:at], size > 0 && isBlank(s.rest[at])
 	s.rest = s.rest[at+size:]
 	if s.skipBlanks(); blank && s.rest != "" {
-		if at, size = nextSeparator(s.rest[:min(len(s.rest), utf8.UTFMax)], s.ifs); at == 0 && (!s.escapes || s.rest[0] != '\\') {
+		if at, size = nextSeparator(s.m, s.rest[:min(len(s.rest), utf8.UTFMax)], s.ifs); at == 0 && (!s.escapes || s.rest[0] != '\\') {
 			s.rest = s.rest[size:]
 			s.skipBlanks()
 		}

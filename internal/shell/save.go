@@ -30,6 +30,7 @@ func (s *Session) Restore(snapshot Snapshot) {
 	sh.reset()
 	sh.disown()
 	sh.state, sh.p.FS.Umask, sh.jobs, sh.env, sh.regexes, sh.argsCost = snapshot.state, snapshot.umask, nil, nil, nil, 0
+	sh.loans = nil
 	sh.m.Release(sh.m.Held())
 	for _, v := range sh.vars.m {
 		if v.payer == sh.m {

@@ -48,6 +48,7 @@ func (s *Session) Command(r Request) proc.Command {
 // reset forgets where the last script was when it ended, as it may have been killed anywhere.
 func (sh *shell) reset() {
 	sh.releaseTo(0)
+	sh.collectLoans()
 	sh.closeSubstitutions(0)
 	sh.flow, sh.loops, sh.noErrexit, sh.inTrap, sh.frame, sh.source, sh.tail = running, 0, 0, 0, nil, "", nil
 	sh.options[optNoexec] = false // nothing could turn it off

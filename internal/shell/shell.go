@@ -89,6 +89,7 @@ type shell struct {
 	trapsInherited bool // traps only shows the parent's
 	jobs           []*job
 	lastJob        int
+	loans          []loan
 	substitutions  []substitution
 	arrayArgs      map[int][]element // the NAME=(...) arguments of the running declare
 

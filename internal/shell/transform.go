@@ -33,6 +33,7 @@ func (p *parameter) transform(sh *shell, r reference, v value) value {
 	sh.hold(fieldCost * len(v.list))
 	v.list = slices.Clone(v.list)
 	for i, text := range v.list {
+		sh.m.Tick()
 		v.list[i] = change(text)
 	}
 	return v
@@ -166,6 +167,7 @@ func (p *parameter) replacer(sh *shell) func(string) string {
 		x := sh.newExpander(false)
 		defer x.recycle()
 		for start >= 0 {
+			sh.m.Work(len(pieces))
 			x.addQuoted(s[:start])
 			for i, piece := range pieces {
 				if i > 0 {

@@ -72,7 +72,11 @@ func (sh *shell) charge(v *variable, delta int) {
 // discard gives back what a binding was charged.
 func (sh *shell) discard(v *variable) {
 	if v.payer == sh.m {
-		sh.m.Release(v.cost)
+		if l := sh.loanOf(v); l != nil {
+			l.bytes += v.cost
+		} else {
+			sh.m.Release(v.cost)
+		}
 	}
 	if v.attrs&attrExport != 0 {
 		sh.env = nil
@@ -92,6 +96,10 @@ func (sh *shell) own(v *variable) *variable {
 	}
 	if v.owner == sh.owner.Load() {
 		return v
+	}
+	if l := sh.loanOf(v); l != nil {
+		sh.m.Reserve(v.cost)
+		l.bytes += v.cost
 	}
 	c := *v
 	if c.owner, c.spare = sh.owner.Load(), nil; c.payer != sh.m {

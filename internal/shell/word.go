@@ -108,8 +108,8 @@ func (c *compiler) word(text string, ctx context) *word {
 	return w
 }
 
-// partCost is charged, for a moment, for each part of a word.
-const partCost = 96
+// partCost is charged for each part of a word.
+const partCost = 128
 
 // A wordParser splits text into parts.
 type wordParser struct {
@@ -153,7 +153,7 @@ func (p *wordParser) add(next part) {
 	}
 	if next != nil {
 		p.result = append(p.result, next)
-		if len(p.result)%256 == 0 {
+		if p.keep(partCost); p.charged == nil && len(p.result)%256 == 0 {
 			p.m.Fit(len(p.result) * partCost)
 		}
 	}
@@ -341,6 +341,7 @@ func (c *compiler) pattern(text string) *pattern {
 			return p
 		}
 	}
+	c.keep(16 * len(source))
 	p.constant = glob.Compile(c.m, string(source), 0)
 	return p
 }
