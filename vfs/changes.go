@@ -106,6 +106,12 @@ func (f *FS) deltas(old *state, m *mount) (deltas []delta) {
 			continue // a folder above it was replaced
 		}
 		a, b := f.locate(old, m, path), f.locate(&f.state, m, path)
+		if !a.kind.IsDir() && !b.kind.IsDir() { // most paths, which need not go through the maps
+			if d := (delta{path: path, before: f.visibleVersion(old, &a), after: f.visibleVersion(&f.state, &b)}); d.before != nil || d.after != nil {
+				deltas = append(deltas, d)
+			}
+			continue
+		}
 		replaced := !a.exists || !b.exists || a.ino() != b.ino()
 		f.collect(old, &a, replaced, before)
 		f.collect(&f.state, &b, replaced, after)
@@ -115,6 +121,7 @@ func (f *FS) deltas(old *state, m *mount) (deltas []delta) {
 	for _, path := range slices.Compact(paths) {
 		deltas = append(deltas, delta{path: path, before: before[path], after: after[path]})
 	}
+	slices.SortFunc(deltas, func(a, b delta) int { return strings.Compare(a.path, b.path) })
 	return deltas
 }
 
@@ -123,8 +130,10 @@ func (f *FS) touched(old *state, m *mount) (paths []string) {
 	for ino := range pmap.Diff(old.inodes, f.inodes) {
 		var entries [2]pmap.Map[string, uint64]
 		var names []string
+		nodes := [2]*node{old.node(ino), f.node(ino)}
 		for i, s := range []*state{old, &f.state} {
-			if n := s.node(ino); n != nil && n.mount == m.index {
+			// A file that came or went is found among the entries of its folder.
+			if n := nodes[i]; n != nil && n.mount == m.index && (n.mode.IsDir() || nodes[1-i] != nil) {
 				entries[i], names = n.entries, append(names, s.paths(n)...)
 			}
 		}
@@ -175,18 +184,24 @@ func (f *FS) locate(s *state, m *mount, path string) place {
 
 // collect notes the version at p, and with below set those of all that is under it.
 func (f *FS) collect(s *state, p *place, below bool, versions map[string]*version) {
-	view := f.Unseal(f.View())
 	note := func(p *place) error {
-		v := f.versionAt(s, p)
-		if v == nil || view.hides(p) {
+		v := f.visibleVersion(s, p)
+		if v == nil {
 			return fs.SkipDir
 		}
 		versions[p.relative()] = v
 		return nil
 	}
-	if p.exists && note(p) == nil && below {
+	if note(p) == nil && below {
 		_ = f.descend(s, p, note) // what cannot be listed cannot have been changed
 	}
+}
+
+func (f *FS) visibleVersion(s *state, p *place) *version {
+	if view := f.Unseal(f.View()); !p.exists || view.hides(p) {
+		return nil
+	}
+	return f.versionAt(s, p)
 }
 
 func (f *FS) versionAt(s *state, p *place) *version {

@@ -1,6 +1,8 @@
 package glob
 
 import (
+	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -61,11 +63,8 @@ type class struct {
 }
 
 func (c *class) matches(r rune, fold bool) bool {
-	for _, span := range c.ranges {
-		within := func(r rune) bool { return span[0] <= r && r <= span[1] }
-		if within(r) || fold && (within(unicode.ToLower(r)) || within(unicode.ToUpper(r))) {
-			return !c.negated
-		}
+	if c.inRanges(r) || fold && (c.inRanges(unicode.ToLower(r)) || c.inRanges(unicode.ToUpper(r))) {
+		return !c.negated
 	}
 	for _, test := range c.named {
 		if test(r) {
@@ -75,9 +74,23 @@ func (c *class) matches(r rune, fold bool) bool {
 	return c.negated
 }
 
+func (c *class) inRanges(r rune) bool {
+	after := sort.Search(len(c.ranges), func(i int) bool { return c.ranges[i][0] > r })
+	return after > 0 && r <= c.ranges[after-1][1]
+}
+
+// order readies the ranges for inRanges: they start in order, and each reaches as far as any before it.
+func (c *class) order() {
+	slices.SortFunc(c.ranges, func(a, b [2]rune) int { return int(a[0] - b[0]) })
+	for i := 1; i < len(c.ranges); i++ {
+		c.ranges[i][1] = max(c.ranges[i][1], c.ranges[i-1][1])
+	}
+}
+
 // parseClass reads the bracket expression that s starts with. It returns nil if there is none.
 func (p *Pattern) parseClass(s string) (c *class, length int) {
 	c = &class{}
+	var names []string
 	i := 1
 	if i < len(s) && (s[i] == '!' || s[i] == '^') {
 		c.negated = true
@@ -85,12 +98,13 @@ func (p *Pattern) parseClass(s string) (c *class, length int) {
 	}
 	for first := i; i < len(s); {
 		if s[i] == ']' && i > first {
+			c.order()
 			return c, i + 1
 		}
 		if rest, ok := strings.CutPrefix(s[i:], "[:"); ok {
-			if name, _, closed := strings.Cut(rest, ":]"); closed {
-				if test := NamedClass(name); test != nil {
-					c.named = append(c.named, test)
+			if name, _, closed := strings.Cut(rest[:min(len(rest), 64)], ":]"); closed {
+				if test := NamedClass(name); test != nil && !slices.Contains(names, name) {
+					c.named, names = append(c.named, test), append(names, name)
 				}
 				i += len(name) + 4
 				continue

@@ -91,7 +91,7 @@ func (p *Pattern) parse(m *budget.Meter, s string) (items []item) {
 			i++
 			text = append(text, s[i])
 		case c == '[':
-			m.Scan(len(s) - i)
+			m.Scan(8 * (len(s) - i))
 			if class, n := p.parseClass(s[i:]); class != nil {
 				add(item{kind: bracket, class: class})
 				i += n - 1
@@ -119,7 +119,7 @@ func (p *Pattern) splitGroup(m *budget.Meter, s string) (choices []string, lengt
 		case c == '\\':
 			i++
 		case c == '[':
-			m.Scan(len(s) - i)
+			m.Scan(8 * (len(s) - i))
 			if _, n := p.parseClass(s[i:]); n > 0 {
 				i += n - 1
 			}

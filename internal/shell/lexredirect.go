@@ -36,7 +36,7 @@ func (l *lexer) redirection() bool {
 	if i < 0 {
 		return false
 	}
-	r := &redirectToken{descriptor: rest[:n], op: redirectOperators[i]}
+	r := &redirectToken{descriptor: l.detached(rest[:n]), op: redirectOperators[i]}
 	l.pos += n + len(r.op)
 	l.skipBlanks()
 	end := l.wordEnd(l.pos, false, false)
@@ -48,7 +48,7 @@ func (l *lexer) redirection() bool {
 		panic(unexpected(near, l.line))
 	}
 	line := l.line
-	r.target = l.take(end)
+	r.target = l.detached(l.take(end))
 	l.emitWord(">", token{text: r.op, line: line, redirect: r})
 	if r.isHeredoc() {
 		l.heredocs = append(l.heredocs, r)
