@@ -154,7 +154,11 @@ func (in *hostInput) accept(n int, err error) {
 }
 
 func (in *hostInput) store(n int, err error) {
-	in.unread, in.reading = in.buffer[:n], nil
+	if in.reading = nil; len(in.unread) == 0 {
+		in.unread = in.buffer[:n]
+	} else { // something was given back meanwhile
+		in.unread = append(in.unread, in.buffer[:n]...)
+	}
 	in.ended, in.failed = in.ended || err != nil, err != nil && err != io.EOF
 }
 

@@ -48,3 +48,11 @@ func (p *Proc) Shared(key any, create func() io.Closer) io.Closer {
 	}
 	return m.shared[key]
 }
+
+// CheckKilled unwinds a process that has been killed. Unlike the meter it never lets another
+// process take its turn, so it may be called under a lock.
+func (p *Proc) CheckKilled() {
+	if sig := p.killed.Load(); sig != 0 {
+		panic(death(sig))
+	}
+}

@@ -53,6 +53,7 @@ type settings struct {
 
 	policy  policyFlags
 	network networkFlags
+	host    hostFlags
 }
 
 func (s *settings) help() string { return synopsis + s.flags.FlagUsages() }
@@ -85,6 +86,7 @@ func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) 
 	f.StringVar(&s.state, "state", "", "keep the shell in `FILE` from one invocation to the next")
 	s.policy.declare(f)
 	s.network.declare(f)
+	s.host.declare(f)
 	f.BoolVar(&c.Deterministic, "deterministic", false, "use a virtual clock and seeded randomness, so that runs repeat exactly")
 	f.Uint64Var(&c.Seed, "seed", 0, "seed --deterministic with `N`")
 	f.BoolVar(&s.json, "json", false, "print the result as one JSON object")
@@ -95,7 +97,7 @@ func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) 
 	if err := f.Parse(args); err != nil {
 		return s, err
 	}
-	if err := errors.Join(s.policy.apply(c), s.network.apply(c)); err != nil {
+	if err := errors.Join(s.policy.apply(c), s.network.apply(c), s.host.apply(c)); err != nil {
 		return s, err
 	}
 	switch {
