@@ -57,7 +57,7 @@ func open(t testing.TB, config vsh.Config, jail host.Config) *vsh.Shell {
 func output(t testing.TB, sh *vsh.Shell, script string, options ...vsh.RunOption) string {
 	result, err := sh.Run(t.Context(), script, options...)
 	require.NoError(t, err)
-	return string(result.Stdout) + string(result.Stderr)
+	return result.Stdout + result.Stderr
 }
 
 func TestScripts(t *testing.T) {
