@@ -81,6 +81,8 @@ func TestScripts(t *testing.T) {
 		{"unread input is left", `seq 3 >n; f() { while read i; do dash -c "echo $i"; done; }; f <n; cat n | f; f <<<$'4\n5'`, "1\n2\n3\n1\n2\n3\n4\n5\n"},
 		{"a job and the script see each other", `dash -c 'echo >up; until test -e go; do sleep .05; done; echo done' & until test -e up; do sleep .05; done; touch go; wait`, "done\n"},
 		{"an edit beside a job is kept", `dash -c 'touch up; sleep 30' & until test -e up; do dash -c :; done; dash -c 'echo 1 >f'; echo 2 >f; dash -c 'cat f'`, "2\n"},
+		{"removed folders do not return", `dash -c 'mkdir t; cd t; mkdir $(seq 300); sleep .3; for i in *; do rmdir $i; done; touch ../end' &
+			until test -e end; do dash -c :; done; wait; ls t`, ""},
 		{"a job can clean up", `mkfifo /tmp/p; dash -c 'trap "echo bye >f; exit 3" TERM; echo; while :; do :; done' >/tmp/p & read </tmp/p; kill $!; wait $!; echo $?; cat f`, "3\nbye\n"},
 		{"a killed program's writes come back", `dash -c 'echo kept >f; yes' | head -1; cat f`, "y\nkept\n"},
 		{"a jail that cannot start", `mkdir /tmp/gone; cd /tmp/gone; rmdir ../gone; dash -c 'echo ran' 2>/dev/null; echo $?`, "126\n"},

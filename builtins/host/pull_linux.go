@@ -159,7 +159,7 @@ func (u *pull) subfolder(path, name string, dir folder, parent *entry, now stamp
 		if err := u.view.MkdirAll(path, fs.FileMode(mode).Perm()); err != nil {
 			return err
 		}
-		e = &entry{children: map[string]*entry{}}
+		e = &entry{shell: stamp{mode: mode}, children: map[string]*entry{}}
 		parent.children[name] = e
 	} else if e.host.mode != mode && u.when != dropAll {
 		if err := u.view.Chmod(path, fs.FileMode(mode).Perm()); err != nil {

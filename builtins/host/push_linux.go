@@ -97,6 +97,10 @@ func withPath(path string, err error) error {
 func (m *mirror) pushSubfolder(p *proc.Proc, path, name string, dir folder, parent *entry, now stamp) error {
 	e := parent.children[name]
 	inner, err := dir.enter(name)
+	if err != nil && m.running > 0 && e != nil && e.children != nil {
+		e.seen = true // a program has just removed it, as the next pull will find
+		return nil
+	}
 	if err != nil || e == nil || e.children == nil {
 		e = &entry{children: map[string]*entry{}}
 		m.known.Add(now.weight())
