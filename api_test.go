@@ -1,0 +1,127 @@
+package vsh_test
+
+import (
+	"bytes"
+	"go/ast"
+	"go/parser"
+	"go/printer"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// TestAPIOnlyGrows holds the exported names, the program's flags and all JSON fields to api.txt.
+// Its -update adds lines and never removes one.
+func TestAPIOnlyGrows(t *testing.T) {
+	var current []string
+	require.NoError(t, filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
+		name = filepath.ToSlash(name)
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") ||
+			slices.ContainsFunc([]string{"examples/", "testdata/", "node_modules/", "toolbox/"}, func(dir string) bool { return strings.Contains(name, dir) }) {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
+		require.NoError(t, err)
+		for _, line := range surface(file, !strings.Contains(name, "internal/") && file.Name.Name != "main") {
+			if line = filepath.ToSlash(filepath.Dir(name)) + ": " + line; !wiring.MatchString(line) {
+				current = append(current, line)
+			}
+		}
+		return nil
+	}))
+	recorded, err := os.ReadFile("api.txt")
+	require.NoError(t, err)
+	for line := range strings.Lines(string(recorded)) {
+		assert.True(t, slices.Contains(current, strings.TrimSpace(line)), "removed or changed: %s", line)
+	}
+	if slices.Sort(current); !t.Failed() {
+		checkGenerated(t, "api.txt", strings.Join(slices.Compact(current), "\n")+"\n")
+	}
+}
+
+// wiring matches what only package vsh can use, as it takes internal types.
+var wiring = regexp.MustCompile(`^(proc: (Machine|Session|NewMachine)|vfs: (FS\.|Config\.|Commands\.|New ))`)
+
+func show(node ast.Node) string {
+	ast.Inspect(node, func(n ast.Node) bool { // the names of parameters are no part of the API
+		if function, ok := n.(*ast.FuncType); ok {
+			for _, list := range []*ast.FieldList{function.Params, function.Results} {
+				if list == nil {
+					continue
+				}
+				var bare []*ast.Field
+				for _, field := range list.List {
+					bare = append(bare, slices.Repeat([]*ast.Field{{Type: field.Type}}, max(1, len(field.Names)))...)
+				}
+				list.List = bare
+			}
+		}
+		return true
+	})
+	var text bytes.Buffer
+	_ = printer.Fprint(&text, token.NewFileSet(), node)
+	return strings.Join(strings.Fields(text.String()), " ")
+}
+
+func surface(file *ast.File, public bool) (lines []string) {
+	add := func(exported bool, line string) {
+		if exported {
+			lines = append(lines, line)
+		}
+	}
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.FuncDecl:
+			name, owner := node.Name.Name, ""
+			if node.Recv != nil {
+				owner = strings.TrimPrefix(show(node.Recv.List[0].Type), "*") + "."
+			}
+			add(public && ast.IsExported(name) && ast.IsExported(owner+name), owner+name+" "+show(node.Type))
+			return !public
+		case *ast.ValueSpec:
+			for _, name := range node.Names {
+				add(public && name.IsExported(), name.Name)
+			}
+		case *ast.TypeSpec:
+			fields, isStruct := node.Type.(*ast.StructType)
+			if !isStruct {
+				add(public && node.Name.IsExported(), "type "+node.Name.Name+" "+show(node.Type))
+				break
+			}
+			for _, field := range fields.Fields.List {
+				for _, name := range field.Names {
+					add(public && node.Name.IsExported() && name.IsExported(), node.Name.Name+"."+name.Name+" "+show(field.Type))
+				}
+				if field.Tag != nil && strings.Contains(field.Tag.Value, `json:"`) {
+					_, key, _ := strings.Cut(field.Tag.Value, `json:"`)
+					add(key[0] != '-', "JSON "+key[:strings.IndexAny(key, `,"`)])
+				}
+			}
+		case *ast.CallExpr:
+			add(file.Name.Name == "main" && flagName(node) != "", "flag --"+flagName(node))
+		}
+		return true
+	})
+	return lines
+}
+
+func flagName(call *ast.CallExpr) string {
+	method, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok || len(call.Args) < 3 || !strings.Contains(method.Sel.Name, "Var") && !strings.HasPrefix(method.Sel.Name, "Func") {
+		return ""
+	}
+	for _, arg := range call.Args {
+		if literal, ok := arg.(*ast.BasicLit); ok {
+			return strings.Trim(literal.Value, `"`)
+		}
+	}
+	return ""
+}
