@@ -231,9 +231,10 @@ func builtinJobs(sh *shell, args []string) int {
 	for _, j := range jobs {
 		state := j.state(slices.ContainsFunc(processes, func(p proc.ProcessInfo) bool { return p.PID == j.pid && p.Stopped }))
 		mark, pid, text := " ", " ", j.text
-		if j == current {
+		switch j {
+		case current:
 			mark = "+"
-		} else if j == previous {
+		case previous:
 			mark = "-"
 		}
 		if o.has('l') {

@@ -174,13 +174,14 @@ func builtinSet(sh *shell, args []string) int {
 	}
 	replace := false
 	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || strings.HasPrefix(args[0], "+")) {
-		arg, ok := args[0], true
+		arg := args[0]
 		if args = args[1:]; arg == "-" {
 			sh.options[optXtrace], sh.options[optVerbose] = false, false
 			break
 		} else if replace = arg == "--"; replace {
 			break
 		}
+		var ok bool
 		if args, ok = sh.applyFlags("set: ", arg, args); !ok {
 			return sh.specialFailure(2)
 		}

@@ -47,9 +47,10 @@ func (sc scanner) skip(s string, i int, inDouble bool) int {
 // skipEscaped passes over a quote in which only a backslash is special.
 func skipEscaped(s string, start int) int {
 	for i := start + 1; i < len(s); i++ {
-		if s[i] == s[start] {
+		switch s[i] {
+		case s[start]:
 			return i + 1
-		} else if s[i] == '\\' {
+		case '\\':
 			i++
 		}
 	}
@@ -92,9 +93,10 @@ func (sc scanner) skipPair(s string, start int, opener, closer byte) int {
 	sc.m.Enter()
 	defer sc.m.Leave()
 	for i, depth := start+1, 1; i < len(s); i = sc.skip(s, i, false) {
-		if s[i] == opener {
+		switch s[i] {
+		case opener:
 			depth++
-		} else if s[i] == closer {
+		case closer:
 			if depth--; depth == 0 {
 				sc.m.Scan(8 * (i - start))
 				return i + 1

@@ -91,7 +91,7 @@ func (sh *shell) serve(r Request) {
 // IsIncomplete reports whether a script ends inside a command, so that a prompt should ask for more.
 func IsIncomplete(text string) (incomplete bool) {
 	l := lexer{scanner: scanner{budget.Unlimited()}, src: text, extglob: true}
-	budget.Catch(func() { // running it will report the breach
+	_ = budget.Catch(func() { // running it will report the breach
 		err := catchSyntax(func() {
 			for l.command() {
 				l.parse()
