@@ -32,6 +32,7 @@ func TestChangesAreNet(t *testing.T) {
 	pending := []string{"modified d/a", "created empty", "deleted l", "renamed moved/b d/e/b", "created n"}
 	assert.Equal(t, pending, describe(result.Changes))
 	assert.Equal(t, []string{"modified n"}, describe(run(t, sh, `echo more >> n`).Changes))
+	assert.Empty(t, run(t, sh, `echo more >> n`, vsh.SkipChanges()).Changes)
 	assert.Equal(t, pending, describe(sh.Changes()))
 }
 

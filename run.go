@@ -45,6 +45,7 @@ type run struct {
 	shell.Request
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	skipChanges    bool
 	approved       bool
 	terminal       proc.Terminal
 	merged         bool
@@ -71,6 +72,9 @@ func Merged() RunOption { return func(o *run) { o.merged = true } }
 // Terminal says that the run's streams are a terminal: test -t holds, ls, grep, diff and git colour
 // their output, and a host program gets a pseudo-terminal.
 func Terminal(t proc.Terminal) RunOption { return func(o *run) { o.terminal = t } }
+
+// SkipChanges saves the time of listing Result.Changes, unless a policy or a review needs them.
+func SkipChanges() RunOption { return func(o *run) { o.skipChanges = true } }
 
 // Dir changes the working folder before the run, as cd would.
 func Dir(path string) RunOption { return func(o *run) { o.Dir = path } }
@@ -189,7 +193,10 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 	if result.TimedOut {
 		result.ExitCode = 124
 	}
-	result.Changes, result.Duration = s.fs.Changes(before.files), sched.RealNow().Sub(start)
+	if !r.skipChanges || r.review != nil || s.config.Policy != nil {
+		result.Changes = s.fs.Changes(before.files)
+	}
+	result.Duration = sched.RealNow().Sub(start)
 	s.conclude(ctx, r, result, before)
 	s.recordEffects(r, before.files)
 	return result, errors.Join(cause, s.writeThrough(result))

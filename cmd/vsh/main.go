@@ -75,7 +75,9 @@ func (p program) run(ctx context.Context, args []string) int {
 	if p.wantsPrompt(s) {
 		return p.prompt(s, sh, state)
 	}
-	options = append(options, vsh.Stdin(p.stdin))
+	if options = append(options, vsh.Stdin(p.stdin)); !s.json {
+		options = append(options, vsh.SkipChanges())
+	}
 	if !s.json && s.config.Limits.Output == 0 {
 		options = append(options, vsh.Stdout(p.stdout), vsh.Stderr(p.stderr))
 	}
