@@ -69,7 +69,7 @@ func Stderr(w io.Writer) RunOption { return func(o *run) { o.stderr = w } }
 // Merged sends standard error to where standard output goes, in the order written.
 func Merged() RunOption { return func(o *run) { o.merged = true } }
 
-// Terminal says that the run's streams are a terminal: test -t holds, ls, grep, diff and git colour
+// Terminal says that the run's streams are a terminal: test -t holds, ls, grep and diff colour
 // their output, and a host program gets a pseudo-terminal.
 func Terminal(t proc.Terminal) RunOption { return func(o *run) { o.terminal = t } }
 

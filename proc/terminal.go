@@ -22,7 +22,7 @@ func (f *File) Terminal() Terminal {
 		return nil
 	}
 	switch d.stream.(type) {
-	case consoleOutput, *hostInput:
+	case consoleOutput, runOutput, *hostInput:
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		return c.terminal
