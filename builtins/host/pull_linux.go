@@ -57,7 +57,9 @@ func (u *pull) refuse(path string, err error) {
 
 func (u *pull) folder(path string, dir folder, parent *entry) {
 	names, err := dir.names()
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) { // another program has just removed it, which the next pull will see
+		return
+	} else if err != nil {
 		u.refuse(path, err)
 		return
 	}
@@ -84,6 +86,9 @@ func (u *pull) folder(path string, dir folder, parent *entry) {
 			delete(parent.children, name)
 		}
 		if err = u.entry(child, name, dir, parent, now); err == nil || u.when == whileRunning || pinned {
+			continue
+		}
+		if _, gone := dir.stamp(name); errors.Is(gone, fs.ErrNotExist) { // as above
 			continue
 		}
 		if u.when != dropAll {
