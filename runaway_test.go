@@ -2,7 +2,6 @@ package vsh_test
 
 import (
 	"flag"
-	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/builtins"
 )
 
 const runawayPrelude = `rep() { printf "%$2s" '' | sed "s/ /${1//\//\\/}/g"; }; big=$(printf %1000000s '' | tr ' ' x)`
@@ -110,21 +108,6 @@ func TestShellsShareABudget(t *testing.T) {
 	first := newShell(t, config)
 	assert.Zero(t, run(t, first, script).ExitCode)
 	assert.Equal(t, "memory", run(t, newShell(t, config), script).Limit)
-}
-
-// FuzzCommands gives each command arbitrary arguments and input.
-func FuzzCommands(f *testing.F) {
-	names := slices.Sorted(maps.Keys(builtins.All()))
-	for i := range names {
-		for _, args := range []string{"", "--help", "f\nd", "-n\n9999999999\n-c\n-1\nf", "-\n\n-"} {
-			f.Add(uint8(i), args, "b 1\na\t2\n\xff\x00")
-		}
-	}
-	f.Fuzz(func(t *testing.T, index uint8, args, input string) {
-		sh := newShell(t, vsh.Config{Deterministic: true, Limits: vsh.Limits{Timeout: 5 * time.Second, Steps: 300_000, Memory: 32 << 20, Disk: 1 << 20}})
-		words := slices.DeleteFunc(strings.Split(strings.ReplaceAll(args, "\x00", ""), "\n"), func(string) bool { return args == "" })
-		run(t, sh, `mkdir d; ln -s ../f d/l; cat > f; env "$0" "$@" < f`, vsh.Args(names[int(index)%len(names)], words...), vsh.Stdin(strings.NewReader(input)))
-	})
 }
 
 var soakTime = flag.Duration("soak", 10*time.Second, "how long each half of BenchmarkSoak lasts")

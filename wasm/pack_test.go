@@ -92,3 +92,23 @@ func TestModuleIsCheckedOnFirstUse(t *testing.T) {
 	assert.Equal(t, "nine: cannot execute: nine.wasm does not have the sum that SHA256SUMS gives\n", result.Stdout)
 	assert.Equal(t, 126, result.ExitCode)
 }
+
+// FuzzManifest checks that a pack which opens names nothing outside itself, and can be given to a shell.
+func FuzzManifest(f *testing.F) {
+	f.Add(manifest, []byte(nil))
+	f.Add("\ufeff"+manifest, fmt.Appendf(nil, "# sums\n%064d *./LICENSE\r\n", 0))
+	f.Fuzz(func(t *testing.T, manifest string, sums []byte) {
+		files := packFiles(manifest)
+		if len(sums) > 0 {
+			files["SHA256SUMS"].Data = sums
+		}
+		pack, err := wasm.OpenPack(files)
+		if err != nil || pack.Verify() != nil {
+			return
+		}
+		for _, module := range pack.Modules {
+			require.Contains(t, files, module)
+		}
+		run(t, newShell(t, vsh.Config{Commands: pack.Commands(shared), Mounts: pack.Mounts()}), "ls -R /opt /usr/lib /usr/share")
+	})
+}
