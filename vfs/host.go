@@ -163,6 +163,10 @@ func (l *hostLayer) lstat(path string) (attrs attributes, err error) {
 }
 
 func (l *hostLayer) list(path string) (entries []Entry, err error) {
+	// Opening the folder holds up all other readers, so that is done apart from listing it.
+	if err = l.in(path, func(*heldDir) error { return nil }); err != nil {
+		return nil, err
+	}
 	err = l.in(path, func(dir *heldDir) (err error) {
 		entries, err = dir.list()
 		dir.remember(entries)

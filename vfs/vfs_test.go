@@ -270,3 +270,21 @@ func TestCommitSurvivesAFaultAtEachStep(t *testing.T) {
 		}
 	}
 }
+
+func TestStatFilesDescribesOnlyVisibleRegularFiles(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "d"), 0o755))
+	for _, name := range []string{"host", "gone", ".env", "d/inner"} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(name), 0o644))
+	}
+	v := newFS(t, vfs.Mount{Source: vfs.Dir(dir), Ignore: []string{".env"}}).View()
+	require.NoError(t, errors.Join(v.WriteFile("new", nil, 0o600), v.Unlink("gone"), v.Symlink("d", "link")))
+	described := func(folder string, names ...string) (found []string) {
+		v.StatFiles(folder, names, func(i int, info *vfs.Info) {
+			found = append(found, fmt.Sprint(names[i], " ", info.Size(), " ", info.Mode()))
+		})
+		return found
+	}
+	assert.Equal(t, []string{"host 4 -rw-r--r--", "new 0 -rw-------"}, described(v.Dir(), "host", "gone", ".env", "d", "d/inner", "link", "absent", "..", "new"))
+	assert.Empty(t, described(v.Dir()+"/link", "inner"))
+}

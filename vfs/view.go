@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -127,6 +128,32 @@ func (v *View) describe(op, name string, follow bool) (*Info, error) {
 	}
 	info.name = path.Base(name)
 	return &info, nil
+}
+
+// StatFiles is Lstat for the regular files among some names in one folder, at little more than the
+// host's own cost. The folder's path is absolute and has no symlinks. Visit must not use the
+// filesystem or keep the Info. Names that it is not called for are left to Lstat.
+func (v *View) StatFiles(folder string, names []string, visit func(i int, info *Info)) {
+	_ = v.look("lstat", folder, false, func(dir place) error {
+		if !dir.kind.IsDir() || dir.path != folder {
+			return nil
+		}
+		var info Info
+		for i, name := range names {
+			if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00") {
+				continue
+			}
+			p, err := v.step(&dir, join(folder, name), 0) // as if it were a regular file, which stat then confirms
+			if err != nil || !p.exists || !p.kind.IsRegular() || p.mount.ignore != nil && p.isAlias() {
+				continue
+			}
+			if info, err = v.fs.stat(&p); err == nil && info.IsRegular() {
+				info.name = name
+				visit(i, &info)
+			}
+		}
+		return nil
+	})
 }
 
 func (f *FS) stat(p *place) (info Info, err error) {

@@ -31,6 +31,12 @@ func (f folder) enter(name string) (folder, error) {
 	return folder(fd), nil
 }
 
+// reach opens a folder far below in one step, where the kernel can do that without following a link.
+func (f folder) reach(path string) (folder, error) {
+	fd, err := unix.Openat2(int(f), "."+path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_BENEATH})
+	return folder(fd), err
+}
+
 func (f folder) chmod(mode uint32) {
 	_ = unix.Chmod("/proc/self/fd/"+strconv.Itoa(int(f)), mode&0o777|0o700) // its next use reports a failure
 }

@@ -65,6 +65,8 @@ func TestScripts(t *testing.T) {
 		{"pending changes are seen", `echo new >a; rm d/b; ln -s a l; dash -c 'pwd; cat l; ls -A . d'`, "/workspace\nnew\n.:\na\nd\nl\n\nd:\n"},
 		{"later changes are seen", `for i in 1 2 3; do echo $i >a; dash -c 'cat a'; done; rm a; mkdir a; dash -c 'ls -F'; rmdir a; echo >a; dash -c 'ls -F'`, "1\n2\n3\na/\nd/\na\nd/\n"},
 		{"writes come back", `dash -c 'echo x >>a; rm d/b; mkdir -p n/m; ln -s ../a n/l; echo >n/x; chmod 751 n/x'; cat n/l; ls d; stat -c %a n/x n/m`, "old\nx\n751\n755\n"},
+		{"deep changes cross once folders have settled", `mkdir -p p/q/r; echo 1 >p/q/r/f; dash -c 'sleep .05'; dash -c :; echo 2 >p/q/r/f; dash -c 'cat p/q/r/f; echo 3 >p/q/r/f'
+			cat p/q/r/f; dash -c 'sleep .05'; dash -c 'echo 4 >p/q/r/g'; cat p/q/r/g; chmod 750 p/q/r; dash -c 'stat -c %a p/q/r; chmod 710 p/q; mv p/q/r/g p/q/r/h'; stat -c %a p/q; ls p/q/r`, "2\n3\n4\n750\n710\nf\nh\n"},
 		{"a change of kind comes back", `dash -c 'rm a d/b; mkdir a d/b; echo 1 >a/f'; dash -c 'mv a/f f; rmdir a; mv f a'; cat a; ls -F d`, "1\nb/\n"},
 		{"a write-protected file is replaced", `chmod 444 a; dash -c 'echo new >t; mv -f t a'; cat a`, "new\n"},
 		{"times are kept", `touch -d @1000 a; dash -c 'stat -c %Y a; touch -d @2000 t'; stat -c %Y t`, "1000\n2000\n"},

@@ -43,6 +43,8 @@ type pin struct{ readOnly, isMount bool }
 type entry struct {
 	shell, host stamp
 	children    map[string]*entry // nil unless it is a folder
+	listed      int64             // the ctime at which the mirror's folder had just these names
+	settled     bool              // it is a folder that the pass under way may skip
 	seen        bool              // by the pass under way
 }
 

@@ -39,6 +39,9 @@ type pull struct {
 func (m *mirror) pull(view *vfs.View, when occasion) []error {
 	u := &pull{mirror: m, view: *view, when: when}
 	u.view.Umask = 0
+	top, _ := folder(unix.AT_FDCWD).enter(m.onHost("/")) // without it nothing agrees, and the visit tells why
+	defer top.close()
+	m.survey(func(s site) bool { return s.agreesInMirror(top) })
 	err := m.eachMount(func(mount vfs.MountPoint, dir folder, root *entry) error {
 		if !mount.ReadOnly {
 			u.folder(mount.Path, dir, root)
@@ -73,7 +76,7 @@ func (u *pull) folder(path string, dir folder, parent *entry) {
 	for _, name := range names {
 		now, err := dir.stamp(name)
 		e := parent.children[name]
-		if err != nil || e != nil && e.host == now && e.children == nil {
+		if err != nil || e != nil && (e.host == now && e.children == nil || e.settled && e.host.mode == now.mode) {
 			continue
 		}
 		child := path + "/" + name

@@ -16,6 +16,7 @@ import (
 
 // push copies into the mirror what has changed in the shell's view.
 func (m *mirror) push(p *proc.Proc) error {
+	m.survey(func(s site) bool { return s.agreesInShell(p.FS) })
 	return m.eachMount(func(mount vfs.MountPoint, dir folder, root *entry) error {
 		return m.pushFolder(p, mount.Path, dir, root)
 	})
@@ -96,6 +97,10 @@ func withPath(path string, err error) error {
 
 func (m *mirror) pushSubfolder(p *proc.Proc, path, name string, dir folder, parent *entry, now stamp) error {
 	e := parent.children[name]
+	if e != nil && e.settled && e.shell == now {
+		e.seen = true
+		return nil
+	}
 	inner, err := dir.enter(name)
 	if err != nil && m.running > 0 && e != nil && e.children != nil {
 		e.seen = true // a program has just removed it, as the next pull will find

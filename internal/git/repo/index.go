@@ -41,6 +41,11 @@ func (x *Index) isRacy(e Entry) bool {
 	return !e.fresh && !time.Unix(int64(e.stat[2]), int64(e.stat[3])).Before(x.written)
 }
 
+// vouchesFor reports whether a file of the given mode and stat data must have the content of its entry.
+func (x *Index) vouchesFor(e Entry, mode uint32, now stat) bool {
+	return now.matches(e.stat) && mode == e.Mode && e.Stage == 0 && !e.Intent && !x.isRacy(e)
+}
+
 const (
 	flagAssume   = 0x8000
 	flagExtended = 0x4000

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vsh/vsh/internal/gitignore"
+	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
 
@@ -47,17 +48,12 @@ func (r *Repo) OnDisk(staged Entry) Entry {
 		return staged
 	}
 	info := r.Lstat(staged.Path)
-	e := Entry{Path: staged.Path, Mode: Regular, Disk: true, fresh: true}
-	switch {
-	case info != nil && info.IsDir():
+	if info != nil && info.IsDir() {
 		return r.submodule(staged)
-	case info == nil || !info.IsRegular() && !info.IsSymlink():
+	} else if info == nil || !info.IsRegular() && !info.IsSymlink() {
 		return Entry{Path: staged.Path}
-	case info.IsSymlink():
-		e.Mode = Symlink
-	case info.Mode()&vfs.Executable != 0:
-		e.Mode = Executable
 	}
+	e := Entry{Path: staged.Path, Mode: modeOf(info), Disk: true, fresh: true, stat: statOf(info)}
 	if e.Mode != staged.Mode && e.IsFile() {
 		if staged.Mode == Symlink && !r.Config.Bool("core.symlinks", true) || !r.Config.Bool("core.filemode", true) && staged.IsFile() {
 			e.Mode = staged.Mode
@@ -65,13 +61,23 @@ func (r *Repo) OnDisk(staged Entry) Entry {
 			e.Mode = Regular
 		}
 	}
-	if e.stat = statOf(info); e.stat.matches(staged.stat) && e.Mode == staged.Mode && staged.Stage == 0 && !staged.Intent && !r.Index().isRacy(staged) {
+	if r.Index().vouchesFor(staged, e.Mode, e.stat) {
 		staged.Disk = true
 		return staged
 	}
 	r.Scope(func() { e.ID = Hash("blob", r.Content(e)) })
 	r.clear(e.ID)
 	return e
+}
+
+func modeOf(info *vfs.Info) uint32 {
+	switch {
+	case info.IsSymlink():
+		return Symlink
+	case info.Mode()&vfs.Executable != 0:
+		return Executable
+	}
+	return Regular
 }
 
 func (r *Repo) submodule(staged Entry) Entry {
@@ -135,18 +141,47 @@ func (r *Repo) Absorb(e Entry) Entry {
 func (r *Repo) WorkFiles(spec Pathspec) Files {
 	staged := r.Select(r.Index().Files, spec)
 	r.Meter.Reserve(len(staged) * entrySize)
-	files := make(Files, 0, len(staged))
-	listed := map[string]bool{}
-	for name, row := range Zip(staged) {
-		if dir := parentDir(name); spec == nil && !listed[dir] {
-			listed[dir] = true
-			_, _ = r.FS.ReadDir(r.Full(dir)) // the filesystem then knows the files' types, and asks the host half as often
+	files, unchanged := make(Files, 0, len(staged)), r.unchanged(staged)
+	for i, e := range staged {
+		if i > 0 && e.Path == staged[i-1].Path {
+			continue
+		} else if unchanged[i] {
+			e.Disk = true
+		} else {
+			e = r.OnDisk(e)
 		}
-		if e := r.OnDisk(row[0]); e.Mode != 0 {
+		if e.Mode != 0 {
 			files = append(files, e)
 		}
 	}
 	return files
+}
+
+// unchanged marks the plain files whose stat data is as the index noted it. This is most of the work
+// of status and diff, so it asks about a folder at a time, and shares a large index among workers.
+func (r *Repo) unchanged(staged Files) []bool {
+	const worthSharing = 2000
+	marks, index := make([]bool, len(staged)), r.Index()
+	check := func(p *proc.Proc, from, to int) {
+		var names []string
+		for ; from < to; from += len(names) {
+			dir := parentDir(staged[from].Path)
+			for names = names[:0]; from+len(names) < to && parentDir(staged[from+len(names)].Path) == dir; {
+				names = append(names, staged[from+len(names)].Path[len(dir):])
+			}
+			p.Meter.Work(10 * len(names))
+			p.FS.StatFiles(strings.TrimSuffix(r.Full(dir), "/"), names, func(i int, info *vfs.Info) {
+				e := staged[from+i]
+				marks[from+i] = !e.Assume && !e.Skip && index.vouchesFor(e, modeOf(info), statOf(info))
+			})
+		}
+	}
+	if len(staged) < worthSharing {
+		check(r.Proc, 0, len(staged))
+	} else {
+		r.Parallel(func(p *proc.Proc, i int) { check(p, i*len(staged)/r.Workers(), (i+1)*len(staged)/r.Workers()) })
+	}
+	return marks
 }
 
 // A Scan is a search for the files that the index does not have.
