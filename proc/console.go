@@ -48,9 +48,7 @@ func (c *console) attach(p *Proc, stdin io.Reader, stdout, stderr io.Writer) {
 }
 
 func (c *console) detach() {
-	c.input.mu.Lock()
-	c.input.ended, c.input.source = true, nil
-	c.input.mu.Unlock()
+	c.input.detach()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.writers, c.terminal = [2]io.Writer{}, nil
@@ -104,7 +102,7 @@ func (in *hostInput) read(p *Proc, b []byte, delim int, timeout time.Duration) (
 		in.unread = in.unread[n:]
 		inMemory := neverBlocks(source)
 		if !ready && !ended && in.reading == nil && !inMemory {
-			in.reading = sched.Outside(func() { in.accept(in.readSource(source)) })
+			in.reading = sched.Outside(func() { in.fetch(source) })
 		} else if !ready && !ended && inMemory {
 			in.store(in.readSource(source))
 		}
@@ -147,10 +145,28 @@ func (in *hostInput) readSource(source io.Reader) (int, error) {
 	return source.Read(in.buffer)
 }
 
-func (in *hostInput) accept(n int, err error) {
+func (in *hostInput) fetch(source io.Reader) {
+	n, err := in.readSource(source)
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.store(n, err)
+	if in.store(n, err); in.source == nil {
+		in.giveBack(source)
+	}
+}
+
+func (in *hostInput) detach() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.giveBack(in.source)
+	in.ended, in.source = true, nil
+}
+
+// giveBack returns what the run has not consumed to a source that can take it, such as a keyboard.
+func (in *hostInput) giveBack(source io.Reader) {
+	if source, ok := source.(interface{ Unread([]byte) }); ok && len(in.unread) > 0 {
+		source.Unread(in.unread)
+		in.unread = nil
+	}
 }
 
 func (in *hostInput) store(n int, err error) {

@@ -88,15 +88,38 @@ func (s *streams) openTerminal(screen *proc.File) error {
 	if err := unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0); err != nil {
 		return err
 	}
-	peer, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(master), unix.TIOCGPTPEER, unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC)
-	if errno != 0 {
-		return errno
+	peer, err := openPeer(master)
+	if err != nil {
+		return err
 	}
-	s.inner[0] = os.NewFile(peer, "terminal")
+	s.inner[0] = os.NewFile(uintptr(peer), "terminal")
 	s.inner[1], s.terminal = s.inner[0], screen.Terminal()
 	s.restore = s.terminal.Raw()
 	s.resize()
 	return nil
+}
+
+// openPeer opens the program's side of a pseudo-terminal.
+func openPeer(master int) (int, error) {
+	peer, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(master), unix.TIOCGPTPEER, unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC)
+	if errno != 0 {
+		return -1, errno
+	}
+	return int(peer), nil
+}
+
+// typedAhead returns the keys that still wait in the terminal, even those of an unfinished line.
+func (s *streams) typedAhead() []byte {
+	peer, err := openPeer(s.owned[0])
+	if err != nil {
+		return nil
+	}
+	s.owned = append(s.owned, peer)
+	if unix.IoctlSetTermios(peer, unix.TCSETS, &unix.Termios{}) != nil { // no lines, and reads do not wait
+		return nil
+	}
+	n, _ := unix.Read(peer, s.buffer)
+	return s.buffer[:max(n, 0)]
 }
 
 func (s *streams) resize() {
@@ -168,12 +191,12 @@ func (s *streams) closeInput() {
 	s.input = -1
 }
 
-// giveBackInput returns what the program did not read, so that a `while read` loop around it goes on.
+// giveBackInput returns what the program did not read, so that a `while read` loop around it goes on
+// and keys that were typed ahead are kept.
 func (s *streams) giveBackInput() {
 	if s.closeInput(); s.terminal != nil {
-		return
-	}
-	if waiting, err := unix.IoctlGetInt(int(s.inner[0].Fd()), unix.TIOCINQ); err == nil {
+		s.p.Stdin.Unread(append(s.typedAhead(), s.unsent...))
+	} else if waiting, err := unix.IoctlGetInt(int(s.inner[0].Fd()), unix.TIOCINQ); err == nil {
 		rest := make([]byte, waiting)
 		n, _ := io.ReadFull(s.inner[0], rest)
 		s.p.Stdin.Unread(append(rest[:n], s.unsent...))

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/builtins/host"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/vfs"
 )
@@ -30,19 +31,16 @@ func openTerminal(t *testing.T) (screen, terminal *os.File) {
 	return screen, terminal
 }
 
-func TestASessionAtARealTerminal(t *testing.T) {
+// sit starts a prompt. Step types keys, and waits for some texts to appear in order.
+func sit(t *testing.T, config vsh.Config) (step func(keys string, wants ...string), status chan int) {
 	screen, terminal := openTerminal(t)
-	rules, err := policy.New(policy.Rules{Block: []string{"rev"}})
+	sh, err := vsh.New(config)
 	require.NoError(t, err)
-	dir := t.TempDir()
-	sh, err := vsh.New(vsh.Config{Workspace: vfs.Dir(dir), Policy: rules})
-	require.NoError(t, err)
-	defer func() { _ = sh.Close() }()
-	status := make(chan int)
+	t.Cleanup(func() { assert.NoError(t, sh.Close()) })
+	status = make(chan int)
 	go func() { status <- (&Prompt{Shell: sh, In: terminal, Out: terminal}).Run() }()
-
 	seen := ""
-	step := func(keys string, wants ...string) {
+	return func(keys string, wants ...string) {
 		t.Helper()
 		_, err := screen.WriteString(keys)
 		require.NoError(t, err)
@@ -56,7 +54,14 @@ func TestASessionAtARealTerminal(t *testing.T) {
 			}
 			_, seen, _ = strings.Cut(seen, want)
 		}
-	}
+	}, status
+}
+
+func TestASessionAtARealTerminal(t *testing.T) {
+	rules, err := policy.New(policy.Rules{Block: []string{"rev"}})
+	require.NoError(t, err)
+	dir := t.TempDir()
+	step, status := sit(t, vsh.Config{Workspace: vfs.Dir(dir), Policy: rules})
 	step("", "vsh:/workspace$ ")
 	step("if [ -t 1 ]\r", "> ")
 	step("then echo $((6 * 7)) > 'my notes'; fi\r", "[1 pending]$ ")
@@ -78,4 +83,27 @@ func TestASessionAtARealTerminal(t *testing.T) {
 	step("exit 3\r")
 	assert.Equal(t, 3, <-status)
 	assert.FileExists(t, dir+"/my notes")
+}
+
+func TestNoKeyIsLostAfterAHostProgram(t *testing.T) {
+	commands, err := host.Commands(host.Config{Programs: []string{"vi", "dash"}})
+	if err != nil && os.Getenv("CI_FULL") == "" {
+		t.Skip(err)
+	}
+	require.NoError(t, err)
+	step, status := sit(t, vsh.Config{Commands: commands, Env: []string{"TERM=vt100"}})
+	step("", "$ ")
+	step("echo $((6 * 7)) >/tmp/f; vi /tmp/f\r", "42")
+	step("osecond\x1b:wq\r", "vsh:/workspace$ ")
+	step("tr a-z A-Z </tmp/f\r", "SECOND", "$ ")
+
+	step("vi /tmp/f; echo $((1 + 1))left; sleep .3\r", "second")
+	step(":q\r", "2left")
+	step("echo $((3 + 4))after\n", "7after", "$ ")
+
+	step("dash -c 'echo $((1 + 1))busy; sleep .3'\r", "2busy")
+	step("echo $((4 + 4))ah", "vsh:/workspace$ ")
+	step("ead\r", "8ahead", "$ ")
+	step("exit\r")
+	assert.Zero(t, <-status)
 }
