@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vsh/vsh/policy"
+	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
 
@@ -17,35 +19,59 @@ var ErrJournal = errors.New("vsh: the run is not on record")
 // Caller says who wants the run, for the policy's journal.
 func Caller(c policy.Caller) RunOption { return func(o *run) { o.caller = c } }
 
-// A commandList is the distinct commands that a run has started, up to a bound.
-type commandList struct {
-	lines    []string
+// An activity is what a run has started and requested so far.
+type activity struct {
+	commands boundedList[string]
+	requests boundedList[proc.Request]
+}
+
+// A boundedList is the first distinct items, and a count of all that came once it was full.
+type boundedList[T comparable] struct {
+	items    []T
 	unlisted int
 }
 
-func (s *Shell) noteStart(c policy.Command) {
-	// Far more of a line is kept than the journal shows, so that it is redacted before it is cut.
-	const maxLines, maxLength = 256, 8 << 10
-	line := c.String()
-	if len(line) > maxLength {
-		line = string([]byte(line[:maxLength]))
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch list := s.started; {
-	case list == nil:
-	case len(list.lines) == maxLines:
-		list.unlisted++
-	case !slices.Contains(list.lines, line):
-		list.lines = append(list.lines, line)
+func (l *boundedList[T]) add(item T) {
+	const most = 256
+	if len(l.items) == most {
+		l.unlisted++
+	} else if !slices.Contains(l.items, item) {
+		l.items = append(l.items, item)
 	}
 }
 
-func (s *Shell) swapStarted(list *commandList) *commandList {
+// clip keeps far more of a text than the journal shows, so that it is redacted before it is cut.
+func clip(text string) string {
+	const most = 8 << 10
+	if len(text) > most {
+		return strings.Clone(text[:most])
+	}
+	return text
+}
+
+func (s *Shell) noteStart(c policy.Command) {
+	line := clip(c.String())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	list, s.started = s.started, list
-	return list
+	if s.activity != nil {
+		s.activity.commands.add(line)
+	}
+}
+
+func (s *Shell) noteRequest(r proc.Request) {
+	r.Method, r.URL, r.Error = clip(r.Method), clip(r.URL), clip(r.Error)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.activity != nil {
+		s.activity.requests.add(r)
+	}
+}
+
+func (s *Shell) swapActivity(a *activity) *activity {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a, s.activity = s.activity, a
+	return a
 }
 
 func (s *Shell) record(r *policy.Record) error {
@@ -60,7 +86,7 @@ func (s *Shell) recordIntent(r *run, script string) error {
 		return nil
 	}
 	r.record = &policy.Record{Phase: "intent", Script: script, Caller: r.caller}
-	s.swapStarted(&commandList{})
+	s.swapActivity(&activity{})
 	return s.record(r.record)
 }
 
@@ -96,8 +122,9 @@ func (s *Shell) recordOutcome(r *run, result *Result, err error) error {
 	if record == nil {
 		return nil
 	}
-	started := s.swapStarted(nil)
-	record.Phase, record.Commands, record.Unlisted = "outcome", started.lines, started.unlisted
+	did := s.swapActivity(nil)
+	record.Phase, record.Commands, record.Unlisted = "outcome", did.commands.items, did.commands.unlisted
+	record.Requests, record.UnlistedRequests = did.requests.items, did.requests.unlisted
 	record.ExitCode, record.TimedOut, record.DurationMs = &result.ExitCode, result.TimedOut, float64(result.Duration.Microseconds())/1000
 	switch record.Outcome = "error"; {
 	case result.Refusal != nil:

@@ -35,11 +35,11 @@ type Shell struct {
 	machine *proc.Machine
 	session *shell.Session
 
-	turn    chan struct{} // held by whoever is using the shell
-	mu      sync.Mutex
-	closed  bool
-	running *proc.Session
-	started *commandList // by the current run, if it is journalled
+	turn     chan struct{} // held by whoever is using the shell
+	mu       sync.Mutex
+	closed   bool
+	running  *proc.Session
+	activity *activity // of the current run, if it is journalled
 }
 
 // New returns a shell. It reads nothing of the workspace, whatever its size.
@@ -68,7 +68,7 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 	}
 	s.machine = proc.NewMachine(proc.MachineConfig{
 		FS: s.fs, Sched: scheduler, Pool: budget.NewPool(limits.Memory, config.Budget.pool()), Command: s.command, Loaders: config.Loaders, Observe: config.OnCommand,
-		Gate: s.gate(), MaxProcs: limits.Processes, Depth: limits.Depth, Steps: limits.Steps, Files: limits.Descriptors, JobOutput: defaultOutput, JobLifetime: limits.JobLifetime,
+		Gate: s.gate(), OnRequest: s.noteRequest, MaxProcs: limits.Processes, Depth: limits.Depth, Steps: limits.Steps, Files: limits.Descriptors, JobOutput: defaultOutput, JobLifetime: limits.JobLifetime,
 	})
 	s.machine.Main().Env = s.environment()
 	if breach := budget.Catch(func() { s.session = shell.NewSession(s.machine.Main()) }); breach != nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/proc"
 )
 
 // A Record is a line of a journal. A run has two, which share an OperationID: its intent and its outcome.
@@ -32,6 +33,9 @@ type Record struct {
 	Commands   []string `json:"commands,omitempty"` // the distinct ones that started, in order
 	Unlisted   int      `json:"unlistedCommands,omitempty"`
 	Effects    []Effect `json:"effects,omitempty"`
+
+	Requests         []proc.Request `json:"requests,omitempty"` // the distinct ones, in order
+	UnlistedRequests int            `json:"unlistedRequests,omitempty"`
 }
 
 // A Caller is what the embedder says of a run, for its records.
@@ -153,6 +157,13 @@ func (p *Policy) Record(r *Record) (err error) {
 	clean.Args, _ = hideIn(r.Args, hide).(map[string]any)
 	for _, command := range r.Commands {
 		clean.Commands = append(clean.Commands, shorten(hide(command), 500))
+	}
+	clean.Requests = slices.Clone(r.Requests)
+	for i, request := range r.Requests {
+		for _, text := range []*string{&request.Method, &request.URL, &request.Error} {
+			*text = shorten(hide(*text), 500)
+		}
+		clean.Requests[i] = request
 	}
 	for i, e := range r.Effects {
 		clean.Effects[i].Path, clean.Effects[i].From = hide(e.Path), hide(e.From)

@@ -21,6 +21,7 @@ type MachineConfig struct {
 	Loaders     []Loader
 	Gate        func(p *Proc, name string, args []string) error // judges each command as it starts; an error ends the run
 	Observe     func(name string, args []string)
+	OnRequest   func(Request)
 	MaxProcs    int
 	Depth       int
 	Steps       int64

@@ -1,8 +1,10 @@
 package curl
 
 import (
+	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +13,7 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -20,6 +23,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/policy"
+	"github.com/vsh/vsh/proc"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -84,6 +89,28 @@ func TestCurlAndWget(t *testing.T) {
 		require.NoError(t, errors.Join(err, sh.Close()))
 		assert.Equal(t, want, result.Stdout, script)
 	}
+}
+
+func TestRequestsAreJournaledWithoutCredentials(t *testing.T) {
+	allowed, other := serve(t), serve(t)
+	commands, err := Commands(Config{Allow: []string{allowed}, Credentials: []Credential{{allowed, http.Header{"X-Key": {"operator-key"}}}}})
+	require.NoError(t, err)
+	var journal bytes.Buffer
+	rules, err := policy.New(policy.Rules{Journal: policy.NewJournal(&journal), Secrets: []string{"hunter2"}})
+	require.NoError(t, err)
+	sh, err := vsh.New(vsh.Config{Commands: commands, Policy: rules, Env: []string{"U=" + strings.Replace(allowed, "//", "//me:pw@", 1), "OTHER=" + other}})
+	require.NoError(t, err)
+	_, err = sh.Run(t.Context(), `curl -L "$U/to?u=$OTHER/x"; wget -O- --post-data=x "$U/hunter2?token=t"`)
+	require.NoError(t, errors.Join(err, sh.Close()))
+
+	_, outcome, _ := bytes.Cut(journal.Bytes(), []byte("\n"))
+	var record policy.Record
+	require.NoError(t, json.Unmarshal(outcome, &record))
+	require.Len(t, record.Requests, 3)
+	assert.Equal(t, proc.Request{Method: "GET", URL: allowed + "/to", Status: 302}, record.Requests[0])
+	assert.Contains(t, record.Requests[1].Error, other+"/x is not allowed")
+	assert.Equal(t, proc.Request{Method: "POST", URL: allowed + "/[REDACTED]", Status: 200}, record.Requests[2])
+	assert.NotContains(t, journal.String(), "operator-key")
 }
 
 func TestRulesMatchTheParsedURL(t *testing.T) {

@@ -25,22 +25,14 @@ type Config struct {
 	Credentials []Credential
 	// Transport sends the requests that the rules allow. If it is given, refusing private addresses is its job.
 	Transport   http.RoundTripper
-	MaxResponse int64         // bytes of one body, after decompression; 256 MiB by default
-	OnRequest   func(Request) // told of each, sent or refused; it may be called from several goroutines
+	MaxResponse int64              // bytes of one body, after decompression; 256 MiB by default
+	OnRequest   func(proc.Request) // told of each, sent or refused; it may be called from several goroutines
 }
 
 // A Credential adds headers to the requests for a destination. Scripts never see them.
 type Credential struct {
 	Destination string // as in Config.Allow
 	Header      http.Header
-}
-
-// A Request is the record of one request.
-type Request struct {
-	Method string `json:"method"`
-	URL    string `json:"url"` // without a password or a query
-	Status int    `json:"status,omitempty"`
-	Error  string `json:"error,omitempty"`
 }
 
 type network struct {
@@ -131,17 +123,17 @@ func (n *network) allows(method string, u *url.URL) bool {
 }
 
 // send makes one request, following no redirect.
-func (n *network) send(request *http.Request) (response *http.Response, err error) {
+func (n *network) send(p *proc.Proc, request *http.Request) (response *http.Response, err error) {
 	plain := *request.URL
 	plain.User, plain.RawQuery, plain.Fragment = nil, "", ""
 	defer func() {
-		record := Request{Method: request.Method, URL: plain.String()}
+		record := proc.Request{Method: request.Method, URL: plain.String()}
 		if err != nil {
 			record.Error = err.Error()
 		} else {
 			record.Status = response.StatusCode
 		}
-		if n.OnRequest != nil {
+		if p.ReportRequest(record); n.OnRequest != nil {
 			n.OnRequest(record)
 		}
 	}()

@@ -191,7 +191,7 @@ func (t *transfer) exchange() *failure {
 		t.onRequest(request)
 	}
 	t.p.Meter.Work(10_000)
-	if t.wait(func() { t.response, err = t.send(request) }); err != nil {
+	if t.wait(func() { t.response, err = t.send(t.p, request) }); err != nil {
 		return t.classify(err, emptyReply)
 	}
 	t.response.Request = request // without the operator's credentials
