@@ -22,7 +22,7 @@ func (p *Proc) Child() *Proc {
 	p.Stdout.Flush()
 	p.meter.Work(spawnSteps)
 	c := &Proc{Args: p.Args, Env: p.Env, Niceness: p.Niceness, machine: p.machine, session: p.session, thread: p.thread,
-		parent: p, job: p.job, files: p.files, view: p.view}
+		parent: p, job: p.job, files: p.files, limits: p.limits, view: p.view}
 	c.meter = p.meter.Child((*poller)(c))
 	c.ignored.Store(p.ignored.Load())
 	c.init()
@@ -81,6 +81,9 @@ func (p *Proc) runToExit(command Command, size int) {
 	}
 	if m.count--; p.job != nil && p.job.jobTimer != nil {
 		p.stopJobTimer()
+	}
+	if p.parent.caught.Load()&signalBit(SIGCHLD) != 0 && !p.hidden {
+		m.deliver(p.parent, SIGCHLD)
 	}
 	p.done.Store(true)
 	m.exits.WakeAll()

@@ -103,7 +103,7 @@ func (p *Proc) OpenFile(name string, flag int, perm fs.FileMode) (*File, error) 
 		d := p.descriptor(fd)
 		if regular, ok := d.stream.(diskFile); ok && regular.Type().IsRegular() { // Linux opens it anew
 			if again, err := p.FS.Open(regular.Path(), flag&^os.O_CREATE, 0); err == nil {
-				d = &description{stream: diskFile{again}}
+				d = &description{stream: diskFile{again, flag&os.O_APPEND != 0}}
 			}
 		}
 		return p.adopt(d), nil
@@ -111,7 +111,7 @@ func (p *Proc) OpenFile(name string, flag int, perm fs.FileMode) (*File, error) 
 	if file.Type() == fs.ModeNamedPipe {
 		return p.openFIFO(file, flag)
 	}
-	return p.adopt(&description{stream: diskFile{file}}), nil
+	return p.adopt(&description{stream: diskFile{file, flag&os.O_APPEND != 0}}), nil
 }
 
 // Close releases the handle. On a standard stream it does nothing.
@@ -155,10 +155,7 @@ func (f *File) Write(b []byte) (int, error) {
 	}
 	n, err := f.WriteNoSignal(b)
 	if err == syscall.EPIPE {
-		p.machine.mu.Lock()
-		p.machine.deliver(p, SIGPIPE)
-		p.machine.mu.Unlock()
-		p.check()
+		p.raise(SIGPIPE)
 	}
 	return n, err
 }
@@ -216,7 +213,10 @@ func (f *File) Copy(source *File) error {
 	return in.Err
 }
 
-type diskFile struct{ *vfs.File }
+type diskFile struct {
+	*vfs.File
+	appends bool
+}
 
 func (f diskFile) read(_ *Proc, b []byte, delim int, _ time.Duration) (int, error) {
 	n, err := f.Read(b)
@@ -229,9 +229,26 @@ func (f diskFile) read(_ *Proc, b []byte, delim int, _ time.Duration) (int, erro
 	return n, err
 }
 
-func (f diskFile) write(_ *Proc, b []byte) (int, error) { return f.Write(b) }
-func (f diskFile) stat(*Proc) (*vfs.Info, error)        { return f.Stat() }
-func (f diskFile) close()                               { _ = f.Close() }
+func (f diskFile) write(p *Proc, b []byte) (int, error) {
+	if !p.limits.hasFileSize || !f.Type().IsRegular() {
+		return f.Write(b)
+	}
+	whence := io.SeekCurrent
+	if f.appends {
+		whence = io.SeekEnd
+	}
+	offset, err := f.Seek(0, whence)
+	room := max(p.limits.fileSize-offset, 0)
+	if err != nil || int64(len(b)) <= room {
+		return f.Write(b)
+	}
+	n, _ := f.Write(b[:room])
+	p.raise(sigXFSZ)
+	return n, syscall.EFBIG
+}
+
+func (f diskFile) stat(*Proc) (*vfs.Info, error) { return f.Stat() }
+func (f diskFile) close()                        { _ = f.Close() }
 
 var reasons = [...]struct {
 	errno syscall.Errno

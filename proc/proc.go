@@ -65,6 +65,7 @@ type Proc struct {
 	title   []string // the arguments that others see, under the machine's lock
 	started time.Time
 
+	limits    limits
 	files     []*description
 	ownsFiles bool // else files is its waiting parent's
 	opened    []*File

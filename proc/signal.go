@@ -19,6 +19,7 @@ const (
 	SIGCHLD = 17
 	SIGCONT = 18
 	SIGSTOP = 19
+	sigXFSZ = 25
 
 	// MaxSignal is the highest signal number.
 	MaxSignal = 64
@@ -97,6 +98,9 @@ func (p *Proc) Handle(sig int, d Disposition) {
 	}
 }
 
+// Ignores reports whether the disposition of a signal is Ignore.
+func (p *Proc) Ignores(sig int) bool { return p.ignored.Load()&signalBit(sig) != 0 }
+
 // PendingSignal returns a caught signal that TakeSignal has not yet taken, or 0.
 func (p *Proc) PendingSignal() int {
 	if pending := p.pending.Load(); pending != 0 {
@@ -128,6 +132,13 @@ func (p *Proc) Kill(pid, sig int) error {
 	m.mu.Unlock()
 	p.check()
 	return err
+}
+
+func (p *Proc) raise(sig int) {
+	p.machine.mu.Lock()
+	p.machine.deliver(p, sig)
+	p.machine.mu.Unlock()
+	p.check()
 }
 
 func (m *Machine) deliver(target *Proc, sig int) {

@@ -3,6 +3,7 @@ package proc
 import (
 	"io/fs"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -14,6 +15,19 @@ func (p *Proc) descriptor(fd int) *description {
 		return nil
 	}
 	return p.files[fd]
+}
+
+// limits are those that a script has set for itself.
+type limits struct {
+	fileSize                    int64
+	descriptors                 int
+	hasFileSize, hasDescriptors bool
+}
+
+// SetLimits bounds the size of the files that p and its children write, and the numbers of their
+// descriptors, as ulimit does. A negative value lifts a bound; the shell's own limits still hold.
+func (p *Proc) SetLimits(fileSize int64, descriptors int) {
+	p.limits = limits{fileSize, descriptors, fileSize >= 0, descriptors >= 0}
 }
 
 // IsOpen reports whether a descriptor is open.
@@ -32,7 +46,7 @@ func (p *Proc) Dup(fd int) *File {
 
 // SetFile opens fd on the same file as f, which may be another process's handle. Nil closes it.
 func (p *Proc) SetFile(fd int, f *File) error {
-	if fd < 0 || fd >= p.machine.Files {
+	if fd < 0 || fd >= p.machine.Files || f != nil && p.limits.hasDescriptors && fd >= p.limits.descriptors {
 		return syscall.EBADF
 	}
 	var d *description
@@ -98,6 +112,15 @@ func (t *descriptorTable) StatDescriptor(fd int) *vfs.Info {
 		return vfs.StreamInfo(0o600, 0, t.started)
 	}
 	return info
+}
+
+// Moved takes along the process, and those that wait for it, if their folder is renamed.
+func (t *descriptorTable) Moved(from, to string) {
+	for p := (*Proc)(t); p != nil && p.thread == t.thread; p = p.parent {
+		if rest, ok := strings.CutPrefix(p.view.Dir(), from); ok && (rest == "" || rest[0] == '/') {
+			p.view.SetDir(to + rest)
+		}
+	}
 }
 
 func (t *descriptorTable) ListDescriptors() (open []int) {

@@ -186,7 +186,8 @@ func (v *View) RemoveAll(name string) error {
 
 // Rename moves a file or folder within its mount, replacing what is at the new name.
 func (v *View) Rename(oldName, newName string) error {
-	return v.change("rename", oldName, func() error {
+	var oldFolder, newFolder string
+	err := v.change("rename", oldName, func() error {
 		from, fromDir, err := v.entry(oldName)
 		if err != nil {
 			return err
@@ -215,8 +216,15 @@ func (v *View) Rename(oldName, newName string) error {
 		if err := firstError(source.checkWritable(), v.checkReplace(source, target)); err != nil {
 			return err
 		}
+		if source.kind.IsDir() {
+			oldFolder, newFolder = source.path, target.path
+		}
 		return v.fs.move(from, to)
 	})
+	if err == nil && oldFolder != "" && v.Descriptors != nil {
+		v.Descriptors.Moved(oldFolder, newFolder)
+	}
+	return err
 }
 
 func isDots(name string) bool { return path.Base(name) == "." || path.Base(name) == ".." }

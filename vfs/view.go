@@ -27,6 +27,8 @@ type Descriptors interface {
 	HasDescriptor(fd int) bool
 	StatDescriptor(fd int) *Info
 	ListDescriptors() []int
+	// Moved tells the process that it has renamed a folder.
+	Moved(from, to string)
 }
 
 // View returns a view from the top of the workspace.

@@ -2,6 +2,7 @@ package printf
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/big"
 	"strconv"
@@ -166,13 +167,36 @@ func (s Spec) Float(m *budget.Meter, dst []byte, f float64) []byte {
 
 // LongDouble is Float for the 64 bits of precision that bash and coreutils compute with.
 func (s Spec) LongDouble(m *budget.Meter, dst []byte, f *big.Float) []byte {
-	if short, accuracy := f.Float64(); accuracy == big.Exact || s.Verb|0x20 == 'a' {
+	if short, accuracy := f.Float64(); accuracy == big.Exact && (s.Verb|0x20 != 'a' || short == 0 || f.IsInf()) {
 		return s.Float(m, dst, short)
+	} else if s.Verb|0x20 == 'a' {
+		return s.finish(m, dst, f.Signbit(), s.longHex(m, f))
 	}
 	m.Work(100)
 	return s.finish(m, dst, f.Signbit(), s.digits(m, func(verb byte, precision int) []byte {
 		return new(big.Float).Abs(f).Append(nil, verb, precision)
 	}))
+}
+
+// longHex is %a as the C library prints a long double: its first digit holds four bits of the mantissa.
+func (s Spec) longHex(m *budget.Meter, f *big.Float) []byte {
+	exponent, f := f.MantExp(nil)-4, new(big.Float).Abs(f)
+	if s.Precision >= 0 && s.Precision < 15 {
+		f.SetPrec(uint(4 + 4*s.Precision))
+	}
+	mantissa := new(big.Float)
+	carried := f.MantExp(mantissa)-4 > exponent
+	bits, _ := mantissa.SetMantExp(mantissa, 64).Uint64()
+	if carried {
+		bits, exponent = bits>>3, exponent+4
+	}
+	digits := strconv.FormatUint(bits, 16)
+	fraction := strings.TrimRight(digits[1:], "0")
+	m.Fit(budget.Times(max(s.Precision, 0), 4))
+	if fraction += strings.Repeat("0", max(s.Precision-len(fraction), 0)); fraction != "" || s.Alternate {
+		fraction = "." + fraction
+	}
+	return fmt.Appendf(nil, "0x%s%sp%+d", digits[:1], fraction, exponent)
 }
 
 func (s Spec) digits(m *budget.Meter, format func(verb byte, precision int) []byte) []byte {

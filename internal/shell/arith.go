@@ -72,7 +72,7 @@ func plainNumber(text string) (n int64, ok bool) {
 
 func (sh *shell) arithmeticError(expression, message, token string) {
 	sh.errorf("%s%s: %s (error token is \"%s\")", sh.arithOwner, strings.TrimLeft(expression, " \t\n"), message, token)
-	if sh.inSubscript { // bash then drops all that it has read, which with -c is the whole script
+	if sh.errorDropsInput { // bash then drops all that it has read, which with -c is the whole script
 		panic(abort{status: 1, fatal: sh.flags == "c"})
 	}
 	panic(abort{status: 1, inArithmetic: true, fatal: sh.options[optPosix]})

@@ -196,6 +196,9 @@ func (p *arithParser) binary(least int) term {
 			precedence++
 		}
 		p.link()
+		if token := p.rest(); op == "**" && len(token) > 1 && token[0] == '-' && token[1] > '0' && token[1] <= '9' {
+			panic(arithSyntax{"exponent less than 0", token[1:]}) // even where it is not evaluated
+		}
 		combine, left, right := p.operation(op), t, p.binary(precedence)
 		switch op {
 		case "||":

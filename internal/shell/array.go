@@ -91,7 +91,9 @@ type dictEntry struct {
 	order int
 }
 
-func newDict() *dict { return &dict{entries: map[string]dictEntry{}, buckets: 1024} }
+const firstBuckets = 1024
+
+func newDict() *dict { return &dict{entries: map[string]dictEntry{}, buckets: firstBuckets} }
 
 func (d *dict) set(key, value string) {
 	entry, exists := d.entries[key]
@@ -109,6 +111,14 @@ func (d *dict) set(key, value string) {
 	d.entries[key] = dictEntry{value, entry.order}
 }
 
+func bucketOf(key string, buckets uint32) uint32 {
+	hash := uint32(2166136261)
+	for i := range len(key) {
+		hash = hash*16777619 ^ uint32(int8(key[i]))
+	}
+	return hash & (buckets - 1)
+}
+
 func (d *dict) keys() []string {
 	type placed struct {
 		key    string
@@ -117,11 +127,7 @@ func (d *dict) keys() []string {
 	}
 	all := make([]placed, 0, len(d.entries))
 	for key, entry := range d.entries {
-		hash := uint32(2166136261)
-		for i := range len(key) {
-			hash = hash*16777619 ^ uint32(int8(key[i]))
-		}
-		all = append(all, placed{key, hash & (d.buckets - 1), entry.order})
+		all = append(all, placed{key, bucketOf(key, d.buckets), entry.order})
 	}
 	slices.SortFunc(all, func(a, b placed) int { return cmp.Or(cmp.Compare(a.bucket, b.bucket), b.order-a.order) })
 	keys := make([]string, len(all))

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -21,6 +22,7 @@ type elementWord struct {
 	key     *word // nil if it has no [key]=
 	appends bool
 	value   *word
+	braced  *word // all of a [key]=value that has braces, which make plain elements of it
 }
 
 // An element is an expanded elementWord.
@@ -53,7 +55,10 @@ func (c *compiler) elements(texts []string) []elementWord {
 	for i, text := range texts {
 		if n := c.assignmentLength("x"+text) - 1; n > 0 && text[0] == '[' {
 			key := text[1:strings.LastIndexByte(text[:n], ']')]
-			elements[i] = elementWord{c.word(key, plain), text[n-2] == '+', c.word(text[n:], assigned)}
+			elements[i] = elementWord{key: c.word(key, plain), appends: text[n-2] == '+', value: c.word(text[n:], assigned)}
+			if c.hasBraces(text) {
+				elements[i].braced = c.commandWord(text)
+			}
 		} else {
 			elements[i].value = c.commandWord(text)
 		}
@@ -61,20 +66,29 @@ func (c *compiler) elements(texts []string) []elementWord {
 	return elements
 }
 
-func (sh *shell) expandElements(words []elementWord) []element {
+// expandElements makes one element of each word for an associative array, and otherwise of each field.
+func (sh *shell) expandElements(words []elementWord, associative bool) []element {
 	elements := make([]element, 0, len(words))
 	for _, w := range words {
-		if w.key != nil {
+		switch {
+		case w.key != nil && (associative || w.braced == nil):
 			elements = append(elements, element{sh.expandString(w.key), true, w.appends, sh.expandString(w.value)})
-			continue
-		}
-		fields := sh.expandWords(nil, []*word{w.value})
-		sh.hold(48 * len(fields))
-		for _, field := range fields {
-			elements = append(elements, element{value: field})
+		case associative:
+			elements = append(elements, element{value: sh.expandString(w.value)})
+		default:
+			fields := sh.expandWords(nil, []*word{cmp.Or(w.braced, w.value)})
+			sh.hold(48 * len(fields))
+			for _, field := range fields {
+				elements = append(elements, element{value: field})
+			}
 		}
 	}
 	return elements
+}
+
+func (sh *shell) isAssociative(name string) bool {
+	_, v := sh.resolve(name)
+	return v != nil && v.attrs&attrAssoc != 0
 }
 
 // assign carries out an assignment. If it cannot, it says why and reports false.
@@ -89,7 +103,7 @@ func (sh *shell) assign(a *assignment) bool {
 		return false
 	}
 	sh.trace(a.source)
-	return sh.assignElements(a.name, sh.expandElements(a.elements), a.appends)
+	return sh.assignElements(a.name, sh.expandElements(a.elements, sh.isAssociative(a.name)), a.appends)
 }
 
 func (sh *shell) set(name, value string) bool {
@@ -104,8 +118,37 @@ func (sh *shell) setReference(text, value string) bool {
 
 // parseTarget reads NAME or NAME[subscript].
 func (sh *shell) parseTarget(text string) (reference, bool) {
+	if sh.options[optAssocExpandOnce] {
+		if name, key, _ := strings.Cut(text, "["); len(key) > 1 && key[len(key)-1] == ']' && sh.isAssociative(name) {
+			key = key[:len(key)-1]
+			return newReference(name, &subscript{text: key, key: literalWord(key)}), true
+		}
+	}
 	r, rest, ok := scanner{sh.m}.parseReference(text)
 	return r, ok && rest == "" && isName(r.name)
+}
+
+// targetWord compiles an operand of unset or of [[ -v ]]. They expand a subscript themselves, so
+// an element of an associative array is passed as it was written, lest its key be expanded twice.
+func (c *compiler) targetWord(text string, usual *word) *word {
+	r, rest, ok := c.parseReference(text)
+	if !ok || rest != "" || r.subscript == nil {
+		return usual
+	}
+	return &word{parts: []part{unexpandedElement{r.name, text, usual}}}
+}
+
+type unexpandedElement struct {
+	name, text string
+	usual      *word
+}
+
+func (e unexpandedElement) expand(x *expander) {
+	if x.sh.isAssociative(e.name) && !x.sh.options[optAssocExpandOnce] {
+		x.addQuoted(e.text)
+	} else {
+		x.addParts(e.usual.parts)
+	}
 }
 
 func (sh *shell) assignTo(r reference, value string, appends bool) bool {
@@ -144,7 +187,7 @@ func (sh *shell) assignTo(r reference, value string, appends bool) bool {
 			return false
 		}
 	}
-	if appends && attrs&(attrInteger|attrDynamic|attrLower|attrUpper) == 0 {
+	if appends && attrs&(attrInteger|attrDynamic|attrsOfCase) == 0 {
 		sh.extend(name, sh.writable(name), value)
 		return true
 	}
@@ -165,8 +208,8 @@ func (sh *shell) assignAt(name string, at slot, value string, appends bool) {
 	value = sh.convert(v.attrs, value)
 	if v = sh.writable(name); v.attrs&attrDynamic == 0 { // the arithmetic may have done anything
 		sh.storeAt(v, at, value)
-	} else if name == "BASH_ALIASES" {
-		sh.setText(&sh.aliases, at.key, value)
+	} else {
+		sh.setDynamicElement(name, at, value)
 	}
 }
 
@@ -182,11 +225,15 @@ func (sh *shell) appended(attrs attributes, old, value string) string {
 func (sh *shell) convert(attrs attributes, value string) string {
 	switch {
 	case attrs&attrInteger != 0:
+		defer func(outer bool) { sh.errorDropsInput = outer }(sh.errorDropsInput)
+		sh.errorDropsInput = true
 		return strconv.FormatInt(sh.evaluate(value), 10)
 	case attrs&attrLower != 0:
 		return sh.changeCase(value, ',', true, nil)
 	case attrs&attrUpper != 0:
 		return sh.changeCase(value, '^', true, nil)
+	case attrs&attrCapital != 0:
+		return sh.changeCase(sh.changeCase(value, ',', true, nil), '^', false, nil)
 	}
 	return value
 }

@@ -31,6 +31,7 @@ type token struct {
 	kind     tokenKind
 	text     string
 	line     int
+	lastLine int
 	offset   int // in the skeleton
 	redirect *redirectToken
 	operands []string // of [[ ... ]]
@@ -52,7 +53,7 @@ func (l *lexer) charge(n int) {
 
 func (l *lexer) emit(text string, t token) {
 	l.charge(tokenCost + 2*len(t.text))
-	if t.offset, t.text = len(l.text), l.detached(t.text); t.line == 0 {
+	if t.offset, t.text, t.lastLine = len(l.text), l.detached(t.text), l.line; t.line == 0 {
 		t.line = l.line
 	}
 	l.text, l.tokens = append(append(l.text, text...), ' '), append(l.tokens, t)

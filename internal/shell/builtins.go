@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/glob"
 )
 
 // A builtin runs inside the shell, and returns its status.
@@ -31,7 +30,9 @@ func builtins() map[string]builtinEntry {
 
 func listBuiltins() map[string]builtinEntry {
 	succeed := func(*shell, []string) int { return 0 }
-	const declareSynopsis = "[-aAfFgiIlnrtux] [name[=value] ...] or -p [-aAfFilnrtux] [name ...]"
+	declares := func(name string) string {
+		return "[-aAfFgiIlnrtux] [name[=value] ...] or " + name + " -p [-aAfFilnrtux] [name ...]"
+	}
 	const mapfileSynopsis = "[-d delim] [-n count] [-O origin] [-s count] [-t] [-u fd] [-C callback] [-c quantum] [array]"
 	return map[string]builtinEntry{
 		".":         {builtinSource, "filename [arguments]"},
@@ -39,6 +40,10 @@ func listBuiltins() map[string]builtinEntry {
 		"[":         {builtinTest, "arg... ]"},
 		"alias":     {builtinAlias, "[-p] [name[=value] ... ]"},
 		"bg":        {builtinForeground, "[job_spec ...]"},
+		"bind":      {builtinBind, "[-lpsvPSVX] [-m keymap] [-f filename] [-q name] [-u name] [-r keyseq] [-x keyseq:shell-command] [keyseq:readline-function or readline-command]"},
+		"fc":        {builtinFc, "-l [-nr] [first] [last]"},
+		"logout":    {builtinLogout, "[n]"},
+		"suspend":   {builtinSuspend, "[-f]"},
 		"break":     {loopControl(breaking), "[n]"},
 		"builtin":   {builtinBuiltin, "[shell-builtin [arg ...]]"},
 		"caller":    {builtinCaller, "[expr]"},
@@ -48,7 +53,7 @@ func listBuiltins() map[string]builtinEntry {
 		"complete":  {builtinComplete, "[-pr] [-DEI] [option ...] [name ...]"},
 		"compopt":   {builtinCompopt, "[-o|+o option] [-DEI] [name ...]"},
 		"continue":  {loopControl(continuing), "[n]"},
-		"declare":   {builtinDeclare, declareSynopsis},
+		"declare":   {builtinDeclare, declares("declare")},
 		"dirs":      {builtinDirs, "[-clpv] [+N] [-N]"},
 		"disown":    {builtinDisown, "[-h] [-ar] [jobspec ... | pid ...]"},
 		"echo":      {builtinEcho, "[-neE] [arg ...]"},
@@ -85,7 +90,7 @@ func listBuiltins() map[string]builtinEntry {
 		"trap":      {builtinTrap, "[-lp] [[arg] signal_spec ...]"},
 		"true":      {succeed, ""},
 		"type":      {builtinType, "[-afptP] name [name ...]"},
-		"typeset":   {builtinDeclare, declareSynopsis},
+		"typeset":   {builtinDeclare, declares("typeset")},
 		"ulimit":    {builtinUlimit, "[-SHacdflmnstuv] [limit]"},
 		"umask":     {builtinUmask, "[-p] [-S] [mode]"},
 		"unalias":   {builtinUnalias, "[-a] name [name ...]"},
@@ -200,34 +205,13 @@ func withoutDashes(args []string) []string {
 	return args
 }
 
-func builtinHelp(sh *shell, args []string) (status int) {
-	o, ok := sh.flagsOf(args, "dms")
-	if !ok {
-		return 2
-	}
-	if len(o.args) == 0 {
-		sh.print("help", "vsh, a sandboxed bash ", bashVersion, ". These commands are built in; `ls /usr/bin' lists the others.\n\n")
-		o.args = []string{"*"}
-	}
-	for _, topic := range o.args {
-		matcher, found := glob.Compile(sh.m, topic, 0), false
-		for _, name := range builtinNames() {
-			if matcher.Match(sh.m, name) {
-				found = true
-				sh.print("help", strings.TrimSpace(name+": "+name+" "+builtins()[name].synopsis), "\n")
-			}
-		}
-		if !found {
-			status = sh.errorf("help: no help topics match `%s'.", topic)
-		}
-	}
-	return status
-}
-
 func builtinEnable(sh *shell, args []string) (status int) {
-	o, ok := sh.flagsOf(args, "anps")
+	o, ok := sh.flagsOf(args, "adf:nps")
 	if !ok {
 		return 2
+	} else if o.has('d') || o.has('f') {
+		sh.p.ReportUnsupported("enable -f")
+		return sh.errorf("enable: loadable builtins are not supported in vsh")
 	}
 	for _, name := range o.args {
 		if builtins()[name].run == nil {

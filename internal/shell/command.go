@@ -102,6 +102,9 @@ func builtinExec(sh *shell, args []string) int {
 	if name, given := o.value('a'); given {
 		args[0] = name
 	}
+	if o.has('l') {
+		args[0] = "-" + args[0]
+	}
 	command, err := sh.p.FindAt(path, args)
 	if failure := (*proc.ExecError)(nil); errors.As(err, &failure) {
 		sh.errorf("%s: %v", path, failure.Err)
@@ -138,7 +141,7 @@ func builtinCommand(sh *shell, args []string) int {
 	}
 	if o.has('p') {
 		defer sh.leaveScope(sh.enterScope())
-		sh.store("PATH", sh.local("PATH", sh.scope), proc.DefaultPath)
+		sh.store("PATH", sh.local("PATH", sh.scope), "/bin:/usr/bin") // as getconf PATH has it
 	}
 	if !o.has('v') && !o.has('V') {
 		sh.m.Call()
@@ -156,7 +159,7 @@ func builtinCommand(sh *shell, args []string) int {
 		case o.has('V'):
 			status = sh.explain(name, found[0])
 		case found[0].kind == "alias":
-			status = sh.printAlias(name)
+			status = sh.printAlias(name, true)
 		default:
 			status = sh.print("command", found[0].text, "\n")
 		}
@@ -248,7 +251,9 @@ func builtinHash(sh *shell, args []string) (status int) {
 	if !ok {
 		return 2
 	}
-	if o.has('r') {
+	if !sh.options[optHashall] {
+		return sh.errorf("hash: hashing disabled")
+	} else if o.has('r') {
 		sh.hashed = table[hashEntry]{}
 	} else if len(o.args) == 0 {
 		return sh.listHashed(o.has('l'))
@@ -292,10 +297,12 @@ func (sh *shell) listHashed(asCommands bool) int {
 	return 0
 }
 
-func (sh *shell) printAlias(name string) int {
+func (sh *shell) printAlias(name string, reusable bool) int {
 	command := "alias "
 	if strings.HasPrefix(name, "-") {
 		command += "-- "
+	} else if sh.options[optPosix] && !reusable {
+		command = ""
 	}
 	return sh.print("alias", command, name, "=", sh.quoted(quote.Single, sh.aliases.m[name]), "\n")
 }
@@ -304,8 +311,8 @@ func builtinAlias(sh *shell, args []string) (status int) {
 	o, ok := sh.flagsOf(args, "p")
 	if !ok {
 		return 2
-	} else if len(o.args) == 0 {
-		o.args = sh.aliases.names()
+	} else if len(o.args) == 0 || o.has('p') {
+		o.args = append(sh.aliases.names(), o.args...)
 	}
 	for _, arg := range o.args {
 		name, value, defines := strings.Cut(arg, "=")
@@ -315,7 +322,7 @@ func builtinAlias(sh *shell, args []string) (status int) {
 		case defines && name != "":
 			sh.setText(&sh.aliases, name, value)
 		case known:
-			sh.printAlias(name)
+			sh.printAlias(name, o.has('p'))
 		default:
 			status = sh.errorf("alias: %s: not found", arg)
 		}

@@ -1,10 +1,14 @@
 package shell
 
 import (
+	"cmp"
+	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/glob"
 	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/proc"
@@ -39,6 +43,8 @@ func builtinCompgen(sh *shell, args []string) int {
 	}
 	if filter, given := o.value('X'); given {
 		filter, negated := strings.CutPrefix(filter, "!")
+		sh.m.Fit(budget.Times(len(filter), 2*len(typed)))
+		filter = strings.NewReplacer(`\&`, "&", "&", string(glob.AppendQuoted(nil, typed))).Replace(filter)
 		matcher := glob.Compile(sh.m, filter, sh.patternFlags())
 		found = slices.DeleteFunc(found, func(name string) bool { return matcher.Match(sh.m, name) != negated })
 	}
@@ -71,7 +77,7 @@ func (sh *shell) completions(action, typed string) (names []string) {
 	case "enabled", "disabled":
 		return slices.DeleteFunc(builtinNames(), func(name string) bool { return sh.disabled.m[name] == (action == "enabled") })
 	case "helptopic":
-		return slices.Sorted(slices.Values(append(builtinNames(), strings.Fields("case coproc for function if select time until while")...)))
+		return slices.Sorted(slices.Values(slices.AppendSeq(builtinNames(), maps.Keys(keywordSynopses()))))
 	case "builtin":
 		return builtinNames()
 	case "keyword":
@@ -88,8 +94,15 @@ func (sh *shell) completions(action, typed string) (names []string) {
 		want := map[string]attributes{"export": attrExport, "arrayvar": attrsOfArray}[action]
 		return slices.DeleteFunc(sh.variableNames(""), func(name string) bool { return want != 0 && sh.vars.m[name].attrs&want == 0 })
 	case "signal":
-		for sig := 1; sig < 32; sig++ {
-			names = append(names, "SIG"+proc.SignalName(sig))
+		for sig := 1; sig <= proc.MaxSignal; sig++ {
+			names = append(names, "SIG"+cmp.Or(proc.SignalName(sig), "JUNK("+strconv.Itoa(sig)+")"))
+		}
+		names = slices.Concat([]string{"EXIT"}, names, []string{"DEBUG", "ERR", "RETURN"})
+	case "job", "running":
+		for _, j := range slices.Backward(sh.listedJobs()) {
+			if name, _, _ := strings.Cut(j.text, " "); action == "job" || !j.process.Done() {
+				names = append(names, name)
+			}
 		}
 	case "command":
 		names = slices.Concat(sh.aliases.names(), keywords[:], sh.functions.names(), builtinNames())

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -49,7 +50,7 @@ func (sh *shell) compiler() *compiler {
 func (c *compiler) commands(text string) block {
 	c.m.Enter()
 	defer c.m.Leave()
-	l := lexer{scanner: c.scanner, src: text, line: c.line, extglob: c.extglob, aliases: c.aliases}
+	l := lexer{scanner: c.scanner, src: strings.TrimLeft(text, " \t\n"), line: c.line, extglob: c.extglob, aliases: c.aliases}
 	defer func() { c.m.Release(l.charged) }()
 	var blocks []block
 	for l.command() {
@@ -181,7 +182,7 @@ func (c *compiler) redirected(stmt *syntax.Stmt) block {
 // subshell compiles (...). Its redirections are made inside it, and last through its EXIT trap.
 func (c *compiler) subshell(command *syntax.Subshell, redirs []*syntax.Redirect) block {
 	line, redirects := c.line, c.redirects(redirs)
-	body := c.list(command.Stmts)
+	body, lastLine := c.list(command.Stmts), c.tokenAt(command.Rparen).line
 	inside := block{only: body.only, run: func(sh *shell) {
 		var undo redirectUndo
 		sh.line = line
@@ -197,7 +198,7 @@ func (c *compiler) subshell(command *syntax.Subshell, redirs []*syntax.Redirect)
 	}}
 	return block{bare: &inside, run: func(sh *shell) {
 		child := sh.p.Child()
-		sh.status = child.Run(sh.subshell(child).asCommand(inside))
+		sh.status, sh.line = child.Run(sh.subshell(child).asCommand(inside)), lastLine
 		sh.completed()
 	}}
 }

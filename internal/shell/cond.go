@@ -24,7 +24,7 @@ func (c *compiler) conditionalCommand(t *token) code {
 	if len(p.words) > 0 {
 		p.fail("syntax error in conditional expression")
 	}
-	command := &simpleCommand{text: "[[ " + strings.Join(t.operands, " ") + " ]]", line: t.line}
+	command := &simpleCommand{text: "[[ " + strings.Join(explicitTests(t.operands), " ") + " ]]", line: t.lastLine}
 	return func(sh *shell) {
 		if sh.begin(command) {
 			transient, substitutions := sh.transient, len(sh.substitutions)
@@ -84,8 +84,12 @@ func (p *condParser) term() condition {
 	p.m.Enter()
 	defer p.m.Leave()
 	if len(p.words) > 1 && p.accept("!") {
+		grouped := p.words[0] == "("
 		inner := p.term()
-		return func(sh *shell) int { return statusOf(inner(sh) != 0) }
+		return func(sh *shell) int {
+			sh.tracesNegation = !grouped && !sh.tracesNegation && sh.options[optXtrace]
+			return statusOf(inner(sh) != 0)
+		}
 	}
 	if p.accept("(") {
 		inner := p.joined("||")
@@ -106,6 +110,9 @@ func (p *condParser) term() condition {
 		p.fail("conditional binary operator expected")
 	}
 	operand := p.word(text, plain)
+	if op == "-v" {
+		operand = p.targetWord(text, operand)
+	}
 	return func(sh *shell) int {
 		value := sh.expandString(operand)
 		sh.traceCondition("", op, value)
@@ -153,6 +160,9 @@ func (sh *shell) traceCondition(left, op, right string) {
 	if right == "" {
 		right = quote.Trace("")
 	}
+	if sh.tracesNegation {
+		left, sh.tracesNegation = "! "+left, false
+	}
 	sh.trace("[[ " + left + op + " " + right + " ]]")
 }
 
@@ -183,7 +193,7 @@ func (sh *shell) matchRegex(text, source string) int {
 		sh.regexes = regex.NewCache(sh.m)
 	}
 	re, err := sh.regexes.Get(source, regex.Options{Syntax: regex.Extended, IgnoreCase: sh.options[optNocasematch], Bytes: !sh.utf8()})
-	if err != nil || strings.IndexAny(source, "*+?{") == 0 { // which grep allows, and the C library does not
+	if err != nil || repeatsNothing(source) {
 		return 2
 	}
 	bounds := re.Groups(regex.Bytes(text), 0, nil)
@@ -195,6 +205,33 @@ func (sh *shell) matchRegex(text, source string) int {
 	}
 	sh.setList("BASH_REMATCH", groups)
 	return statusOf(bounds != nil)
+}
+
+// repeatsNothing finds what grep allows and the C library does not: a repetition with nothing
+// to repeat, or a brace that opens no count.
+func repeatsNothing(source string) bool {
+	for i, atStart := 0, true; i < len(source); i++ {
+		c := source[i]
+		switch {
+		case atStart && strings.IndexByte("*+?{", c) >= 0:
+			return true
+		case c == '\\':
+			i++
+		case c == '{' && !strings.HasPrefix(strings.TrimLeft(source[i+1:], "0123456789,"), "}"):
+			return true
+		case c == '[':
+			if i++; byteAt(source, i) == '^' {
+				i++
+			}
+			for first := i; i < len(source) && (source[i] != ']' || i == first); i++ {
+				if name, _, closed := strings.Cut(source[i:min(i+12, len(source))], ":]"); closed && strings.HasPrefix(name, "[:") {
+					i += len(name) + 1
+				}
+			}
+		}
+		atStart = c == '(' || c == '|' || c == '^'
+	}
+	return false
 }
 
 func (sh *shell) tester() testexpr.Tester { return testexpr.Tester{P: sh.p, Shell: sh.testState} }

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -120,29 +119,6 @@ func (sh *shell) setLoopVariable(name, value string) bool {
 		return true
 	}
 	return sh.set(name, value)
-}
-
-// choose shows the menu of select, and reads an answer.
-func (sh *shell) choose(values []string) (value string, ended bool) {
-	for {
-		for i, value := range values {
-			sh.printError(fmt.Sprintf("%*d) %s\n", len(strconv.Itoa(len(values))), i+1, value))
-		}
-		prompt, ok := sh.lookupValue("PS3")
-		if !ok {
-			prompt = "#? "
-		}
-		if sh.printError(prompt); builtinRead(sh, []string{"read"}) != 0 {
-			sh.print("select", "\n")
-			return "", true
-		}
-		reply := sh.get("REPLY")
-		if n, err := strconv.Atoi(strings.TrimSpace(reply)); err == nil && n >= 1 && n <= len(values) {
-			return values[n-1], false
-		} else if reply != "" {
-			return "", false
-		}
-	}
 }
 
 // loopClauses splits the ((...)) of a counting loop.
@@ -284,6 +260,9 @@ func parseInt(s string) (int, bool) {
 }
 
 func builtinExit(sh *shell, args []string) int {
+	if sh.trap.kind == trapExit {
+		sh.status = sh.trap.status
+	}
 	status, ok := sh.countArgument(args, sh.status)
 	if sh.flow = exiting; !ok {
 		return 2
@@ -292,6 +271,9 @@ func builtinExit(sh *shell, args []string) int {
 }
 
 func builtinReturn(sh *shell, args []string) int {
+	if sh.trap.kind&^trapDebug != 0 {
+		sh.status = sh.trap.status
+	}
 	status, ok := sh.countArgument(args, sh.status)
 	if sh.frame == nil || sh.frame.isMain {
 		sh.errorf("return: can only `return' from a function or sourced script")

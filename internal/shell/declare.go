@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/vsh/vsh/internal/quote"
@@ -26,7 +27,7 @@ func attributesOf(letters string) (attrs attributes) {
 
 func builtinDeclare(sh *shell, args []string) (status int) {
 	d := declaration{sh: sh, command: args[0]}
-	arrays, spec, ok := sh.arrayArgs, "+aAfFgiIlnprtux", false
+	arrays, spec, ok := sh.arrayArgs, "+aAcfFgiIlnprtux", false
 	sh.arrayArgs = nil
 	posix := d.command == "export" || d.command == "readonly"
 	if posix {
@@ -93,6 +94,10 @@ func (d *declaration) declare(arg string, elements []element, isArray bool) bool
 	if !ok || r.subscript != nil && (d.command == "export" || d.command == "readonly" || d.has('n')) {
 		return d.fail("`%s': not a valid identifier", arg)
 	}
+	if outer := sh.vars.m[r.name]; d.isLocal && d.has('n') && value == r.name && (outer == nil || outer.scope == 0) {
+		d.fail("warning: %s: circular name reference", r.name)
+		return true // such a reference stands for the global
+	}
 	if !d.bind(&r, value, n > 0) {
 		return false
 	}
@@ -102,7 +107,9 @@ func (d *declaration) declare(arg string, elements []element, isArray bool) bool
 	}
 	if n > 0 && !isArray && r.subscript == nil && v.attrs&attrsOfArray != 0 && d.command != "export" &&
 		strings.HasPrefix(value, "(") && strings.HasSuffix(value, ")") {
-		if err := catchSyntax(func() { elements, isArray = sh.expandElements(sh.compiler().assignment("x="+value).elements), true }); err != nil {
+		if err := catchSyntax(func() {
+			elements, isArray = sh.expandElements(sh.compiler().assignment("x="+value).elements, v.dict != nil), true
+		}); err != nil {
 			return d.fail("%s", err.message)
 		}
 	}
@@ -111,6 +118,9 @@ func (d *declaration) declare(arg string, elements []element, isArray bool) bool
 	case isArray:
 		ok = sh.assignElements(r.name, elements, appends)
 	case d.set&attrNameref != 0:
+		if appends {
+			value = sh.appended(0, v.value, value)
+		}
 		sh.store(r.name, sh.writable(r.name), value)
 	default:
 		ok = sh.assignTo(r, value, appends)
@@ -162,8 +172,11 @@ func (d *declaration) bind(r *reference, value string, assigns bool) bool {
 	} else if kind != 0 || r.subscript != nil {
 		sh.makeArray(v, attrIndexed)
 	}
-	if d.set&(attrLower|attrUpper) != 0 {
-		v.attrs &^= attrLower | attrUpper
+	if d.set&attrsOfCase != 0 {
+		v.attrs &^= attrsOfCase
+	}
+	if cases := d.set & attrsOfCase; cases&(cases-1) != 0 { // they cancel out
+		d.set &^= attrsOfCase
 	}
 	v.attrs = (v.attrs | d.set&^(attrReadonly|attrsOfArray)) &^ d.off
 	if (d.set|d.off)&attrExport != 0 {
@@ -224,7 +237,11 @@ func (d *declaration) show(name string) bool {
 	if v == nil || d.command == "local" && v.scope != d.sh.functionScope {
 		return d.fail("%s: not found", name)
 	}
-	return d.sh.print(d.command, d.sh.declaration(name, v), "\n") == 0
+	text := d.sh.declaration(name, v)
+	if d.sh.options[optPosix] && (d.command == "export" || d.command == "readonly") {
+		text = d.command + strings.TrimSuffix(" -"+(v.attrs&attrsOfArray).letters(), " -") + " " + strings.SplitN(text, " ", 3)[2]
+	}
+	return d.sh.print(d.command, text, "\n") == 0
 }
 
 func (d *declaration) list() int {
@@ -237,8 +254,16 @@ func (d *declaration) list() int {
 	}
 	for _, name := range sh.vars.names() {
 		v := sh.vars.m[name]
-		kind, others := d.set&attrsOfArray, d.set&^attrsOfArray
-		if (kind == 0 || v.attrs&kind != 0) && (others == 0 || v.attrs&others != 0) && (d.command != "local" || v.scope == sh.functionScope) {
+		attrs, kind, others := v.attrs, d.set&attrsOfArray, d.set&^attrsOfArray
+		idle, isIdle := idleDeclarations()[name]
+		if isIdle = isIdle && (v.attrs&attrDynamic != 0 || v == baseVariables()[name]); isIdle {
+			attrs = attributesOf(strings.Fields(idle)[0])
+		}
+		switch {
+		case kind != 0 && attrs&kind == 0, others != 0 && attrs&others == 0, d.command == "local" && v.scope != sh.functionScope, !isName(name):
+		case isIdle && (sh.frame == nil || attrs&attrIndexed == 0) && name != "PIPESTATUS" && name != "PPID":
+			sh.print(d.command, "declare ", idle, "\n")
+		default:
 			d.show(name)
 		}
 	}
@@ -249,7 +274,7 @@ func (d *declaration) list() int {
 func (sh *shell) declaration(name string, v *variable) string {
 	if v.attrs&attrDynamic != 0 {
 		if v = sh.current(name, v); v == nil {
-			return "declare -- " + name
+			return "declare " + cmp.Or(idleDeclarations()[name], "-- "+name)
 		}
 	}
 	letters := v.attrs.letters()

@@ -1,13 +1,17 @@
 package shell
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/vsh/vsh/proc"
 )
+
+const maxPath = 4096
 
 // chdir changes the folder. Unless physical is set, .. undoes the name before it, link or not.
 func (sh *shell) chdir(target string, physical bool) error {
@@ -21,7 +25,7 @@ func (sh *shell) chdir(target string, physical bool) error {
 		}
 	}
 	if physical || sh.p.FS.Chdir(path.Clean(logical)) != nil {
-		if err := sh.p.FS.Chdir(target); err != nil {
+		if err := sh.p.FS.Chdir(target); err != nil && path.Clean(target) != "." { // bash can stay in a folder that has gone
 			return err
 		}
 		logical = sh.p.FS.Dir()
@@ -80,10 +84,13 @@ func builtinPwd(sh *shell, args []string) int {
 	o, ok := sh.flagsOf(args, "LP")
 	if !ok {
 		return 2
-	} else if sh.physical(&o) {
-		return sh.print("pwd", sh.p.FS.Dir(), "\n")
+	} else if !sh.physical(&o) {
+		return sh.print("pwd", sh.dir, "\n")
+	} else if _, err := sh.p.FS.Stat("."); errors.Is(err, fs.ErrNotExist) {
+		sh.printError("pwd: error retrieving current directory: getcwd: cannot access parent directories: No such file or directory\n")
+		return 1
 	}
-	return sh.print("pwd", sh.dir, "\n")
+	return sh.print("pwd", sh.p.FS.Dir(), "\n")
 }
 
 // directories returns the stack of pushd, with the working folder on top.
@@ -194,8 +201,9 @@ func builtinPushd(sh *shell, args []string) int {
 		return sh.errorf("pushd: too many arguments")
 	case len(operands) == 1 && operands[0] == "-":
 		stack = slices.Insert(stack, 0, sh.get("OLDPWD"))
+		sh.print("pushd", stack[0], "\n")
 	case len(operands) == 1:
-		stack = slices.Insert(stack, min(len(on), 1), operands[0][:min(len(operands[0]), 4096)])
+		stack = slices.Insert(stack, min(len(on), 1), operands[0][:min(len(operands[0]), maxPath)])
 	case index >= 0:
 		stack = slices.Concat(stack[index:], stack[:index])
 	case len(stack) < 2:

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -22,6 +23,11 @@ type expander struct {
 	hasMeta  bool
 	spaced   bool // the last field was ended by IFS white space
 	emptyAt  bool // "$@" had no elements
+
+	hasList      bool // the word has $@ or an unquoted $*
+	blankFirst   bool // it starts with IFS white space
+	phantomFirst bool // and then with another separator, which made an empty field
+	wordStart    int  // the index of its first field
 }
 
 // fieldCost is charged for each field, beside its text.
@@ -98,6 +104,8 @@ func (sh *shell) ifs() string {
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }
 
+func isSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
+
 // nextSeparator returns the offset and size of the first character of s that is in ifs, or len(s), 0.
 func nextSeparator(m *budget.Meter, s, ifs string) (at, size int) {
 	if len(ifs) > 32 { // each character may cost a pass over it
@@ -126,7 +134,10 @@ func (x *expander) split(s, ifs string) {
 		if size == 0 {
 			return
 		}
-		blank := isBlank(rest[at])
+		blank := isSpace(rest[at])
+		if !x.started && len(x.fields) == x.wordStart {
+			x.phantomFirst, x.blankFirst = x.blankFirst && !blank, x.blankFirst || blank
+		}
 		if x.started || !blank && !x.spaced {
 			x.endField()
 			x.spaced = blank
@@ -153,7 +164,7 @@ func (x *expander) addList(list []string, star, quoted bool) {
 		_, size := utf8.DecodeRuneInString(ifs)
 		separator = ifs[:size]
 	}
-	x.emptyAt = x.emptyAt || len(list) == 0 && !star
+	x.emptyAt, x.hasList = x.emptyAt || len(list) == 0 && !star, x.hasList || !star || !quoted
 	for i, s := range list {
 		switch {
 		case i == 0:
@@ -289,9 +300,12 @@ func (x *expander) addWord(w *word) {
 		x.fields = append(x.fields, w.text)
 		return
 	}
-	x.spaced = false
+	x.spaced, x.hasList, x.blankFirst, x.phantomFirst, x.wordStart = false, false, false, false, len(x.fields)
 	if x.addParts(w.parts); x.started {
 		x.endField()
+	}
+	if x.phantomFirst && x.hasList { // in such a word bash takes both for one separator
+		x.fields = slices.Delete(x.fields, x.wordStart, x.wordStart+1)
 	}
 	x.reset()
 }

@@ -73,6 +73,9 @@ func (sh *shell) define(f *function) int {
 			return sh.errorf("%s: readonly function", f.name)
 		}
 	}
+	if sh.options[optAllexport] {
+		f.attrs, sh.env = f.attrs|attrExport, nil
+	}
 	sh.m.Reserve(f.cost)
 	sh.undefine(f.name)
 	sh.functions.edit(sh)[f.name] = f

@@ -3,10 +3,12 @@ package shell
 import (
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 )
 
-// The history holds only what history -s and -r put there: one text, with a NUL after each entry.
+// The history is one text, with a NUL after each entry.
 const historyKey = ""
 
 func (sh *shell) historyEntries() []string {
@@ -100,4 +102,50 @@ func (sh *shell) historyFile(path string, write bool) int {
 		_ = file.Close()
 	}
 	return statusOf(err == nil)
+}
+
+// builtinFc only lists: the other forms start an editor.
+func builtinFc(sh *shell, args []string) int {
+	flagCount := 1
+	for flagCount < len(args) && !isNumber(strings.TrimPrefix(args[flagCount], "-")) {
+		flagCount++
+	}
+	o, ok := sh.flagsOf(args[:flagCount], "e:lnrs")
+	if !ok {
+		return 2
+	} else if !o.has('l') {
+		sh.p.ReportUnsupported("fc without -l")
+		return sh.errorf("fc: only -l is supported in vsh")
+	}
+	entries := sh.historyEntries()
+	if sh.options[optHistory] && len(entries) > 0 { // the last is this command
+		entries = entries[:len(entries)-1]
+	}
+	bounds := [2]int{max(len(entries)-16, 0), len(entries) - 1}
+	for i, text := range slices.Concat(o.args, args[flagCount:], []string{"", ""})[:2] {
+		if n, isNumber := parseInt(text); isNumber && n > 0 {
+			bounds[i] = min(n, len(entries)) - 1
+		} else if isNumber {
+			bounds[i] = max(len(entries)+min(n, -1), 0)
+		} else if text != "" {
+			for bounds[i] = len(entries) - 1; bounds[i] >= 0 && !strings.HasPrefix(entries[bounds[i]], text); {
+				bounds[i]--
+			}
+			if bounds[i] < 0 {
+				return sh.errorf("fc: no command found")
+			}
+		}
+	}
+	var lines []string
+	for i := min(bounds[0], bounds[1]); i <= max(bounds[0], bounds[1]) && len(entries) > 0; i++ {
+		number := strconv.Itoa(i + 1)
+		if o.has('n') {
+			number = ""
+		}
+		lines = append(lines, number+"\t "+entries[i]+"\n")
+	}
+	if o.has('r') || bounds[0] > bounds[1] {
+		slices.Reverse(lines)
+	}
+	return sh.print("fc", lines...)
 }

@@ -21,18 +21,26 @@ type job struct {
 	unlisted bool // jobs does not show it: it was reported, disowned, or is a substitution
 	awaited  bool // it is >(...), whose output the end of the run waits for
 	settled  bool
-	foreign  bool // the parent shell's, which a subshell can list and kill but not wait for
+	release  func(*shell) // set for a coprocess: it drops the variables and descriptors
+	foreign  bool         // the parent shell's, which a subshell can list and kill but not wait for
 }
 
 // maxJobs is how many ended jobs keep their status for wait.
 const maxJobs = 1024
 
 func (c *compiler) background(stmt *syntax.Stmt, body block) block {
-	text := c.describe(stmt)
+	text, simple := c.describe(stmt), body.only
 	if body.bare != nil { // so that $! is the process that has its traps
 		body = *body.bare
 	}
+	inside := block{only: body.only, run: func(sub *shell) {
+		sub.forked = simple
+		body.run(sub)
+	}}
 	return block{run: func(sh *shell) {
+		if simple != nil && !sh.begin(simple) {
+			return
+		}
 		child := sh.p.Child()
 		if !sh.options[optMonitor] {
 			if null, err := sh.p.OpenFile("/dev/null", os.O_RDONLY, 0); err == nil && sh.redirectedInput == 0 {
@@ -43,7 +51,7 @@ func (c *compiler) background(stmt *syntax.Stmt, body block) block {
 			child.Handle(proc.SIGINT, proc.Ignore)
 			child.Handle(proc.SIGQUIT, proc.Ignore)
 		}
-		sh.startJob(child, body, text)
+		sh.startJob(child, inside, text)
 		sh.status = 0
 	}}
 }
@@ -127,7 +135,10 @@ func (sh *shell) waitFor(jobs ...*job) (*job, int) {
 		return nil, 128 + sh.p.PendingSignal()
 	}
 	j := jobs[slices.Index(processes, ended)]
-	j.unlisted = true
+	if j.unlisted = true; j.release != nil {
+		j.release(sh)
+		j.release = nil
+	}
 	return j, ended.Status
 }
 
@@ -222,6 +233,17 @@ func (sh *shell) selectJobs(builtin string, specs []string) (jobs []*job, status
 }
 
 func builtinJobs(sh *shell, args []string) int {
+	if len(args) > 2 && args[1] == "-x" {
+		command := slices.Clone(args[2:])
+		for i, arg := range command {
+			if j := sh.findJob(arg); j != nil {
+				command[i] = strconv.Itoa(j.pid)
+			}
+		}
+		sh.m.Call()
+		defer sh.m.Return()
+		return sh.dispatch(command, nil, true)
+	}
 	o, ok := sh.flagsOf(args, "lnprs")
 	if !ok {
 		return 2

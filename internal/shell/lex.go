@@ -65,6 +65,7 @@ func (l *lexer) command() bool {
 			if l.inSubstitution {
 				panic(unterminated(')'))
 			}
+			l.endNegation()
 			l.readHeredocs()
 			return len(l.tokens) > 0
 		case l.src[l.pos] == '\n':
@@ -137,7 +138,7 @@ func (l *lexer) take(end int) string {
 }
 
 func (l *lexer) newline() (complete bool) {
-	if len(l.tokens) > 0 {
+	if l.endNegation(); len(l.tokens) > 0 {
 		l.emit("\n", token{text: "newline"})
 	}
 	l.take(l.pos + 1)
@@ -150,19 +151,35 @@ func (l *lexer) newline() (complete bool) {
 
 var controlOperators = [...]string{"&&", "||", "|&", ";;&", ";;", ";&", "|", "&", ";", "(", ")"}
 
+// findOperator returns the first of the operators that s starts with, and its length with any line continuations in it.
+func findOperator(s string, operators []string) (op string, length int) {
+	for _, op := range operators {
+		rest, found := s, true
+		for i := 0; i < len(op) && found; i++ {
+			for i > 0 && strings.HasPrefix(rest, "\\\n") {
+				rest = rest[2:]
+			}
+			rest, found = strings.CutPrefix(rest, op[i:i+1])
+		}
+		if found {
+			return op, len(s) - len(rest)
+		}
+	}
+	return "", 0
+}
+
 func (l *lexer) token() {
 	if l.redirection() {
 		return
 	}
 	if rest := l.src[l.pos:]; strings.IndexByte("|&;()", rest[0]) >= 0 {
-		i := slices.IndexFunc(controlOperators[:], func(op string) bool { return strings.HasPrefix(rest, op) })
-		l.operator(controlOperators[i])
+		l.operator(findOperator(rest, controlOperators[:]))
 		return
 	}
 	assigns := l.position == atCommand || l.position == atPrefix
 	end := l.wordEnd(l.pos, assigns, assigns || l.position == atDeclaration)
 	text := l.src[l.pos:end]
-	if strings.Contains(text, "\\\n") && !strings.ContainsAny(text, "'(") && !strings.Contains(text, `\\`) {
+	if strings.Contains(text, "\\\n") && !strings.ContainsAny(text, "'#") && !strings.Contains(text, "<<") && !strings.Contains(text, `\\`) {
 		text = strings.ReplaceAll(text, "\\\n", "")
 	}
 	if l.expandAlias(text, end) {
@@ -179,12 +196,14 @@ func (l *lexer) token() {
 	}
 }
 
-func (l *lexer) operator(op string) {
+func (l *lexer) operator(op string, length int) {
 	inPattern := l.position == atPattern || l.position == withinPattern
 	if op == "(" && !inPattern && l.parenthesis() {
 		return
 	}
-	l.pos += len(op)
+	if l.take(l.pos + length); op == ";" {
+		l.endNegation()
+	}
 	l.emit(op, token{text: op})
 	switch {
 	case op == ")" && !inPattern:
@@ -260,6 +279,11 @@ func (l *lexer) keyword(text string) bool {
 	case l.position != atCommand && l.position != afterCompound && l.position != afterCoproc:
 		return false
 	case text == "-p" && l.previous() == "time":
+	case text == "--" && (l.previous() == "time" || l.previous() == "-p"):
+		return true
+	case text == "!" && (l.previous() == "time" || l.previous() == "-p"):
+		l.negateTime()
+		return true
 	case !slices.Contains(keywords[:], text), text == "time" && l.previous() == "|":
 		return false
 	case text == "in", text == "]]":
@@ -272,6 +296,29 @@ func (l *lexer) keyword(text string) bool {
 	}
 	l.emit(text, token{text: text})
 	return true
+}
+
+// negateTime turns "time !" into "! time", the only order that the parser takes.
+func (l *lexer) negateTime() {
+	words := []string{"!", "time"}
+	if l.previous() == "-p" {
+		l.retract()
+		words = append(words, "-p")
+	}
+	if l.retract(); l.previous() == "!" {
+		l.retract()
+		words = words[1:]
+	}
+	for _, text := range words {
+		l.emit(text, token{text: text})
+	}
+}
+
+// endNegation gives a ! that nothing follows the empty command that bash sees there.
+func (l *lexer) endNegation() {
+	if l.previous() == "!" {
+		l.emitWord("", token{text: ":"})
+	}
 }
 
 func (l *lexer) reserved(text string) {

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -32,12 +31,12 @@ func (l *lexer) redirection() bool {
 	if c := byteAt(rest, n); c != '<' && c != '>' && (c != '&' || n > 0) || byteAt(rest, n+1) == '(' {
 		return false
 	}
-	i := slices.IndexFunc(redirectOperators[:], func(op string) bool { return strings.HasPrefix(rest[n:], op) })
-	if i < 0 {
+	op, length := findOperator(rest[n:], redirectOperators[:])
+	if op == "" {
 		return false
 	}
-	r := &redirectToken{descriptor: l.detached(rest[:n]), op: redirectOperators[i]}
-	l.pos += n + len(r.op)
+	r := &redirectToken{descriptor: l.detached(rest[:n]), op: op}
+	l.take(l.pos + n + length)
 	l.skipBlanks()
 	end := l.wordEnd(l.pos, false, false)
 	if end == l.pos {

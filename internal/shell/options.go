@@ -30,6 +30,10 @@ const (
 	optXtrace
 	optEmacs
 	optVi
+	optHistexpand
+	optHistory
+	optKeyword
+	optOnecmd
 	firstShopt = 27
 )
 
@@ -56,6 +60,9 @@ const (
 	optCdableVars
 	optExecfail
 	optShiftVerbose
+	optAssocExpandOnce
+	optLoginShell
+	optPromptvars
 	optionCount = firstShopt + 57
 )
 
@@ -63,14 +70,15 @@ const (
 var optionNames = sync.OnceValues(func() (names [optionCount]string, defaults [optionCount]bool) {
 	for i, name := range strings.Fields(`allexport +braceexpand errexit errtrace functrace +hashall monitor noclobber noexec noglob
 		nounset physical pipefail posix verbose xtrace emacs vi
-		histexpand history ignoreeof +interactive-comments keyword nolog notify onecmd privileged
+		histexpand history keyword onecmd ignoreeof +interactive-comments nolog notify privileged
 
 		checkhash dotglob expand_aliases extdebug extglob failglob +globskipdots globstar inherit_errexit lastpipe localvar_inherit
 		localvar_unset nocaseglob nocasematch nullglob +patsub_replacement +sourcepath varredir_close xpg_echo
-		cdable_vars execfail shift_verbose autocd assoc_expand_once cdspell checkjobs +checkwinsize +cmdhist compat31 compat32 compat40 compat41 compat42
+		cdable_vars execfail shift_verbose assoc_expand_once login_shell +promptvars
+		autocd cdspell checkjobs +checkwinsize +cmdhist compat31 compat32 compat40 compat41 compat42
 		compat43 compat44 +complete_fullquote direxpand dirspell +extquote +force_fignore +globasciiranges gnu_errfmt
-		histappend histreedit histverify +hostcomplete huponexit +interactive_comments lithist login_shell mailwarn
-		no_empty_cmd_completion noexpand_translation +progcomp progcomp_alias +promptvars restricted_shell`) {
+		histappend histreedit histverify +hostcomplete huponexit +interactive_comments lithist mailwarn
+		no_empty_cmd_completion noexpand_translation +progcomp progcomp_alias restricted_shell`) {
 		names[i], defaults[i] = strings.CutPrefix(name, "+")
 	}
 	return names, defaults
@@ -90,7 +98,11 @@ func findOption(name string, from, to int) (int, bool) {
 
 func sortedOptions(from, to int) []string {
 	names, _ := optionNames()
-	return slices.Sorted(slices.Values(names[from:to]))
+	sorted := slices.Sorted(slices.Values(names[from:to]))
+	if from == firstShopt { // bash's table has its first two out of order
+		sorted[0], sorted[1] = sorted[1], sorted[0]
+	}
+	return sorted
 }
 
 func (sh *shell) enabledOptions(from, to int) string {
@@ -105,6 +117,9 @@ func (sh *shell) optionLetters() (letters string) {
 		if option, _ := findOption(name, 0, firstShopt); sh.options[option] {
 			letters += setLetters[i : i+1]
 		}
+		if name == "hashall" && sh.interactive {
+			letters += "i"
+		}
 	}
 	return letters + sh.flags
 }
@@ -112,13 +127,17 @@ func (sh *shell) optionLetters() (letters string) {
 func (sh *shell) setOption(option int, on bool) {
 	names, _ := optionNames()
 	switch name := names[option]; {
-	case on && (name == "keyword" || name == "onecmd" || strings.HasPrefix(name, "compat")):
+	case on && strings.HasPrefix(name, "compat"):
 		sh.p.ReportUnsupported("option " + name)
 		sh.errorf("warning: the option %s has no effect in vsh", name)
 	case on && (option == optEmacs || option == optVi):
 		sh.options[optEmacs], sh.options[optVi] = false, false
 	case option == optPosix:
-		sh.options[optExpandAliases] = on
+		if sh.options[optExpandAliases] = on || sh.interactive; !on {
+			sh.unset("POSIXLY_CORRECT")
+		} else if sh.vars.m["POSIXLY_CORRECT"] == nil {
+			sh.set("POSIXLY_CORRECT", "y")
+		}
 	case option == optExtdebug:
 		sh.options[optFunctrace], sh.options[optErrtrace], sh.outerArgs = on, on, sh.args
 	}

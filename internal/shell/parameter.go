@@ -52,8 +52,8 @@ func (sh *shell) key(s *subscript) string {
 }
 
 func (sh *shell) index(s *subscript) int64 {
-	defer func(outer bool) { sh.inSubscript = outer }(sh.inSubscript)
-	sh.inSubscript = true
+	defer func(outer bool) { sh.errorDropsInput = outer }(sh.errorDropsInput)
+	sh.errorDropsInput = true
 	return cached(&s.indexOnce, &s.index, func() *arithmetic { return sh.compiler().arithmetic(s.text) }).value(sh)
 }
 
@@ -85,6 +85,7 @@ func (r reference) String() string {
 // A parameter is $name or ${...}.
 type parameter struct {
 	reference
+	ctx      context
 	quoted   bool
 	indirect bool
 	op       string // "" for the plain value, "len", "keys", "names", or the operator without its colon
@@ -98,7 +99,7 @@ type parameter struct {
 // parameter compiles the inside of ${...}.
 func (c *compiler) parameter(text string, ctx context) part {
 	bad := failing("${" + text + "}: bad substitution")
-	p := &parameter{quoted: ctx.quoted()}
+	p := &parameter{ctx: ctx, quoted: ctx.quoted()}
 	var rest string
 	var ok bool
 	if prefix := byteAt(text, 0); prefix == '#' || prefix == '!' {
@@ -134,7 +135,7 @@ func (c *compiler) operator(p *parameter, text string, ctx context) (ok bool) {
 		text = text[1:]
 	}
 	p.op = text[:1]
-	if strings.Contains("#%^,/", p.op) && (byteAt(text, 1) == text[0] || p.op == "/" && strings.IndexByte("#%", byteAt(text, 1)) >= 0) || text == "~~" {
+	if strings.Contains("#%^,~/", p.op) && (byteAt(text, 1) == text[0] || p.op == "/" && strings.IndexByte("#%", byteAt(text, 1)) >= 0) {
 		p.op = text[:2]
 	}
 	rest := text[len(p.op):]
@@ -143,6 +144,8 @@ func (c *compiler) operator(p *parameter, text string, ctx context) (ok bool) {
 		inner := operand
 		if ctx.quoted() {
 			inner = quotedOperand
+		} else if ctx == assigned {
+			inner = assigned
 		}
 		p.operand = c.deferredWord(rest, inner)
 	case '#', '%':
@@ -279,7 +282,7 @@ func (p *parameter) expand(x *expander) {
 		v = listValue(sh.variableNames(p.name), p.subscript.text == "*")
 	case p.op == "keys":
 		v = listValue(sh.lookup(p.name).keys(sh), p.subscript.text == "*")
-		if v.star && !p.quoted && sh.ifs() == "" {
+		if v.star && !p.quoted && x.splits && sh.ifs() == "" {
 			v = value{text: strings.Join(v.list, " "), set: true}
 		}
 	case p.indirect && own != nil && own.attrs&attrNameref != 0 && p.subscript == nil:
@@ -303,10 +306,32 @@ func (p *parameter) expand(x *expander) {
 		v = p.transform(sh, r, v)
 	}
 	if v.isList {
-		x.addList(v.list, v.star, p.quoted)
+		p.addList(x, v)
 	} else {
 		x.addResult(v.text, p.quoted)
 	}
+}
+
+// addList holds bash's exceptions to the rule that * is joined by IFS, and @ by spaces.
+func (p *parameter) addList(x *expander, v value) {
+	ifs, derived := x.sh.ifs(), p.op != "" && !strings.Contains("-=?+", p.op)
+	switch {
+	case p.ctx == heredoc:
+		v.star = v.star && (p.op == "names" || !p.special && !derived || strings.ContainsAny(p.op, "/^,~"))
+	case ifs == "" || ifs[0] == ' ' || v.star:
+	case !x.splits:
+		v.star = derived && (p.quoted || p.op == "names" || strings.ContainsAny(p.op, "#%@"))
+	case p.ctx == operand && p.op == "":
+		for i, s := range v.list {
+			if x.sh.m.Tick(); i > 0 {
+				x.addResult(" ", false)
+			}
+			quotedText(s).expand(x)
+		}
+		x.hasList = true
+		return
+	}
+	x.addList(v.list, v.star, p.quoted)
 }
 
 func (p *parameter) spelling() string {

@@ -22,7 +22,11 @@ func (c *compiler) pipeline(command *syntax.BinaryCmd) code {
 		}
 		stages[i] = c.statement(stmt)
 	}
-	return func(sh *shell) { sh.runPipeline(stages) }
+	line := c.tokenAt(command.Pos()).line
+	return func(sh *shell) {
+		sh.line = line
+		sh.runPipeline(stages)
+	}
 }
 
 // withStderr adds the 2>&1 that |& stands for, after the command's own redirections.
@@ -48,7 +52,8 @@ func (sh *shell) runPipeline(stages []block) {
 		child := sh.p.Child()
 		sub := sh.subshell(child)
 		if sub.parent = nil; stages[i].only != nil {
-			sub.subshells = max(sh.subshells, 1)
+			sub.subshells, sub.forked, sub.command = max(sh.subshells, 1), stages[i].only, stages[i].only
+			sub.subshellOffset -= sub.subshells - sh.subshells
 		}
 		if input != nil {
 			sub.redirectedInput++
@@ -164,7 +169,12 @@ func (c *compiler) coproc(clause *syntax.CoprocClause) code {
 		sh.p.Give(sh.p, writeFD, toChild)
 		sh.setList(name, []string{strconv.Itoa(readFD), strconv.Itoa(writeFD)})
 		sh.set(name+"_PID", strconv.Itoa(j.pid))
-		sh.status = 0
+		sh.status, j.release = 0, func(sh *shell) {
+			if sh.get(name+"_PID") == strconv.Itoa(j.pid) {
+				_, _ = sh.p.SetFile(readFD, nil), sh.p.SetFile(writeFD, nil)
+				builtinUnset(sh, []string{"unset", name, name + "_PID"})
+			}
+		}
 	}
 }
 

@@ -12,12 +12,13 @@ import (
 type printer struct {
 	scanner
 	*skeleton
-	out          []byte
-	indent       int
-	oneLine      bool // as jobs shows a command
-	heredocs     []*redirectToken
-	afterHeredoc bool
-	bodyEnd      int // where the last here-document ended
+	out            []byte
+	indent         int
+	oneLine        bool // as jobs shows a command
+	inSubstitution bool
+	heredocs       []*redirectToken
+	afterHeredoc   bool
+	bodyEnd        int // where the last here-document ended
 }
 
 // definition returns the function's text after its name.
@@ -70,13 +71,15 @@ func (p *printer) semicolon() {
 	}
 }
 
-func (p *printer) list(stmts []*syntax.Stmt, ownLines bool) {
+func (p *printer) list(stmts []*syntax.Stmt) {
 	for i, stmt := range stmts {
-		if i > 0 {
+		if i > 0 && p.inSubstitution && !stmts[i-1].Semicolon.IsValid() {
+			p.write("\n")
+		} else if i > 0 {
 			if !p.afterHeredoc { // bash leaves out one more semicolon after a here-document that starts a list
 				p.semicolon()
 			}
-			if p.afterHeredoc = i == 1 && len(p.heredocs) > 0; stmts[i-1].Background || !ownLines && len(p.heredocs) == 0 {
+			if p.afterHeredoc = i == 1 && len(p.heredocs) > 0; stmts[i-1].Background || p.inSubstitution {
 				p.write(" ")
 			} else {
 				p.newline()
@@ -91,7 +94,7 @@ func (p *printer) list(stmts []*syntax.Stmt, ownLines bool) {
 func (p *printer) indented(stmts []*syntax.Stmt, terminated bool) {
 	p.indent++
 	p.newline()
-	if p.list(stmts, true); terminated || p.oneLine {
+	if p.list(stmts); terminated || p.oneLine {
 		p.semicolon()
 	}
 	p.indent--
@@ -121,7 +124,9 @@ func (p *printer) command(stmt *syntax.Stmt) {
 		if i > 0 || stmt.Cmd != nil {
 			p.write(" ")
 		}
-		if p.write(t.String()); t.isHeredoc() && !p.oneLine {
+		if text := t.String(); !t.isHeredoc() {
+			p.word(text, false)
+		} else if p.write(text); !p.oneLine {
 			p.heredocs = append(p.heredocs, t)
 		}
 	}
@@ -130,13 +135,11 @@ func (p *printer) command(stmt *syntax.Stmt) {
 func (p *printer) compound(command syntax.Command) {
 	switch command := command.(type) {
 	case *syntax.CallExpr:
-		p.write(strings.Join(p.texts(command.Args), " "))
+		p.words(p.texts(command.Args), " ")
 	case *syntax.BinaryCmd:
 		for i, l := range chain(command) {
-			if i > 0 && l.op == syntax.PipeAll {
-				p.write(" 2>&1 | ")
-			} else if i > 0 {
-				p.write(" ", l.op.String(), " ")
+			if i > 0 {
+				p.connect(l.op)
 			}
 			p.command(l.stmt)
 		}
@@ -146,13 +149,15 @@ func (p *printer) compound(command syntax.Command) {
 			p.indented(command.Stmts, false)
 			p.newline("}")
 		} else if t.kind == conditionalToken {
-			p.write("[[ ", strings.Join(explicitTests(t.operands), " "), " ]]")
+			p.write("[[ ")
+			p.words(explicitTests(t.operands), " ")
+			p.write(" ]]")
 		} else {
 			p.write(t.text)
 		}
 	case *syntax.Subshell:
 		p.write("( ")
-		p.list(command.Stmts, true)
+		p.list(command.Stmts)
 		p.flushHeredocs()
 		p.write(" )")
 	case *syntax.IfClause:
@@ -184,6 +189,18 @@ func (p *printer) compound(command syntax.Command) {
 	}
 }
 
+func (p *printer) connect(op syntax.BinCmdOperator) {
+	if op == syntax.PipeAll {
+		p.write(" 2>&1")
+		op = syntax.Pipe
+	}
+	if p.write(" ", op.String()); len(p.heredocs) > 0 && op == syntax.Pipe {
+		p.flushHeredocs()
+		p.write(" ")
+	}
+	p.write(" ")
+}
+
 // explicitTests puts -n before each word of [[ ... ]] that stands alone.
 func explicitTests(words []string) (explicit []string) {
 	joins := func(i int) bool {
@@ -199,7 +216,7 @@ func explicitTests(words []string) (explicit []string) {
 }
 
 func (p *printer) condition(stmts []*syntax.Stmt, keyword string) {
-	p.list(stmts, true)
+	p.list(stmts)
 	if p.semicolon(); len(p.heredocs) > 0 {
 		p.newline(keyword)
 	} else {
@@ -230,7 +247,9 @@ func (p *printer) forClause(clause *syntax.ForClause) {
 		clauses := p.loopClauses(name)
 		p.write("((", strings.Join(clauses[:], "; "), "))")
 	} else if loop.InPos.IsValid() {
-		p.write(name.text, " in ", strings.Join(p.texts(loop.Items), " "), ";")
+		p.write(name.text, " in ")
+		p.words(p.texts(loop.Items), " ")
+		p.write(";")
 	} else {
 		p.write(name.text, ` in "$@";`)
 	}
@@ -240,11 +259,14 @@ func (p *printer) forClause(clause *syntax.ForClause) {
 }
 
 func (p *printer) caseClause(clause *syntax.CaseClause) {
-	p.write("case ", p.token(clause.Word).text, " in ")
+	p.write("case ")
+	p.word(p.token(clause.Word).text, false)
+	p.write(" in ")
 	p.indent++
 	for _, item := range clause.Items {
-		p.newline(strings.Join(p.texts(item.Patterns), " | "), ")")
-		if len(item.Stmts) > 0 {
+		p.newline()
+		p.words(p.texts(item.Patterns), " | ")
+		if p.write(")"); len(item.Stmts) > 0 {
 			p.indented(item.Stmts, false)
 		} else {
 			p.write("\n")

@@ -76,7 +76,7 @@ var resourceLimits = [...]struct {
 	{'v', "virtual memory", "kbytes, ", unlimited}, {'x', "file locks", "", unlimited},
 }
 
-// builtinUlimit remembers limits, but only the embedder's are enforced, and the run's result says so.
+// builtinUlimit enforces -f and -n. It only remembers the others, and the run's result says so.
 func builtinUlimit(sh *shell, args []string) int {
 	o, ok := sh.flagsOf(args, "SHaRcdefilmnpqrstuvx")
 	if !ok {
@@ -133,7 +133,25 @@ func (sh *shell) setLimit(o *flags, key, soft, hard string) error {
 	} else if size(hard) > ceiling {
 		return syscall.EPERM
 	}
-	sh.p.ReportUnsupported("ulimit -" + key)
+	if key != "f" && key != "n" && key != "c" {
+		sh.p.ReportUnsupported("ulimit -" + key)
+	}
 	sh.setText(&sh.limits, key, soft+" "+hard)
+	sh.applyLimits()
 	return nil
+}
+
+func (sh *shell) applyLimits() {
+	soft := func(key string) int {
+		text, _, _ := strings.Cut(sh.limits.m[key], " ")
+		if n, ok := parseInt(text); ok && n < math.MaxInt32 {
+			return n
+		}
+		return -1
+	}
+	block := int64(1024)
+	if sh.options[optPosix] {
+		block = 512
+	}
+	sh.p.SetLimits(int64(soft("f"))*block, soft("n"))
 }

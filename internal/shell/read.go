@@ -118,7 +118,11 @@ func builtinRead(sh *shell, args []string) int {
 		return 1
 	}
 	r.raw, r.exact = o.has('r'), o.has('N')
-	if text, given := o.value('t'); given {
+	text, given := o.value('t')
+	if seconds, _ := parseInt(sh.get("TMOUT")); !given && seconds > 0 {
+		text, given = sh.get("TMOUT"), true
+	}
+	if given {
 		seconds, err := strconv.ParseFloat(text, 64)
 		if err != nil || seconds < 0 {
 			return sh.errorf("read: %s: invalid timeout specification", text)
@@ -180,7 +184,7 @@ type lineSplitter struct {
 
 func (s *lineSplitter) isBlank(c byte) bool {
 	s.m.Scan(len(s.ifs))
-	return isBlank(c) && strings.IndexByte(s.ifs, c) >= 0
+	return isSpace(c) && strings.IndexByte(s.ifs, c) >= 0
 }
 
 func (s *lineSplitter) skipBlanks() {
@@ -212,7 +216,7 @@ func (s *lineSplitter) field() string {
 		at, size = nextSeparator(s.m, s.rest[from:], s.ifs)
 		at += from
 	}
-	field, blank := s.rest[:at], size > 0 && isBlank(s.rest[at])
+	field, blank := s.rest[:at], size > 0 && isSpace(s.rest[at])
 	s.rest = s.rest[at+size:]
 	if s.skipBlanks(); blank && s.rest != "" {
 		if at, size = nextSeparator(s.m, s.rest[:min(len(s.rest), utf8.UTFMax)], s.ifs); at == 0 && (!s.escapes || s.rest[0] != '\\') {

@@ -46,6 +46,7 @@ func (s *Session) Restore(snapshot Snapshot) {
 // applyState brings the process into line with the state.
 func (sh *shell) applyState() {
 	sh.p.FS.SetDir(sh.dir)
+	sh.applyLimits()
 	for sig := 1; sig <= proc.MaxSignal; sig++ {
 		disposition := proc.Default
 		if len(sh.traps.m) > 0 {

@@ -9,11 +9,12 @@ import (
 
 // A script is text to run, and how to speak of it in errors.
 type script struct {
-	text  string
-	more  func() string // gives the next line, for a script that is read as it runs
-	line  int
-	label string // such as "-c" or "eval"
-	last  bool   // the process ends with it
+	text   string
+	more   func() string // gives the next line, for a script that is read as it runs
+	line   int
+	label  string // such as "-c" or "eval"
+	isMain bool   // it is what the shell was started to run
+	last   bool   // the process ends with it
 }
 
 // runScript reads and runs one command at a time. It reports false after a syntax error.
@@ -23,10 +24,17 @@ func (sh *shell) runScript(s script) bool {
 	l := lexer{scanner: scanner{sh.m}, src: strings.ReplaceAll(s.text, "\x00", ""), more: s.more, line: max(s.line, 1)}
 	defer func() { sh.m.Release(l.charged) }()
 	for first := true; sh.flow == running; first = false {
-		body, found, err := sh.read(&l)
+		prompts := sh.interactive && s.more != nil
+		if prompts {
+			sh.showPrompt()
+		}
+		body, found, err := sh.read(&l, s.isMain)
 		if err != nil {
-			sh.reportSyntax(err, s, &l)
-			return false
+			if sh.reportSyntax(err, s, &l); !prompts {
+				return false
+			}
+			l.pos = len(l.src)
+			continue
 		}
 		if !found {
 			if first {
@@ -40,26 +48,47 @@ func (sh *shell) runScript(s script) bool {
 		if !sh.options[optNoexec] && !sh.protect(func() { body.run(sh) }) && sh.subshells > 0 {
 			sh.flow = exiting
 		}
+		if sh.options[optOnecmd] && s.isMain && s.label == "" {
+			sh.flow = exiting
+		}
 	}
 	return true
 }
 
-// read compiles the next complete command.
-func (sh *shell) read(l *lexer) (body block, found bool, err *syntaxError) {
+// read compiles the next complete command. Only those of the main input enter the history.
+func (sh *shell) read(l *lexer, isMain bool) (body block, found bool, err *syntaxError) {
 	sh.m.Release(l.charged)
 	l.charged, l.extglob, l.aliases = 0, sh.options[optExtglob], nil
 	if sh.options[optExpandAliases] {
 		l.aliases = sh.aliases.m
 	}
-	mark, before := sh.m.Mark(), l.src[l.pos:]
+	mark, text, more := sh.m.Mark(), l.src[l.pos:], l.more
+	records := sh.options[optHistory] && isMain
+	if more != nil && (records || sh.options[optVerbose]) {
+		l.more = func() string {
+			line := more()
+			sh.m.Scan(len(text))
+			text += line
+			return line
+		}
+	}
 	err = catchSyntax(func() {
 		if found = l.command(); found {
 			body = l.compile()
 		}
 	})
 	sh.m.Unwind(mark)
-	if sh.options[optVerbose] {
-		sh.printError(strings.TrimSuffix(before, l.src[l.pos:]))
+	if l.more != nil {
+		l.more = more
+	}
+	if records || sh.options[optVerbose] {
+		text = strings.TrimSuffix(text, l.src[l.pos:])
+	}
+	if sh.options[optVerbose] && text != "" {
+		sh.printError(strings.TrimSuffix(text, "\n") + "\n")
+	}
+	if records && found {
+		sh.addHistory(strings.Trim(text, "\n") + "\x00")
 	}
 	for _, warning := range l.warnings {
 		sh.line = l.endLine() - 1

@@ -58,7 +58,7 @@ func (sh *shell) reset() {
 }
 
 func (sh *shell) serve(r Request) {
-	s := script{text: r.Script, label: "-c"}
+	s := script{text: r.Script, label: "-c", isMain: true}
 	if sh.flags = "c"; r.Name != "" {
 		sh.name = r.Name
 	}

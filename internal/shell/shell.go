@@ -42,6 +42,8 @@ type state struct {
 	parentPID  int
 	started    time.Time
 	optOffset  int // how far getopts is into a group of options
+
+	subshellOffset int // what an assignment has added to BASH_SUBSHELL
 }
 
 // A shell is one process that runs bash code: the session's own, a subshell, or bash itself.
@@ -58,23 +60,29 @@ type shell struct {
 	scriptText string // what -c was given
 	isSession  bool
 
+	interactive bool   // bash -i
+	deaf        uint64 // a bit for each signal that was ignored at its start, and so cannot be trapped
+
 	flow            flow
 	flowLevels      int
 	loops           int
 	noErrexit       int
 	inTrap          bitset
+	trap            runningTrap
 	frame           *frame
 	source          string // the file whose code is running
 	line            int
 	command         *simpleCommand // $BASH_COMMAND
 	tail            *simpleCommand // the last thing that this process will do
+	forked          *simpleCommand // the command that this process was made for, which its parent has announced and will judge
 	traceDepth      int
-	redirectedInput int // how many pipes and redirections around the command give it its input
+	tracesNegation  bool // a ! precedes the term of [[ ... ]] that is being evaluated
+	redirectedInput int  // how many pipes and redirections around the command give it its input
 	argsCost        int
 	killed          *proc.Proc // the current command, if a signal ended it
 	callScope       int        // that of the assignments before the latest call of a function
 	outerArgs       []string   // the arguments when extdebug was set
-	inSubscript     bool
+	errorDropsInput bool       // arithmetic is being evaluated for a subscript or an integer variable
 	arithDepth      int
 	arithOwner      string // the command that arithmetic errors name
 
@@ -153,13 +161,13 @@ func (sh *shell) disown() {
 // caller disowns sh's state.
 func (sh *shell) subshell(child *proc.Proc) *shell {
 	sub := &shell{state: sh.state, p: child, m: child.Meter, parent: sh, pid: sh.pid, subshells: sh.subshells + 1,
-		flags: sh.flags, scriptText: sh.scriptText, noErrexit: sh.noErrexit, inTrap: sh.inTrap, frame: sh.frame, source: sh.source, line: sh.line,
+		flags: sh.flags, interactive: sh.interactive, deaf: sh.deaf, scriptText: sh.scriptText, noErrexit: sh.noErrexit, inTrap: sh.inTrap, frame: sh.frame, source: sh.source, line: sh.line,
 		command: sh.command, outerArgs: sh.outerArgs, traceDepth: sh.traceDepth, scope: sh.scope, functionScope: sh.functionScope, env: sh.env,
 		pipeStatus: sh.pipeStatus, lastStatus: sh.lastStatus, lastJob: sh.lastJob, redirectedInput: sh.redirectedInput, trapsInherited: len(sh.traps.m) > 0}
 	sub.owner.Store(uint64(pmap.NewOwner()))
 	sub.seeded = false
 	for _, j := range sh.jobs {
-		sub.jobs = append(sub.jobs, &job{id: j.id, pid: j.pid, text: j.text, process: j.process, foreign: true})
+		sub.jobs = append(sub.jobs, &job{id: j.id, pid: j.pid, text: j.text, process: j.process, unlisted: j.unlisted, foreign: true})
 	}
 	return sub
 }
@@ -231,6 +239,9 @@ func (sh *shell) fatal(format string, args ...any) {
 }
 
 func (sh *shell) exitOnError() {
+	if sh.interactive && sh.subshells == 0 && !sh.options[optErrexit] {
+		panic(abort{status: 1})
+	}
 	if sh.flags == "c" && sh.subshells == 0 && !sh.options[optErrexit] {
 		panic(abort{status: 127, fatal: true})
 	}

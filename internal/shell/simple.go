@@ -22,12 +22,20 @@ type simpleCommand struct {
 	words       []*word
 	declared    map[int]*assignment // the words that are assignments, if the command is declare or its kin
 	redirects   []*redirect
+	keywordForm func(*shell) *simpleCommand // what it means under set -k, if that differs
 }
 
 func (c *compiler) simple(call *syntax.CallExpr, redirs []*syntax.Redirect) *simpleCommand {
+	if call != nil { // bash notes the line when its parser can tell a command from a function's definition
+		t := c.token(call.Args[0])
+		if t.kind != assignmentToken && len(call.Args) > 1 {
+			t = c.token(call.Args[1])
+		}
+		c.line = max(c.line, t.lastLine)
+	}
 	s := &simpleCommand{line: c.line}
 	var texts []string
-	declares := false
+	declares, unsets := false, false
 	if call != nil {
 		texts = c.texts(call.Args)
 	}
@@ -37,7 +45,10 @@ func (c *compiler) simple(call *syntax.CallExpr, redirs []*syntax.Redirect) *sim
 			s.assignments = append(s.assignments, c.assignment(text))
 			continue
 		case len(s.words) == 0:
-			declares = isDeclarer(text)
+			declares, unsets = isDeclarer(text), text == "unset"
+		case unsets && !c.hasBraces(text):
+			s.words = append(s.words, c.targetWord(text, c.word(text, plain)))
+			continue
 		case declares && c.assignmentLength(text) > 0:
 			a := c.assignment(text)
 			if a.isArray || !c.hasBraces(text) {
@@ -50,11 +61,27 @@ func (c *compiler) simple(call *syntax.CallExpr, redirs []*syntax.Redirect) *sim
 		}
 		s.words = append(s.words, c.commandWord(text))
 	}
+	if operands := texts[len(s.assignments):]; !declares && slices.ContainsFunc(operands, func(text string) bool { return c.assignmentLength(text) > 0 }) {
+		s.keywordForm = func(sh *shell) *simpleCommand { return s.withAssignmentsFrom(sh.compiler(), operands) }
+	}
 	for _, r := range redirs {
 		texts = append(texts, c.token(r.Word).redirect.String())
 	}
 	s.text, s.redirects = strings.Join(texts, " "), c.redirects(redirs)
 	return s
+}
+
+func (c *simpleCommand) withAssignmentsFrom(compiler *compiler, texts []string) *simpleCommand {
+	form := *c
+	form.assignments, form.words = slices.Clone(c.assignments), nil
+	for i, text := range texts {
+		if compiler.assignmentLength(text) > 0 {
+			form.assignments = append(form.assignments, compiler.assignment(text))
+		} else {
+			form.words = append(form.words, c.words[i])
+		}
+	}
+	return &form
 }
 
 // begin notes the command that is about to run, and reports whether it should.
@@ -67,12 +94,17 @@ func (sh *shell) begin(c *simpleCommand) bool {
 		sh.status = 0
 		return false
 	}
-	return sh.flow == running
+	return sh.flow == running && !sh.options[optNoexec]
 }
 
 func (c *simpleCommand) run(sh *shell) {
-	if !sh.begin(c) {
+	if c == sh.forked {
+		sh.line = c.line
+	} else if !sh.begin(c) {
 		return
+	}
+	if sh.options[optKeyword] && c.keywordForm != nil {
+		c = c.keywordForm(sh)
 	}
 	transient, substitutions := sh.transient, len(sh.substitutions)
 	sh.substituted = false
@@ -97,7 +129,7 @@ func (c *simpleCommand) run(sh *shell) {
 	if len(sh.substitutions) > substitutions {
 		sh.closeSubstitutions(substitutions)
 	}
-	if sh.releaseTo(transient); c.negated {
+	if sh.releaseTo(transient); c.negated || c == sh.forked {
 		sh.ignoringErrors((*shell).completed)
 	} else {
 		sh.completed()
@@ -121,7 +153,7 @@ func (c *simpleCommand) expand(sh *shell) []string {
 			if arrays == nil {
 				arrays = map[int][]element{}
 			}
-			arrays[len(args)] = sh.expandElements(a.elements)
+			arrays[len(args)] = sh.expandElements(a.elements, sh.declaresAssociative(args, a.name))
 			sh.traceArray(a.head, arrays[len(args)])
 			args = append(args, a.head)
 		default:
@@ -130,6 +162,16 @@ func (c *simpleCommand) expand(sh *shell) []string {
 	}
 	sh.arrayArgs = arrays
 	return args
+}
+
+// declaresAssociative tells from the arguments so far of declare or its kin what kind of array name will be.
+func (sh *shell) declaresAssociative(args []string, name string) bool {
+	for _, arg := range args {
+		if strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "aA") {
+			return strings.Contains(arg, "A")
+		}
+	}
+	return args[0] != "local" && sh.isAssociative(name)
 }
 
 func (c *simpleCommand) assignOnly(sh *shell) {

@@ -21,6 +21,7 @@ var baseVariables = sync.OnceValue(func() map[string]*variable {
 		"BASH": "/usr/bin/bash", "BASH_VERSION": bashVersion, "VSH_VERSION": proc.Version, "HOSTNAME": "vsh", "HOSTTYPE": "x86_64",
 		"MACHTYPE": "x86_64-pc-linux-gnu", "OSTYPE": "linux-gnu", "IFS": " \t\n", "PS4": "+ ", "OPTERR": "1", "OPTIND": "1",
 		"SHELL": "/bin/bash", "TERM": "dumb", "PATH": proc.DefaultPath, "UID": "1000", "EUID": "1000",
+		"COMP_WORDBREAKS": " \t\n\"'@><=;|&(:",
 	} {
 		vars[name] = &variable{value: value}
 	}
@@ -29,7 +30,7 @@ var baseVariables = sync.OnceValue(func() map[string]*variable {
 	vars["BASH_VERSINFO"].attrs |= attrReadonly
 	vars["GROUPS"] = listVariable([]string{"1000"})
 	vars["OLDPWD"] = &variable{attrs: attrExport | attrUnset}
-	for name := range strings.FieldsSeq(`_ RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME LINENO BASHPID BASH_SUBSHELL PIPESTATUS
+	for name := range strings.FieldsSeq(`_ RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME LINENO BASHPID BASH_SUBSHELL PIPESTATUS HISTCMD
 		FUNCNAME BASH_SOURCE BASH_LINENO BASH_ARGC BASH_ARGV BASH_COMMAND BASH_ARGV0 DIRSTACK BASH_ALIASES BASH_CMDS SHELLOPTS BASHOPTS PPID BASH_EXECUTION_STRING`) {
 		vars[name] = &variable{attrs: attrDynamic}
 	}
@@ -40,6 +41,18 @@ var baseVariables = sync.OnceValue(func() map[string]*variable {
 		vars[name].attrs, vars[name].dict = attrDynamic|attrAssoc, newDict()
 	}
 	return vars
+})
+
+// idleDeclarations are how declare lists the variables that bash computes only when they are read.
+var idleDeclarations = sync.OnceValue(func() map[string]string {
+	declarations := map[string]string{"FUNCNAME": "-a FUNCNAME", "PIPESTATUS": "-a", "PPID": "-ir"}
+	for name := range strings.FieldsSeq("BASH_ARGC BASH_ARGV BASH_LINENO BASH_SOURCE DIRSTACK GROUPS") {
+		declarations[name] = "-a " + name + "=()"
+	}
+	for name := range strings.FieldsSeq("BASHPID HISTCMD RANDOM SRANDOM") {
+		declarations[name] = "-i " + name
+	}
+	return declarations
 })
 
 func listVariable(values []string) *variable {
@@ -65,13 +78,15 @@ func (sh *shell) dynamic(name string) *variable {
 		now := sh.p.Now()
 		return &variable{value: fmt.Sprintf("%d.%06d", now.Unix(), now.Nanosecond()/1000)}
 	case "LINENO":
-		return numberVariable(sh.line)
+		return &variable{value: strconv.Itoa(sh.line)}
+	case "HISTCMD":
+		return numberVariable(strings.Count(sh.history.m[historyKey], "\x00"))
 	case "BASHPID":
 		return numberVariable(sh.p.PID())
 	case "PPID":
 		return &variable{attrs: attrInteger | attrReadonly, value: strconv.Itoa(sh.parentPID)}
 	case "BASH_SUBSHELL":
-		return &variable{value: strconv.Itoa(sh.subshells)}
+		return &variable{value: strconv.Itoa(sh.subshells + sh.subshellOffset)}
 	case "BASH_EXECUTION_STRING":
 		if sh.flags != "c" {
 			return nil
@@ -173,6 +188,20 @@ func (sh *shell) setDynamic(name, value string) {
 		sh.started = sh.p.Now().Add(-time.Duration(n) * time.Second)
 	case "BASH_ARGV0":
 		sh.name = value
+	case "BASH_SUBSHELL":
+		sh.subshellOffset = n - sh.subshells
+	}
+}
+
+func (sh *shell) setDynamicElement(name string, at slot, value string) {
+	switch {
+	case name == "BASH_ALIASES":
+		sh.setText(&sh.aliases, at.key, value)
+	case name == "BASH_CMDS":
+		builtinHash(sh, []string{"hash", "-p", value, "--", at.key})
+	case name == "DIRSTACK" && at.index > 0 && at.index <= int64(len(sh.dirStack)):
+		sh.dirStack = slices.Clone(sh.dirStack)
+		sh.dirStack[at.index-1] = value[:min(len(value), maxPath)]
 	}
 }
 

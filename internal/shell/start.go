@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -16,6 +17,7 @@ func newShell(p *proc.Proc) *shell {
 	sh.disown()
 	_, sh.options = optionNames()
 	sh.vars.m, sh.name, sh.dir, sh.started, sh.parentPID = baseVariables(), "bash", p.FS.Dir(), p.Now(), p.ParentPID()
+	sh.lastArg = sh.name
 	for _, entry := range p.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		sh.importVariable(name, value)
@@ -37,9 +39,9 @@ func (sh *shell) importVariable(name, value string) {
 		return
 	}
 	switch old := sh.vars.m[name]; {
-	case name == "SHELLOPTS":
+	case name == "SHELLOPTS" || name == "BASHOPTS":
 		for option := range strings.SplitSeq(value, ":") {
-			if option, ok := findOption(option, 0, firstShopt); ok {
+			if option, ok := findOption(option, 0, optionCount); ok {
 				sh.options[option] = true
 			}
 		}
@@ -73,15 +75,22 @@ func (sh *shell) importFunction(name, definition string, attrs attributes) bool 
 // Bash is the bash and sh commands.
 func Bash(p *proc.Proc) error {
 	sh := newShell(p)
-	sh.name = p.Args[0]
-	if p.Name() == "sh" {
+	sh.name, sh.lastArg, sh.options[optLoginShell] = p.Args[0], cmp.Or(p.Getenv("_"), p.Args[0]), strings.HasPrefix(p.Args[0], "-")
+	if strings.TrimPrefix(p.Name(), "-") == "sh" {
 		sh.setOption(optPosix, true)
 	}
-	args, err := sh.startOptions(p.Args[1:])
+	for sig := 1; sig <= proc.MaxSignal; sig++ {
+		if p.Ignores(sig) {
+			sh.deaf |= 1 << (sig - 1)
+			sh.setText(&sh.traps, proc.SignalName(sig), "")
+		}
+	}
+	files := startupFiles{rc: "~/.bashrc"}
+	args, err := sh.startOptions(p.Args[1:], &files)
 	if err != nil {
 		return err
 	}
-	s := script{last: true}
+	s := script{isMain: true, last: true}
 	switch {
 	case sh.flags == "c":
 		if len(args) == 0 {
@@ -100,10 +109,14 @@ func Bash(p *proc.Proc) error {
 		args = args[1:]
 	}
 	sh.args, sh.scriptText = args, s.text
-	if startup := sh.get("BASH_ENV"); startup != "" {
-		if text, err := sh.readScript(startup); err == nil {
-			sh.runFile(startup, text)
-		}
+	switch login := sh.options[optLoginShell]; {
+	case login && !files.noProfile:
+		sh.runStartupFile("~/.bash_profile", "~/.bash_login", "~/.profile")
+	case !login && sh.interactive && files.rc != "":
+		sh.runStartupFile(files.rc)
+	}
+	if startup := sh.get("BASH_ENV"); startup != "" && !sh.interactive && !sh.options[optPosix] {
+		sh.protect(func() { sh.runStartupFile(sh.expandString(sh.compiler().deferredWord(startup, heredoc))) })
 	}
 	sh.runScript(s)
 	sh.settleJobs()
@@ -126,16 +139,36 @@ func (sh *shell) openMain(file string) (string, error) {
 	return text, nil
 }
 
+type startupFiles struct {
+	rc        string // "" for none
+	noProfile bool
+}
+
 // startOptions applies bash's own options, and returns the operands.
-func (sh *shell) startOptions(args []string) ([]string, error) {
+func (sh *shell) startOptions(args []string, files *startupFiles) ([]string, error) {
 	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || strings.HasPrefix(args[0], "+")) {
 		arg, ok := args[0], true
 		switch args = args[1:]; arg {
 		case "-", "--":
 			return args, nil
-		case "--norc", "--noprofile", "--login", "--noediting":
+		case "--noediting":
+		case "--norc":
+			files.rc = ""
+		case "--noprofile":
+			files.noProfile = true
+		case "--login":
+			sh.options[optLoginShell] = true
 		case "--rcfile", "--init-file":
-			args = args[min(1, len(args)):]
+			if ok = len(args) > 0; !ok {
+				sh.p.Notef("%s: option requires an argument", arg[2:])
+				break
+			} else if files.rc != "" {
+				files.rc = args[0]
+			}
+			args = args[1:]
+		case "-r", "--restricted", "-D", "--dump-strings", "--dump-po-strings", "--debugger", "--pretty-print":
+			sh.p.FailStatus = 2
+			sh.p.Unsupported(arg)
 		case "--posix":
 			sh.setOption(optPosix, true)
 		case "--verbose":
@@ -145,8 +178,11 @@ func (sh *shell) startOptions(args []string) ([]string, error) {
 		case "--help":
 			return nil, proc.Exit(sh.print("bash", "Usage: bash [OPTION]... [-c SCRIPT [NAME] | -s | FILE] [ARG]...\nRun a script. The options are those of set, and -O for those of shopt.\n"))
 		case "-O", "+O":
-			ok = len(args) > 0 && builtinShopt(sh, []string{"shopt", map[string]string{"-O": "-s", "+O": "-u"}[arg], args[0]}) == 0
-			args = args[min(1, len(args)):]
+			if len(args) == 0 {
+				builtinShopt(sh, []string{"shopt", map[string]string{"-O": "--", "+O": "-p"}[arg]})
+				break
+			}
+			ok, args = builtinShopt(sh, []string{"shopt", map[string]string{"-O": "-s", "+O": "-u"}[arg], args[0]}) == 0, args[1:]
 		default:
 			if strings.HasPrefix(arg, "--") {
 				sh.p.Notef("%s: invalid option", arg)
@@ -156,6 +192,9 @@ func (sh *shell) startOptions(args []string) ([]string, error) {
 				sh.flags = "c"
 			} else if strings.Contains(arg, "s") && sh.flags == "" {
 				sh.flags = "s"
+			}
+			if sh.options[optLoginShell] = sh.options[optLoginShell] || strings.Contains(arg, "l"); arg[0] == '-' && strings.Contains(arg, "i") {
+				sh.becomeInteractive()
 			}
 			args, ok = sh.applyFlags("", strings.NewReplacer("c", "", "s", "", "l", "", "i", "").Replace(arg), args)
 		}

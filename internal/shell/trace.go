@@ -77,6 +77,9 @@ func (sh *shell) prompt(text string) string {
 		value, text = sh.promptEscape(rest)
 		x.addQuoted(value)
 	}
+	if !sh.options[optPromptvars] {
+		return x.text()
+	}
 	return sh.expandString(sh.compiler().deferredWord(x.text(), heredoc))
 }
 

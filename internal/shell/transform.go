@@ -144,15 +144,30 @@ func (sh *shell) replacementPieces(w *word) []string {
 	return append(pieces, string(piece))
 }
 
+// anchoredPattern returns the pattern of ${x/...} and its operator, which a # or % from an expansion also decides.
+func (p *parameter) anchoredPattern(sh *shell) (*glob.Pattern, string) {
+	if parts := p.pattern.word.parts; p.op == "/" && len(parts) > 0 {
+		if _, unquoted := parts[0].(*parameter); unquoted {
+			text, op := sh.expandQuoting(p.pattern.word, glob.AppendQuoted), p.op
+			if c := byteAt(text, 0); c == '#' || c == '%' {
+				text, op = text[1:], op+text[:1]
+			}
+			return glob.Compile(sh.m, text, sh.matchFlags()), op
+		}
+	}
+	return sh.glob(p.pattern, sh.matchFlags()), p.op
+}
+
 func (p *parameter) replacer(sh *shell) func(string) string {
-	matcher, pieces := sh.glob(p.pattern, sh.matchFlags()), sh.replacementPieces(p.operand)
+	matcher, op := p.anchoredPattern(sh)
+	pieces := sh.replacementPieces(p.operand)
 	literal, isLiteral := matcher.Literal()
 	find := func(s string) (start, end int) {
 		switch {
-		case p.op == "/#":
+		case op == "/#":
 			end = matcher.Prefix(sh.m, s, true)
 			return min(end, 0), end
-		case p.op == "/%":
+		case op == "/%":
 			return matcher.Suffix(sh.m, s, true), len(s)
 		case isLiteral && literal == "":
 			return -1, -1
@@ -175,11 +190,11 @@ func (p *parameter) replacer(sh *shell) func(string) string {
 				}
 				x.addQuoted(piece)
 			}
-			if end == 0 && s != "" && p.op == "//" { // an empty match moves on by a character
+			if end == 0 && s != "" && op == "//" { // an empty match moves on by a character
 				_, end = utf8.DecodeRuneInString(s)
 				x.addQuoted(s[:end])
 			}
-			if s = s[end:]; p.op != "//" || s == "" {
+			if s = s[end:]; op != "//" || s == "" {
 				break
 			}
 			start, end = find(s)

@@ -17,8 +17,15 @@ const (
 	trapDebug bitset = 1 << iota
 	trapErr
 	trapReturn
-	trapOther
+	trapSignal
+	trapExit
 )
+
+// A runningTrap is the innermost trap, and the status from before it, which a bare exit or return in it keeps.
+type runningTrap struct {
+	kind   bitset
+	status int
+}
 
 func (t bitset) name() string {
 	return [...]string{trapDebug: "DEBUG", trapErr: "ERR", trapReturn: "RETURN"}[t]
@@ -47,8 +54,9 @@ func (sh *shell) runSpecialTrap(t bitset) int {
 // runTrap runs an action, which changes the status only if it leaves the shell or a function.
 func (sh *shell) runTrap(action string, kind bitset, line int) (own int) {
 	status, pipeStatus, lastStatus, lastArg, noErrexit := sh.status, sh.pipeStatus, sh.lastStatus, sh.lastArg, sh.noErrexit
-	defer func(inTrap bitset, line int, tail *simpleCommand) { sh.inTrap, sh.line, sh.tail = inTrap, line, tail }(sh.inTrap, sh.line, sh.tail)
-	sh.inTrap, sh.tail, sh.noErrexit = sh.inTrap|kind, nil, 0
+	inTrap, outer, outerLine, tail := sh.inTrap, sh.trap, sh.line, sh.tail
+	defer func() { sh.inTrap, sh.trap, sh.line, sh.tail = inTrap, outer, outerLine, tail }()
+	sh.inTrap, sh.trap, sh.tail, sh.noErrexit = sh.inTrap|kind, runningTrap{kind, status}, nil, 0
 	sh.runScript(script{text: action, line: line, label: "trap"})
 	if own, sh.noErrexit = sh.status, noErrexit; sh.flow != exiting && sh.flow != returning {
 		sh.status, sh.pipeStatus, sh.lastStatus, sh.lastArg = status, pipeStatus, lastStatus, lastArg
@@ -58,7 +66,7 @@ func (sh *shell) runTrap(action string, kind bitset, line int) (own int) {
 
 func (sh *shell) runSignalTraps() {
 	for sh.flow == running && sh.p.PendingSignal() != 0 {
-		sh.runTrap(sh.traps.m[proc.SignalName(sh.p.TakeSignal())], trapOther, 1)
+		sh.runTrap(sh.traps.m[proc.SignalName(sh.p.TakeSignal())], trapSignal, 1)
 	}
 }
 
@@ -66,7 +74,7 @@ func (sh *shell) runExitTrap() {
 	if action, ok := sh.traps.m["EXIT"]; ok && !sh.trapsInherited {
 		sh.deleteText(&sh.traps, "EXIT")
 		sh.flow, sh.loops = running, 0
-		sh.runTrap(action, trapOther, 1)
+		sh.runTrap(action, trapExit, 1)
 	}
 }
 
@@ -139,6 +147,9 @@ func builtinTrap(sh *shell, args []string) (status int) {
 		name, sig, ok := trapName(spec)
 		if !ok {
 			status = sh.errorf("trap: %s: invalid signal specification", spec)
+			continue
+		}
+		if sig > 0 && sh.deaf>>(sig-1)&1 != 0 {
 			continue
 		}
 		disposition := proc.Catch

@@ -19,6 +19,7 @@ const (
 	attrReadonly
 	attrTrace
 	attrExport
+	attrCapital
 	attrLower
 	attrUpper
 	attrUnset     // declared, with no value
@@ -26,9 +27,10 @@ const (
 	attrTemporary // bound for one command
 	attrLocalized // bound for one eval, which then made it local
 
-	attributeLetters = "aAinrtxlu"
+	attributeLetters = "aAinrtxclu"
 	attrsOfArray     = attrIndexed | attrAssoc
-	attrsOfPlain     = attrInteger | attrReadonly | attrExport | attrLower | attrUpper | attrTemporary | attrLocalized // reading needs no care
+	attrsOfCase      = attrCapital | attrLower | attrUpper
+	attrsOfPlain     = attrInteger | attrReadonly | attrExport | attrsOfCase | attrTemporary | attrLocalized // reading needs no care
 )
 
 func (a attributes) letters() (letters string) {
@@ -198,6 +200,7 @@ func (sh *shell) leaveScope(mark int) {
 				sh.vars.edit(sh)[name] = v.shadowed
 			} else {
 				delete(sh.vars.edit(sh), name)
+				sh.unbound(name)
 			}
 		} else if v != nil && v.scope > 0 {
 			kept = append(kept, name) // it belongs to the function around a temporary scope
@@ -205,6 +208,12 @@ func (sh *shell) leaveScope(mark int) {
 	}
 	sh.locals = kept
 	sh.scope--
+}
+
+func (sh *shell) unbound(name string) {
+	if name == "POSIXLY_CORRECT" {
+		sh.options[optPosix] = false
+	}
 }
 
 const maxNamerefs = 8
@@ -276,6 +285,8 @@ func (sh *shell) store(name string, v *variable, value string) {
 		sh.hashed = table[hashEntry]{}
 	case "OPTIND":
 		sh.optOffset = 0
+	case "POSIXLY_CORRECT":
+		sh.options[optPosix], sh.options[optExpandAliases] = true, true
 	}
 }
 
@@ -309,6 +320,7 @@ func (sh *shell) unset(name string) {
 	if name == "PATH" {
 		sh.hashed = table[hashEntry]{}
 	}
+	sh.unbound(name)
 }
 
 // variableNames returns in order the names of the set variables that start with prefix.
@@ -316,38 +328,6 @@ func (sh *shell) variableNames(prefix string) []string {
 	sh.hold(16 * len(sh.vars.m))
 	sh.m.Work(len(sh.vars.m))
 	return slices.DeleteFunc(sh.vars.names(), func(name string) bool {
-		return !strings.HasPrefix(name, prefix) || sh.current(name, sh.vars.m[name]) == nil
+		return !strings.HasPrefix(name, prefix) || !isName(name) || sh.current(name, sh.vars.m[name]) == nil
 	})
-}
-
-const functionPrefix = "BASH_FUNC_"
-
-// environment returns the exported variables and functions.
-func (sh *shell) environment() []string {
-	if sh.env != nil {
-		return sh.env
-	}
-	env, size := []string{}, 0
-	add := func(name, value string) {
-		size += len(name) + len(value)
-		sh.m.Fit(size)
-		env = append(env, name+"="+value)
-	}
-	sh.m.Work(len(sh.vars.m))
-	for name, v := range sh.vars.m {
-		for v != nil && (v.attrs&attrUnset != 0 || v.attrs&attrExport == 0) {
-			v = v.shadowed
-		}
-		if v != nil && v.attrs&attrsOfArray == 0 && name != "_" {
-			add(name, sh.current(name, v).scalar())
-		}
-	}
-	for name, f := range sh.functions.m {
-		if f.attrs&attrExport != 0 {
-			add(functionPrefix+name+"%%", strings.Replace(f.definition(scanner{sh.m}), "() \n{ \n   ", "() { ", 1))
-		}
-	}
-	slices.Sort(env)
-	sh.env = env
-	return env
 }

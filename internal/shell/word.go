@@ -249,7 +249,7 @@ func (p *wordParser) dollar(i int) int {
 	takesQuotes := !quoted || p.ctx == quotedOperand
 	switch {
 	case length > 0:
-		p.add(&parameter{reference: newReference(s[i+1:i+1+length], nil), quoted: quoted})
+		p.add(&parameter{reference: newReference(s[i+1:i+1+length], nil), ctx: p.ctx, quoted: quoted})
 		return i + 1 + length
 	case c == '"' && takesQuotes:
 		return i + 1
