@@ -53,7 +53,7 @@ func TestRequestsAreRecordedAndReplayed(t *testing.T) {
 		commands, err := curl.Commands(curl.Config{Allow: []string{"api.test"}, Transport: transport})
 		assert.NoError(t, err)
 		sh := vshtest.New(t, nil, vshtest.Configure(func(c *vsh.Config) { c.Commands = commands }))
-		sh.Run("curl -d a=1 -w '%{http_code} %{redirect_url}' https://api.test/v1").WantStdout("made\n201 https://api.test/v1/7")
+		sh.Run("curl -d a=1 -w '%{http_code} %header{location}' https://api.test/v1").WantStdout("made\n201 /v1/7")
 	}
 	kept, path := vshtest.Recording(t, "testdata/recording-v1.json", nil), t.TempDir()+"/new.json"
 	assert.NoError(t, flag.Set("update", "true"))

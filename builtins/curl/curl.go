@@ -2,16 +2,12 @@ package curl
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"path"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/vsh/vsh/internal/printf"
 	"github.com/vsh/vsh/internal/units"
 	"github.com/vsh/vsh/proc"
 )
@@ -23,7 +19,8 @@ Transfer data over HTTP, to the destinations that this sandbox allows. There is 
   -H, --header=HEADER        add a header, or the lines of @FILE
   -A, --user-agent=TEXT      set that header
   -e, --referer=URL          set that header
-  -b, --cookie=NAME=VALUE    send cookies
+  -b, --cookie=NAME=VALUE    send cookies, or those of a file
+  -c, --cookie-jar=FILE      save the cookies there
   -r, --range=RANGE          ask for these bytes
   -u, --user=USER:PASSWORD   use basic authentication
       --oauth2-bearer=TOKEN  send a bearer token
@@ -36,11 +33,15 @@ Transfer data over HTTP, to the destinations that this sandbox allows. There is 
       --form-string=NAME=TEXT  post a part of text
   -T, --upload-file=FILE     put a file
   -G, --get                  send the data as the query
+      --url-query=DATA       add to the query, encoded as for --data-urlencode
   -I, --head                 print only the headers
   -i, --include              print the headers too
   -D, --dump-header=FILE     write the headers there
   -o, --output=FILE          write the next URL's body there
   -O, --remote-name          write it under its own name
+      --remote-name-all      do so for every URL
+  -J, --remote-header-name   or under the name that the server gives
+  -C, --continue-at=OFFSET   get only the rest; - is the size of the file
       --output-dir=DIR       put those files in DIR
       --create-dirs          make their folders
   -w, --write-out=FORMAT     then print %{http_code}, %{url_effective} and the like
@@ -52,23 +53,33 @@ Transfer data over HTTP, to the destinations that this sandbox allows. There is 
   -S, --show-error           print them after all
   -v, --verbose              show the request and the headers on standard error
   -m, --max-time=SECONDS     limit each attempt
-      --connect-timeout=SECONDS  limit the wait for each response's headers
+      --connect-timeout=SECONDS  limit the wait for a connection
       --max-filesize=SIZE    limit the body
       --retry=NUM            try again after a timeout or a passing HTTP error
       --retry-delay=SECONDS  wait so long between tries
-      --retry-all-errors, --retry-connrefused  try again after any error
-      --compressed           ask for gzip, and decompress it
+      --retry-max-time=SECONDS  do not start a try later than this
+      --retry-connrefused    try again if there is no connection
+      --retry-all-errors     or after any error
+      --fail-early           stop at the first URL that fails
+      --compressed           ask for gzip or deflate, and decompress it
       --url=URL              another URL
   -g, --globoff              take [] and {} in a URL literally
-  -N, --no-buffer, -q, -#, --progress-bar, --no-progress-meter, --http1.1, --tlsv1.2, --basic  accepted; they change nothing here
-Unsupported: -k --insecure -x --proxy -c --cookie-jar -C --continue-at -E --cert --cacert -K --config -J -n --netrc -4 -6 --resolve --http2 --unix-socket --digest
+  -V                         print the version
+  -k, --insecure             accepted; certificates are checked all the same
+  -N, --no-buffer, -q, -#, --progress-bar, --no-progress-meter, --http1.1, --http2, --tlsv1.2, --tlsv1.3, --basic, --no-keepalive, -4, --ipv4  accepted; they change nothing here
+      --noproxy=HOSTS        the same
+      --proto=LIST           allow only these protocols, as in =https
+Unsupported: -x --proxy -E --cert --cacert -K --config -n --netrc -6 --resolve --unix-socket --digest --next --path-as-is --post301 --post302 --location-trusted --limit-rate
 `
 
 func (n *network) curl(p *proc.Proc) error {
 	p.FailStatus = 2
 	o := p.Options(curlUsage)
 	urls := append(o.Args, o.Values("url")...)
-	if len(urls) == 0 {
+	if o.Has("V") {
+		p.Stdout.Println("curl (vsh) ", proc.Version)
+		return nil
+	} else if len(urls) == 0 {
 		p.Usagef("no URL specified")
 	}
 	var outputs []proc.Option
@@ -77,28 +88,45 @@ func (n *network) curl(p *proc.Proc) error {
 			outputs = append(outputs, option)
 		}
 	}
-	outputs = append(outputs, make([]proc.Option, len(urls))...)
-	content := readPayload(p, o)
+	outputs = append(outputs, slices.Repeat([]proc.Option{{Name: o.Last("remote-name-all")}}, len(urls))...)
+	content, cookies := readPayload(p, o), readCookies(p, o)
 	for i, address := range urls {
 		if _, rest, _ := strings.Cut(strings.Replace(address, "://", "", 1), "/"); strings.ContainsAny(rest, "[{") && !o.Has("g") {
 			p.Unsupported("a pattern in a URL (-g takes it literally)")
 		}
-		t, start := n.curlTransfer(p, o, content), p.Now()
+		t := n.curlTransfer(p, o, content)
+		t.cookies = cookies
 		f := t.fetch(o, address, content, outputs[i])
+		if o.Has("c") {
+			f = cmp.Or(f, t.writeFile(o.Value("c", ""), cookies.String(), nil))
+		}
 		if p.Status = 0; f != nil {
 			if p.Status = f.code; !o.Has("s") || o.Has("S") {
 				p.Notef("(%d) %s", f.code, f.message)
 			}
 		}
-		t.writeOut(o.Value("w", ""), p.Now().Sub(start))
+		if t.writeOut(fileOrText(p, o.Value("w", "")), address, f); f != nil && o.Has("fail-early") {
+			break
+		}
 	}
 	return nil
 }
 
 func (n *network) curlTransfer(p *proc.Proc, o *proc.Options, content payload) *transfer {
 	t := &transfer{network: n, p: p, method: http.MethodGet, keepMethod: o.Has("X"), header: http.Header{}, maxRedirects: -1,
-		retries: o.Int("retry", 0, 0, "number of retries"), retryAll: o.Has("retry-all-errors"), retryDelay: seconds(p, o, "retry-delay"),
-		timeout: seconds(p, o, "m"), quiet: seconds(p, o, "connect-timeout"), decompress: o.Has("compressed")}
+		retries: o.Int("retry", 0, 0, "number of retries"), retryDelay: seconds(p, o, "retry-delay"), retryFor: seconds(p, o, "retry-max-time"),
+		timeout: seconds(p, o, "m"), connectTimeout: seconds(p, o, "connect-timeout"), decompress: o.Has("compressed"), started: p.Now()}
+	t.retriesAfter = func(f *failure) bool {
+		if f == nil {
+			return o.Has("retry-all-errors") && o.Has("f", "fail-with-body") && t.response.StatusCode >= 400
+		}
+		return o.Has("retry-all-errors") || o.Has("retry-connrefused") && f.code == cannotConnect
+	}
+	if list, exact := strings.CutPrefix(o.Value("proto", "=http,https"), "="); exact {
+		t.protocols = strings.Split(list, ",")
+	} else {
+		p.Unsupported("--proto with a list that does not start with =")
+	}
 	var ok bool
 	if t.maxSize, ok = units.Size(o.Value("max-filesize", "0")); !ok {
 		p.Usagef("option --max-filesize: expected a size")
@@ -109,14 +137,15 @@ func (n *network) curlTransfer(p *proc.Proc, o *proc.Options, content payload) *
 		}
 	}
 	defaults := http.Header{"Accept": {"*/*"}, "User-Agent": {o.Value("A", "curl/7.88.1")}}
-	for option, header := range map[string][2]string{"e": {"Referer"}, "r": {"Range", "bytes="}, "oauth2-bearer": {"Authorization", "Bearer "}, "b": {"Cookie"}} {
+	for option, header := range map[string][2]string{"e": {"Referer"}, "r": {"Range", "bytes="}, "oauth2-bearer": {"Authorization", "Bearer "}} {
 		if o.Has(option) {
-			defaults.Set(header[0], header[1]+strings.Join(o.Values(option), "; "))
+			defaults.Set(header[0], header[1]+o.Value(option, ""))
 		}
 	}
+	if given := slices.DeleteFunc(o.Values("b"), isCookieFile); len(given) > 0 {
+		defaults.Set("Cookie", strings.Join(given, ";"))
+	}
 	switch {
-	case o.Has("b") && !strings.Contains(o.Value("b", ""), "="):
-		p.Unsupported("a file of cookies")
 	case o.Has("I"):
 		t.method = http.MethodHead
 	case content.method != "" && !o.Has("G"):
@@ -124,7 +153,7 @@ func (n *network) curlTransfer(p *proc.Proc, o *proc.Options, content payload) *
 		maps.Copy(defaults, content.header)
 	}
 	if t.method = o.Value("X", t.method); t.decompress {
-		defaults.Set("Accept-Encoding", "gzip")
+		defaults.Set("Accept-Encoding", "deflate, gzip")
 	}
 	if user, password, _ := strings.Cut(o.Value("u", ""), ":"); o.Has("u") {
 		(&http.Request{Header: defaults}).SetBasicAuth(user, password)
@@ -146,15 +175,31 @@ func (t *transfer) fetch(o *proc.Options, address string, content payload, outpu
 	if f := t.setURL(address); f != nil {
 		return f
 	}
+	var query []string
+	for _, value := range o.Values("url-query") {
+		query = append(query, encoded(p, value))
+	}
 	if o.Has("G") && content.text != "" {
-		t.url.RawQuery = strings.TrimPrefix(t.url.RawQuery+"&"+content.text, "&")
-	} else if o.Has("T") && strings.HasSuffix(t.url.Path, "/") {
+		query = append(query, content.text)
+	} else if o.Has("T") && o.Value("T", "") != "-" && strings.HasSuffix(t.url.Path, "/") {
 		t.url = t.url.JoinPath(path.Base(o.Value("T", "")))
 	}
-	if output.Name == "O" {
-		if output.Value = t.remoteName(); output.Value == "" {
+	for _, part := range query {
+		t.url.RawQuery = strings.TrimPrefix(t.url.RawQuery+"&"+part, "&")
+	}
+	remoteNamed := output.Name == "O" || output.Name == "remote-name-all"
+	if remoteNamed {
+		if output.Value = t.remoteName(); output.Value == "" && !o.Has("J") {
 			return failf(cannotWrite, "Remote file name has no length")
 		}
+	}
+	if t.saved = output.Value; t.saved != "" && t.saved != "-" {
+		t.saved = proc.JoinPath(o.Value("output-dir", ""), t.saved)
+	}
+	if o.Value("C", "") == "-" {
+		t.resume(t.sizeOf(t.saved))
+	} else {
+		t.resume(int64(o.Int("C", 0, 0, "offset")))
 	}
 	headers := ""
 	t.onResponse = func(r *http.Response) {
@@ -172,73 +217,40 @@ func (t *transfer) fetch(o *proc.Options, address string, content payload, outpu
 	if f := t.open(); f != nil {
 		return f
 	}
-	t.quiet = 0
 	if o.Has("D") {
 		if f := t.writeFile(o.Value("D", ""), headers, nil); f != nil {
 			return f
 		}
 	}
-	var refused *failure
-	if status := t.response.StatusCode; status >= 400 && o.Has("f", "fail-with-body") {
-		if refused = failf(httpError, "The requested URL returned error: %d", status); o.Has("f") {
-			return refused
-		}
-	}
 	if !o.Has("i", "I") {
 		headers = ""
 	}
-	name := cmp.Or(output.Value, "-")
-	if name != "-" && o.Has("output-dir") {
-		name = proc.JoinPath(o.Value("output-dir", ""), name)
-	}
-	if o.Has("create-dirs") {
-		_ = p.FS.MkdirAll(path.Dir(name), 0o750) // creating the file reports any fault
-	}
-	return cmp.Or(t.writeFile(name, headers, t.copyTo), refused)
-}
-
-// writeFile writes text, and then the body if that is given, to a file or for "-" to standard output.
-func (t *transfer) writeFile(name, text string, body func(io.Writer) *failure) *failure {
-	t.p.Stdout.Flush()
-	file, err := t.p.Descriptor(1), error(nil)
-	if name != "-" {
-		file, err = t.p.Create(name)
-	}
-	if err == nil {
-		defer func() { _ = file.Close() }()
-		_, err = file.WriteString(text)
-	}
-	if err != nil {
-		return failf(cannotWrite, "Failure writing output to %s: %s", name, proc.Reason(err))
-	} else if body == nil {
-		return nil
-	}
-	return body(file)
-}
-
-func (t *transfer) writeOut(format string, elapsed time.Duration) {
-	response := cmp.Or(t.response, &http.Response{})
-	values := map[string]string{
-		"http_code": fmt.Sprintf("%03d", response.StatusCode), "response_code": fmt.Sprintf("%03d", response.StatusCode),
-		"content_type": response.Header.Get("Content-Type"), "size_download": strconv.FormatInt(t.size, 10), "method": t.method,
-		"num_redirects": strconv.Itoa(t.redirects), "time_total": fmt.Sprintf("%.6f", elapsed.Seconds()), "exitcode": strconv.Itoa(t.p.Status),
-		"http_version": strings.TrimPrefix(response.Proto, "HTTP/"), "url_effective": "", "redirect_url": "",
-	}
-	if t.url != nil {
-		values["url_effective"] = t.url.String()
-	}
-	if next, err := response.Location(); err == nil {
-		values["redirect_url"] = next.String()
-	}
-	for format = fileOrText(t.p, format); format != ""; {
-		before, rest, found := strings.Cut(format, "%{")
-		text, _ := printf.Unescape(nil, strings.ReplaceAll(before, "%%", "%"), printf.GNUEcho)
-		name, after, _ := strings.Cut(rest, "}")
-		value, known := values[name]
-		if found && !known {
-			t.p.Unsupported("--write-out %{" + name + "}")
+	if name := t.suggestedName(); name != "" && remoteNamed && o.Has("J") {
+		if t.saved = proc.JoinPath(o.Value("output-dir", ""), name); t.exists(t.saved) {
+			return failf(cannotWrite, "Failure writing output to %s: File exists", t.saved)
 		}
-		t.p.Stdout.Print(string(text), value)
-		format = after
 	}
+	return t.save(o, headers)
+}
+
+// save writes what was fetched, after some headers.
+func (t *transfer) save(o *proc.Options, headers string) *failure {
+	var refused *failure
+	body := t.copyTo
+	switch status := t.response.StatusCode; {
+	case t.offset > 0 && status == http.StatusRequestedRangeNotSatisfiable: // it is whole already
+		return nil
+	case status >= 400 && o.Has("f", "fail-with-body"):
+		if refused = failf(httpError, "The requested URL returned error: %d", status); o.Has("f") {
+			body = nil
+		}
+	case t.offset > 0 && status != http.StatusPartialContent:
+		return failf(cannotResume, "HTTP server doesn't seem to support byte ranges. Cannot resume.")
+	}
+	if body == nil && headers == "" {
+		return refused
+	} else if o.Has("create-dirs") {
+		_ = t.p.FS.MkdirAll(path.Dir(t.saved), 0o750) // creating the file reports any fault
+	}
+	return cmp.Or(t.writeFile(cmp.Or(t.saved, "-"), headers, body), refused)
 }

@@ -3,6 +3,7 @@ package curl
 import (
 	"bytes"
 	"compress/gzip"
+	"compress/zlib"
 	"context"
 	"encoding/json"
 	"errors"
@@ -47,6 +48,22 @@ func serve(t *testing.T) string {
 			z := gzip.NewWriter(w)
 			_, _ = z.Write(make([]byte, 2<<20))
 			_ = z.Close()
+		case "/slow":
+			time.Sleep(300 * time.Millisecond)
+		case "/digits":
+			w.Header().Set("Content-Disposition", `attachment; filename="../named"`)
+			http.ServeContent(w, r, "", time.Time{}, strings.NewReader("0123456789"))
+		case "/login":
+			http.SetCookie(w, &http.Cookie{Name: "sid", Value: "1", HttpOnly: true})
+			http.SetCookie(w, &http.Cookie{Name: "far", Value: "2", Domain: "other.test"})
+			http.Redirect(w, r, "/cookies", http.StatusFound)
+		case "/cookies":
+			_, _ = fmt.Fprintln(w, r.Header.Get("Cookie"))
+		case "/deflate":
+			w.Header().Set("Content-Encoding", "deflate")
+			z := zlib.NewWriter(w)
+			_, _ = z.Write([]byte("plain"))
+			_ = z.Close()
 		case "/form":
 			file, header, _ := r.FormFile("f")
 			data, _ := io.ReadAll(file)
@@ -81,6 +98,15 @@ func TestCurlAndWget(t *testing.T) {
 		`curl -s --retry 3 --retry-delay 0.001 -w '%{http_code}' $U/flaky`:                            "200",
 		`wget -q $U/a.txt $U/a.txt; wget -qO- --post-data=x $U; wget -q $U/missing; echo $? *`:        "POST / [application/x-www-form-urlencoded] [] \"x\"\n8 a.txt a.txt.1\n",
 		`curl -so .env $U; echo $?; curl -sd @.env $U 2>/dev/null; echo $?`:                           "23\n26\n",
+
+		`curl --connect-timeout 0.2 -w '%{http_code}' $U/slow`:                                                                                                                  "200",
+		`curl -sfI $U/missing | head -1; curl --compressed $U/deflate`:                                                                                                          "HTTP/1.1 404 Not Found\r\nplain",
+		`curl -Lc jar $U/login; curl -b jar -b a=b $U/cookies; curl -b absent $U/cookies; tail -1 jar`:                                                                          "sid=1\nsid=1; a=b\n\n#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\t1\n",
+		`printf abc | tee f > digits; curl -C - -o f $U/digits; curl -fC - -o f $U/digits; wget -qc $U/digits; cat f digits; curl -sC 1 $U; echo " $?"`:                         "abc3456789abc3456789 33\n",
+		`curl -OJ $U/digits; curl -sOJ $U/digits; echo $?; wget -q --content-disposition $U/digits; echo *`:                                                                     "23\nnamed named.1\n",
+		`curl -k --url-query 'a=b c' $U; curl -s --proto =https $U; echo $?`:                                                                                                    "GET /?a=b+c [] [] \"\"\n1\n",
+		`curl -o o -d ab -w '{"n":%{size_upload}} %%{x} %{filename_effective} %header{content-length} %{time_connect}\n%{onerror}no' $U/digits | sed 's/[0-9]*\.[0-9]\{6\}/T/'`: "{\"n\":2} %{x} o 10 T\n",
+
 		`curl $U/hang`: "vsh: time limit of 2s reached\n",
 	} {
 		sh, err := vsh.New(vsh.Config{Commands: commands, Ignore: []string{".env"}, Env: []string{"U=" + allowed, "OTHER=" + other}})

@@ -37,6 +37,17 @@ func fileOrText(p *proc.Proc, value string) string {
 	return value
 }
 
+// encoded reads [NAME=]TEXT or [NAME]@FILE, and encodes the text for a query.
+func encoded(p *proc.Proc, value string) string {
+	name, text, named := strings.Cut(value, "=")
+	if at := strings.IndexByte(value, '@'); !named && at >= 0 {
+		name, text = value[:at], fileOrText(p, value[at:])
+	} else if !named {
+		name, text = "", value
+	}
+	return strings.TrimPrefix(name+"="+url.QueryEscape(text), "=")
+}
+
 func readPayload(p *proc.Proc, o *proc.Options) payload {
 	if o.Has("T") {
 		return payload{method: http.MethodPut, text: mustRead(p, o.Value("T", ""))}
@@ -54,13 +65,7 @@ func readPayload(p *proc.Proc, o *proc.Options) payload {
 		case "data-raw":
 			fields = append(fields, value)
 		case "data-urlencode":
-			name, text, named := strings.Cut(value, "=")
-			if at := strings.IndexByte(value, '@'); !named && at >= 0 {
-				name, text = value[:at], fileOrText(p, value[at:])
-			} else if !named {
-				name, text = "", value
-			}
-			fields = append(fields, strings.TrimPrefix(name+"="+url.QueryEscape(text), "="))
+			fields = append(fields, encoded(p, value))
 		}
 	}
 	switch {

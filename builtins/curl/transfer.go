@@ -3,6 +3,7 @@ package curl
 import (
 	"cmp"
 	"compress/gzip"
+	"compress/zlib"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -11,9 +12,11 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/vsh/vsh/internal/units"
@@ -36,6 +39,7 @@ const (
 	cannotWrite   = 23
 	cannotRead    = 26
 	timedOut      = 28
+	cannotResume  = 33
 	manyRedirects = 47
 	emptyReply    = 52
 	receiveError  = 56
@@ -58,15 +62,19 @@ type transfer struct {
 	header     http.Header
 	body       *string
 
-	maxRedirects   int // negative if they are not followed
-	retries        int
-	retryAll       bool
-	retryDelay     time.Duration
-	timeout, quiet time.Duration // for all of an attempt, and for each wait
-	decompress     bool
-	maxSize        int64
-	onRequest      func(*http.Request)
-	onResponse     func(*http.Response)
+	maxRedirects         int // negative if they are not followed
+	retries              int
+	retriesAfter         func(*failure) bool // besides a timeout and a passing HTTP error; may be nil
+	retryDelay, retryFor time.Duration
+	timeout, quiet       time.Duration // for all of an attempt, and for each wait
+	connectTimeout       time.Duration
+	protocols            []string // nil for both
+	cookies              *jar     // may be nil
+	offset               int64    // of a body that is resumed
+	decompress           bool
+	maxSize              int64
+	onRequest            func(*http.Request)
+	onResponse           func(*http.Response)
 
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
@@ -74,6 +82,31 @@ type transfer struct {
 	response  *http.Response
 	redirects int
 	size      int64
+	saved     string // the file that the body goes to
+	started   time.Time
+	times     milestones
+}
+
+// milestones are the times from the start of a transfer to the steps of its last request.
+type milestones struct {
+	resolved, connected, secured, ready atomic.Int64 // the transport sets these on its own goroutines
+	answered                            time.Duration
+}
+
+// trace notes the milestones, and ends a request that cannot connect in time.
+func (t *transfer) trace(ctx context.Context) (_ context.Context, stop func() bool) {
+	start, times, cancel := time.Now().Add(-t.p.Now().Sub(t.started)), &t.times, t.cancel
+	note := func(step *atomic.Int64) { step.Store(int64(time.Since(start))) }
+	limit := time.AfterFunc(cmp.Or(t.connectTimeout, proc.Forever), func() { cancel(context.DeadlineExceeded) })
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		ConnectStart:     func(string, string) { note(&times.resolved) },
+		ConnectDone:      func(string, string, error) { note(&times.connected) },
+		TLSHandshakeDone: func(tls.ConnectionState, error) { note(&times.secured) },
+		GotConn: func(httptrace.GotConnInfo) {
+			limit.Stop()
+			note(&times.ready)
+		},
+	}), limit.Stop
 }
 
 func seconds(p *proc.Proc, o *proc.Options, name string) time.Duration {
@@ -89,7 +122,7 @@ func (t *transfer) setURL(text string) *failure {
 		text = "http://" + text
 	}
 	u, err := url.Parse(text)
-	if err == nil && defaultPort(u.Scheme) == "" {
+	if err == nil && (defaultPort(u.Scheme) == "" || t.protocols != nil && !slices.Contains(t.protocols, u.Scheme)) {
 		return failf(badProtocol, "Protocol %q not supported", u.Scheme)
 	} else if err != nil || u.Hostname() == "" || strings.Contains(text, " ") {
 		return failf(badURL, "URL using bad/illegal format or missing URL")
@@ -130,13 +163,13 @@ func (t *transfer) close() {
 
 // open gets the final response, whose body is then to be read.
 func (t *transfer) open() (f *failure) {
-	first := *t
+	method, address, header, body := t.method, t.url, t.header, t.body
 	for attempt := 0; ; attempt++ {
-		t.method, t.url, t.header, t.body, t.redirects = first.method, first.url, first.header.Clone(), first.body, 0
+		t.method, t.url, t.header, t.body, t.redirects = method, address, header.Clone(), body, 0
 		f = t.follow()
-		transient := f != nil && (f.code == timedOut || t.retryAll) ||
+		transient := f != nil && f.code == timedOut || t.retriesAfter != nil && t.retriesAfter(f) ||
 			f == nil && slices.Contains([]int{408, 429, 500, 502, 503, 504}, t.response.StatusCode)
-		if !transient || attempt >= t.retries {
+		if !transient || attempt >= t.retries || t.retryFor > 0 && t.p.Now().Sub(t.started) >= t.retryFor {
 			return f
 		}
 		t.p.Sleep(cmp.Or(t.retryDelay, time.Second<<min(attempt, 9)))
@@ -182,11 +215,16 @@ func (t *transfer) exchange() *failure {
 	if t.response = nil; t.body != nil {
 		body = strings.NewReader(*t.body)
 	}
-	request, err := http.NewRequestWithContext(t.ctx, t.method, t.url.String(), body)
+	ctx, stop := t.trace(t.ctx)
+	defer stop()
+	request, err := http.NewRequestWithContext(ctx, t.method, t.url.String(), body)
 	if err != nil {
 		return failf(badURL, "%v", err)
 	}
-	request.Header, request.Host = t.header, cmp.Or(t.header.Get("Host"), request.URL.Host)
+	request.Header, request.Host = t.header.Clone(), cmp.Or(t.header.Get("Host"), request.URL.Host)
+	if t.cookies != nil {
+		t.cookies.addTo(request)
+	}
 	if t.onRequest != nil {
 		t.onRequest(request)
 	}
@@ -195,6 +233,9 @@ func (t *transfer) exchange() *failure {
 		return t.classify(err, emptyReply)
 	}
 	t.response.Request = request // without the operator's credentials
+	if t.times.answered = t.p.Now().Sub(t.started); t.cookies != nil {
+		t.cookies.take(t.url, t.response)
+	}
 	if t.onResponse != nil {
 		t.onResponse(t.response)
 	}
@@ -207,16 +248,16 @@ func (t *transfer) classify(err error, cut int) *failure {
 	var certificate *tls.CertificateVerificationError
 	switch {
 	case errors.Is(context.Cause(t.ctx), context.DeadlineExceeded):
-		return failf(timedOut, "Operation timed out with %d bytes received", t.size)
+		return failf(timedOut, "Operation timed out after %d milliseconds with %d bytes received", t.p.Now().Sub(t.started).Milliseconds(), t.size)
 	case errors.Is(err, errRefused):
 		return failf(cannotConnect, "%v", err)
 	case errors.As(err, &dns):
 		return failf(unresolved, "Could not resolve host: %s", t.url.Hostname())
 	case errors.As(err, &certificate):
-		return failf(badCert, "SSL certificate problem: %v", certificate.Err)
+		return failf(badCert, "SSL certificate problem: %v (this sandbox always checks certificates)", certificate.Err)
 	case errors.As(err, &op) && op.Op == "dial":
 		return failf(cannotConnect, "Failed to connect to %s port %s: Couldn't connect to server", t.url.Hostname(), cmp.Or(t.url.Port(), defaultPort(t.url.Scheme)))
-	case errors.Is(err, gzip.ErrHeader), errors.Is(err, gzip.ErrChecksum):
+	case errors.Is(err, gzip.ErrHeader), errors.Is(err, gzip.ErrChecksum), errors.Is(err, zlib.ErrHeader), errors.Is(err, zlib.ErrChecksum):
 		return failf(badEncoding, "Error while processing content unencoding")
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return failf(cut, "%s", map[int]string{emptyReply: "Empty reply from server", partialBody: "transfer closed with outstanding read data remaining"}[cut])
@@ -240,11 +281,16 @@ func (t *transfer) copyTo(w io.Writer) *failure {
 	} else if t.response.ContentLength > limit {
 		return oversized
 	}
-	if t.decompress && t.response.Header.Get("Content-Encoding") == "gzip" {
-		unzipped, err := gzip.NewReader(t)
-		if source = unzipped; err != nil {
-			return t.classify(err, partialBody)
-		}
+	var err error
+	if encoding := t.response.Header.Get("Content-Encoding"); t.decompress && encoding == "gzip" {
+		source, err = gzip.NewReader(t)
+	} else if t.decompress && encoding == "deflate" {
+		source, err = zlib.NewReader(t)
+	} else if t.decompress && encoding != "" && encoding != "identity" {
+		return failf(badEncoding, "Unrecognized content encoding type")
+	}
+	if err != nil {
+		return t.classify(err, partialBody)
 	}
 	in := t.p.NewInput(source, "")
 	for chunk := in.Chunk(); len(chunk) > 0; chunk = in.Chunk() {
@@ -277,15 +323,9 @@ func (t *transfer) addHeader(line string, defaults http.Header) {
 	if value = strings.TrimSpace(value); !hasColon {
 		name = strings.TrimSuffix(name, ";")
 	}
-	if defaults.Del(name); value != "" || !hasColon {
+	if defaults.Del(name); value != "" || !hasColon && name != line {
 		t.header.Add(name, value)
 	} else if strings.EqualFold(name, "User-Agent") {
 		t.header.Set(name, "")
 	}
-}
-
-// remoteName is the last part of the URL's path, which cannot lead to another folder.
-func (t *transfer) remoteName() string {
-	escaped := t.url.EscapedPath()
-	return escaped[strings.LastIndexByte(escaped, '/')+1:]
 }

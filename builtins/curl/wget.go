@@ -21,6 +21,8 @@ Download files over HTTP, from the destinations that this sandbox allows.
   -n MODE                      -nc keeps a file that exists, and -nv is quieter
       --no-clobber             the same as -nc
       --no-verbose             the same as -nv
+  -c, --continue               get only the rest of a file that exists
+      --content-disposition    save it under the name that the server gives
   -q, --quiet                  print no messages
   -S, --server-response        print the headers
       --spider                 only check that the URL is there
@@ -31,12 +33,17 @@ Download files over HTTP, from the destinations that this sandbox allows.
       --method=METHOD          use this method
       --post-data=DATA, --body-data  send this
       --post-file=FILE, --body-file  send that file
-  -T, --timeout=SECONDS        limit each wait
+  -T, --timeout=SECONDS, --read-timeout  limit each wait
+      --connect-timeout=SECONDS  limit the wait for a connection
   -t, --tries=NUM              try so many times after a timeout
+      --retry-connrefused      or if there is no connection
+      --waitretry=SECONDS      wait so long between tries
       --max-redirect=NUM       follow no more redirects than these
       --content-on-error       save the body of an error too
+      --no-check-certificate   accepted; certificates are checked all the same
       --show-progress          accepted; there is no progress meter
-Unsupported: -r --recursive -m --mirror -c --continue -N --timestamping -b -p -k -o --no-check-certificate --content-disposition
+      --progress=TYPE          the same
+Unsupported: -r --recursive -m --mirror -N --timestamping -b -p -k -o
 `
 
 func (n *network) wget(p *proc.Proc) error {
@@ -50,7 +57,7 @@ func (n *network) wget(p *proc.Proc) error {
 		p.FailStatus = 1
 		p.Usagef("missing URL")
 	}
-	if name := o.Value("O", "-"); name != "-" {
+	if name := o.Value("O", "-"); name != "-" && !o.Has("c") {
 		file, err := p.Create(name)
 		if p.FailStatus = 1; err != nil {
 			return err
@@ -76,7 +83,9 @@ func (n *network) wget(p *proc.Proc) error {
 
 func (n *network) wgetTransfer(p *proc.Proc, o *proc.Options) *transfer {
 	t := &transfer{network: n, p: p, method: http.MethodGet, header: http.Header{}, quiet: seconds(p, o, "T"),
-		maxRedirects: o.Int("max-redirect", 20, 0, "number of redirects"), retries: o.Int("t", 1, 0, "number of tries") - 1}
+		maxRedirects: o.Int("max-redirect", 20, 0, "number of redirects"), retries: o.Int("t", 1, 0, "number of tries") - 1,
+		connectTimeout: seconds(p, o, "connect-timeout"), retryDelay: seconds(p, o, "waitretry"), started: p.Now()}
+	t.retriesAfter = func(f *failure) bool { return f != nil && f.code == cannotConnect && o.Has("retry-connrefused") }
 	defaults := http.Header{"Accept": {"*/*"}, "User-Agent": {o.Value("U", "Wget/1.21.3")}}
 	if o.Has("post-data", "post-file") {
 		body := o.Value("post-data", "")
@@ -110,12 +119,26 @@ func (t *transfer) download(o *proc.Options, address string) *failure {
 	}
 	name := "-"
 	if !o.Has("O", "spider") {
-		if name = t.freeName(o); name == "" {
+		if name = t.freeName(o, t.nameFromURL()); name == "" {
 			return nil
 		}
 	}
+	if o.Has("c") {
+		name = o.Value("O", name)
+		t.resume(t.sizeOf(name))
+	}
 	if f := t.open(); f != nil {
 		return f
+	}
+	if status := t.response.StatusCode; t.offset > 0 && status == http.StatusRequestedRangeNotSatisfiable { // it is whole already
+		return nil
+	} else if status != http.StatusPartialContent {
+		t.offset = 0
+	}
+	if suggested := t.suggestedName(); suggested != "" && o.Has("content-disposition") && !o.Has("O", "spider") && t.offset == 0 {
+		if name = t.freeName(o, suggested); name == "" {
+			return nil
+		}
 	}
 	var refused *failure
 	if t.response.StatusCode >= 400 {
@@ -133,15 +156,19 @@ func (t *transfer) download(o *proc.Options, address string) *failure {
 	return f
 }
 
-// freeName numbers a name that is taken, or returns "" if the file is to be kept.
-func (t *transfer) freeName(o *proc.Options) string {
-	base := cmp.Or(t.remoteName(), "index.html")
+func (t *transfer) nameFromURL() string {
+	name := cmp.Or(t.remoteName(), "index.html")
 	if t.url.RawQuery != "" {
-		base += "?" + strings.ReplaceAll(t.url.RawQuery, "/", "%2F")
+		name += "?" + strings.ReplaceAll(t.url.RawQuery, "/", "%2F")
 	}
+	return name
+}
+
+// freeName numbers a name that is taken, or returns "" if the file is to be kept.
+func (t *transfer) freeName(o *proc.Options, base string) string {
 	base = proc.JoinPath(o.Value("P", ""), base)
 	for name, i := base, 1; ; name, i = base+"."+strconv.Itoa(i), i+1 {
-		if _, err := t.p.FS.Lstat(name); err != nil && name != "-" {
+		if name != "-" && (o.Has("c") || !t.exists(name)) {
 			return name
 		} else if t.p.Meter.Work(10); o.Has("no-clobber") || slices.Contains(o.Values("n"), "c") {
 			return ""
