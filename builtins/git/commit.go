@@ -2,7 +2,6 @@ package git
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/vsh/vsh/internal/git/repo"
@@ -47,40 +46,6 @@ func (g *git) identity(role string) repo.Signature {
 		fatalf("unable to auto-detect email address (got '%s')", who.Email)
 	}
 	return who
-}
-
-// tidy drops needless white space from a message, and with comments set its lines that start with #.
-func tidy(message string, comments bool) string {
-	var text strings.Builder
-	gap := ""
-	for line := range strings.Lines(message) {
-		if line = strings.TrimRight(line, " \t\r\n"); line == "" {
-			gap = choose(text.Len() > 0, "\n", "")
-		} else if !comments || line[0] != '#' {
-			text.WriteString(gap + line + "\n")
-			gap = ""
-		}
-	}
-	return text.String()
-}
-
-func addTrailer(message, line string) string {
-	if strings.HasSuffix(message, "\n"+line+"\n") {
-		return message
-	}
-	return message + choose(trailerLines(message) == nil, "\n", "") + line + "\n"
-}
-
-func (g *git) signOff(message string) string {
-	return addTrailer(message, "Signed-off-by: "+g.identity("committer").Who())
-}
-
-// givenMessage returns the text of -m or -F.
-func (g *git) givenMessage() (string, bool) {
-	if g.o.Has("F") {
-		return g.readFile(g.o.Value("F", "")), true
-	}
-	return strings.Join(g.o.Values("m"), "\n\n"), g.o.Has("m")
 }
 
 func (g *git) refuseConflicts(doing string) {
@@ -287,28 +252,3 @@ func (g *git) showTrees(shapes shape, from, to repo.ID) {
 	d := g.newDiffer(shapes)
 	d.show(d.refine(g.CompareTrees(from, to, nil)))
 }
-
-const commitTreeUsage = `git commit-tree [OPTION]... TREE
-Make a commit of a tree, and print its id.
-
-  -p PARENT  give it a parent
-  -m TEXT    a paragraph of the message
-  -F FILE    read the message from FILE, not standard input
-`
-
-func (g *git) commitTree() {
-	const unknown = "not a valid object name %s"
-	c := &repo.Commit{Tree: g.resolve(g.need(1, 1)[0], "tree", unknown), Author: g.identity("author"), Committer: g.identity("committer")}
-	c.Parents = slices.Compact(mapSlice(g.o.Values("p"), func(name string) repo.ID { return g.resolve(name, "commit", unknown) }))
-	message, given := g.givenMessage()
-	if c.Message = strings.TrimSuffix(message, "\n") + "\n"; !given {
-		c.Message = g.readFile("-")
-	}
-	g.Stdout.Println(g.StoreCommit(c).String())
-}
-
-const writeTreeUsage = `git write-tree
-Make a tree of the index, and print its id.
-`
-
-func (g *git) writeTree() { g.Stdout.Println(g.StoreTree(g.Index().Files).String()) }

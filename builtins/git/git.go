@@ -14,7 +14,6 @@ import (
 	"github.com/vsh/vsh/internal/diff"
 	"github.com/vsh/vsh/internal/git/repo"
 	"github.com/vsh/vsh/proc"
-	"github.com/vsh/vsh/vfs"
 )
 
 const version = "2.39.5"
@@ -166,81 +165,6 @@ func (g *git) call(name string, args ...string) {
 	(&git{Repo: g.Repo, overrides: g.overrides}).dispatch(name, args)
 }
 
-func (g *git) runAlias(text string, args []string) {
-	g.Meter.Enter()
-	if script, ok := strings.CutPrefix(text, "!"); ok {
-		exit(g.shell(script, args...))
-	}
-	start(g.Proc, append(splitWords(text), args...), g.overrides)
-}
-
-func splitWords(text string) (words []string) {
-	var word []byte
-	quote, started := byte(0), false
-	for text += " "; text != ""; text = text[1:] {
-		switch c := text[0]; {
-		case quote == 0 && (c == ' ' || c == '\t' || c == '\n'):
-			if started {
-				words, word, started = append(words, string(word)), nil, false
-			}
-			continue
-		case c == quote || quote == 0 && (c == '"' || c == '\''):
-			quote ^= c
-		case c == '\\' && quote != '\'' && len(text) > 2:
-			word, text = append(word, text[1]), text[1:]
-		default:
-			word = append(word, c)
-		}
-		started = true
-	}
-	return words
-}
-
-// shell runs a command line with further arguments.
-func (g *git) shell(script string, args ...string) int {
-	line := script
-	if len(args) > 0 {
-		line += ` "$@"`
-	}
-	return g.spawn(false, append([]string{"sh", "-c", line, script}, args...))
-}
-
-// spawn runs a program at the top of the work tree. A hook prints on standard error.
-func (g *git) spawn(isHook bool, args []string) int {
-	child := g.Child()
-	_ = child.FS.Chdir(cmp.Or(g.Root, "."))
-	setenv(child, "GIT_PREFIX", g.Prefix)
-	for i, s := range g.overrides {
-		n := repo.Number(g.Getenv("GIT_CONFIG_COUNT")) + i
-		setenv(child, "GIT_CONFIG_KEY_"+strconv.Itoa(n), s.Key)
-		setenv(child, "GIT_CONFIG_VALUE_"+strconv.Itoa(n), choose(s.Bare, "true", s.Value))
-		setenv(child, "GIT_CONFIG_COUNT", strconv.Itoa(n+1))
-	}
-	if isHook {
-		_ = child.SetFile(1, g.Stderr)
-	}
-	defer g.Reload()
-	return child.Run(func(p *proc.Proc) error { return p.Exec(args) })
-}
-
-// hook runs a hook if there is one, and reports whether it lets the command go on.
-func (g *git) hook(name string, args ...string) bool {
-	file := g.Path("hooks/" + name)
-	if dir := g.UserPath(g.Config.Get("core.hookspath")); dir != "" {
-		file = choose(strings.HasPrefix(dir, "/"), dir, g.Full(dir)) + "/" + name
-	}
-	return g.FS.Access(file, vfs.Executable) != nil || g.spawn(true, append([]string{strings.TrimPrefix(file, g.Root+"/")}, args...)) == 0
-}
-
-// edit passes a file of the git folder through the user's editor. Without one it stays as it is.
-func (g *git) edit(editor, name, text string) string {
-	g.Write(name, text)
-	if editor = cmp.Or(editor, g.Getenv("GIT_EDITOR"), g.Config.Get("core.editor"), g.Getenv("EDITOR"), ":"); editor != ":" && g.shell(editor, g.Path(name)) != 0 {
-		g.failf(1, "error: There was a problem with the editor '%s'.", editor)
-	}
-	return g.Read(name)
-}
-
 // notef prints a line on standard error.
 func (g *git) notef(format string, args ...any) {
 	_, _ = g.Stderr.WriteString(fmt.Sprintf(format, args...) + "\n")
@@ -323,6 +247,13 @@ func choose[T any](condition bool, yes, no T) T {
 		return yes
 	}
 	return no
+}
+
+func mapSlice[A, B any](items []A, convert func(A) B) (converted []B) {
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
 }
 
 func plural(n int, noun string) string { return strconv.Itoa(n) + " " + noun + choose(n == 1, "", "s") }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
 	"github.com/vsh/vsh/internal/git/repo"
 )
 
@@ -177,58 +176,12 @@ func (s *status) printDetailed() {
 	}
 }
 
-// A tracking is how a branch stands to its upstream.
-type tracking struct {
-	upstream      string
-	gone          bool
-	ahead, behind int
-}
-
-func (g *git) tracking(branch string) tracking {
-	upstream := g.Upstream(branch)
-	if upstream == "" {
-		return tracking{}
-	}
-	ours, theirs := g.Ref("refs/heads/"+branch), g.Ref(upstream)
-	if ours.IsZero() || theirs.IsZero() {
-		return tracking{upstream: repo.ShortName(upstream), gone: true}
-	}
-	return tracking{repo.ShortName(upstream), false, len(g.Range(theirs, ours)), len(g.Range(ours, theirs))}
-}
-
-func (t tracking) String() string {
-	return choose(t.gone, "gone", strings.Trim(choose(t.ahead > 0, fmt.Sprint("ahead ", t.ahead), "")+", "+choose(t.behind > 0, fmt.Sprint("behind ", t.behind), ""), ", "))
-}
-
 func (g *git) advise(hints ...string) {
 	for _, hint := range hints {
 		if hint != "" && g.Config.Bool("advice.statushints", true) {
 			g.Stdout.Println("  (", hint, ")")
 		}
 	}
-}
-
-func (g *git) printTracking() bool {
-	t := g.tracking(g.Branch())
-	switch out := g.Stdout; {
-	case t.upstream == "":
-		return false
-	case t.gone:
-		out.Printf("Your branch is based on '%s', but the upstream is gone.\n", t.upstream)
-		g.advise(`use "git branch --unset-upstream" to fixup`)
-	case t.ahead+t.behind == 0:
-		out.Printf("Your branch is up to date with '%s'.\n", t.upstream)
-	case t.behind == 0:
-		out.Printf("Your branch is ahead of '%s' by %s.\n", t.upstream, plural(t.ahead, "commit"))
-		g.advise(`use "git push" to publish your local commits`)
-	case t.ahead == 0:
-		out.Printf("Your branch is behind '%s' by %s, and can be fast-forwarded.\n", t.upstream, plural(t.behind, "commit"))
-		g.advise(`use "git pull" to update your local branch`)
-	default:
-		out.Printf("Your branch and '%s' have diverged,\nand have %d and %d different commits each, respectively.\n", t.upstream, t.ahead, t.behind)
-		g.advise(`use "git pull" to merge the remote branch into yours`)
-	}
-	return true
 }
 
 // detachment says where a detached HEAD is, or was when it was detached.
@@ -306,13 +259,6 @@ func (s *status) printLong() {
 	}
 }
 
-func mapSlice[A, B any](items []A, convert func(A) B) (converted []B) {
-	for _, item := range items {
-		converted = append(converted, convert(item))
-	}
-	return converted
-}
-
 func (s *status) printConflicts(unstage string) {
 	codes := ""
 	lines := mapSlice(s.conflicts, func(path string) string {
@@ -327,61 +273,4 @@ func (s *status) printConflicts(unstage string) {
 		hint = `use "git rm <file>..." to mark resolution`
 	}
 	s.section("Unmerged paths", []string{unstage, hint}, lines)
-}
-
-func (s *status) printOperation() {
-	clean := s.conflicts == nil
-	switch verb := s.pickInProgress(); {
-	case s.Has("MERGE_HEAD") && clean:
-		s.Stdout.Println("All conflicts fixed but you are still merging.")
-		s.advise(`use "git commit" to conclude merge`)
-	case s.Has("MERGE_HEAD"):
-		s.Stdout.Println("You have unmerged paths.")
-		s.advise(`fix conflicts and run "git commit"`, `use "git merge --abort" to abort the merge`)
-	case s.Has(rebaseDir):
-		s.printRebase()
-	case verb != "":
-		if id := s.Ref(pickHead(verb)); id.IsZero() || s.Has(sequenceDir) && verb != "revert" {
-			s.Stdout.Println(strings.ToUpper(verb[:1]), verb[1:], " currently in progress.")
-		} else {
-			s.Stdout.Println("You are currently ", verb, "ing commit ", s.Short(id), ".")
-		}
-		s.advise(choose(!clean, "fix conflicts and ", choose(s.Has(pickHead(verb)), "all conflicts fixed: ", ""))+`run "git `+verb+` --continue"`+choose(clean && !s.Has(pickHead(verb)), " to continue", ""),
-			`use "git `+verb+` --skip" to skip this patch`, `use "git `+verb+` --abort" to cancel the `+verb+` operation`)
-	default:
-		return
-	}
-	s.Stdout.Println()
-}
-
-func (s *status) printRebase() {
-	list := func(steps []step) {
-		for _, st := range steps {
-			s.Stdout.Println("   ", st.format(s.Short))
-		}
-	}
-	done, todo := s.parseSteps(s.Read(rebaseDir+"done")), s.parseSteps(s.Read(rebaseDir+"git-rebase-todo"))
-	s.Stdout.Printf("Last command%s done (%s done):\n", choose(len(done) == 1, "", "s"), plural(len(done), "command"))
-	if list(done[max(0, len(done)-2):]); len(done) > 2 {
-		s.advise("see more in file .git/rebase-merge/done")
-	}
-	if len(todo) == 0 {
-		s.Stdout.Println("No commands remaining.")
-	} else {
-		s.Stdout.Printf("Next command%s to do (%s):\n", choose(len(todo) == 1, "", "s"), plural(len(todo), "remaining command"))
-		list(todo[:min(2, len(todo))])
-		s.advise(`use "git rebase --edit-todo" to view and edit`)
-	}
-	what := fmt.Sprintf("rebasing branch '%s' on '%s'.", s.rebasedBranch(), s.Short(s.stateID(rebaseDir+"onto")))
-	switch what = choose(s.rebasedBranch() == "", "rebasing.", what); {
-	case s.conflicts != nil:
-		s.Stdout.Println("You are currently ", what)
-		s.advise(`fix conflicts and then run "git rebase --continue"`, `use "git rebase --skip" to skip this patch`, `use "git rebase --abort" to check out the original branch`)
-	case !diff.IsBlank(s.Read("MERGE_MSG")):
-		s.Stdout.Println("You are currently ", what)
-		s.advise(`all conflicts fixed: run "git rebase --continue"`)
-	default:
-		s.Stdout.Println("You are currently editing a commit while ", what)
-		s.advise(`use "git commit --amend" to amend the current commit`, `use "git rebase --continue" once you are satisfied with your changes`)
-	}
 }

@@ -1,0 +1,82 @@
+package git
+
+import (
+	"fmt"
+
+	"github.com/vsh/vsh/internal/git/repo"
+)
+
+const describeUsage = `git describe [OPTION]... [COMMIT]...
+Name a commit after the nearest tag before it.
+
+      --tags           use tags without a message too
+      --all            use any reference
+      --match=GLOB     only tags that match
+      --exclude=GLOB   not those that match
+      --exact-match    only a tag of the commit itself
+      --first-parent   follow only first parents
+      --long           always give the distance and the id
+      --abbrev[=N]     digits of the id; 0 for only the tag
+      --always         give the id if there is no tag
+      --dirty[=MARK]   add -dirty if there are local changes
+Unsupported: --contains --broken
+`
+
+func (g *git) describe() {
+	o, names, passedOver := g.o, map[repo.ID]repo.Ref{}, false
+	for _, ref := range g.Refs(choose(o.Has("all"), "refs/", "refs/tags/")) {
+		id, _ := g.Peel(ref.ID, "commit")
+		if short := repo.ShortName(ref.Name); !g.matchesAny(o.Values("match"), short) || o.Has("exclude") && g.matchesAny(o.Values("exclude"), short) {
+			continue
+		} else if id == ref.ID && !o.Has("tags", "all") {
+			passedOver = true
+		} else if old, known := names[id]; !known || compareVersions(g.refField(ref, "taggerdate:unix"), g.refField(old, "taggerdate:unix")) > 0 {
+			names[id] = ref
+		}
+	}
+	mark := ""
+	if o.Has("dirty") && len(g.Compare(g.FilesOf(g.Head()), g.WorkFiles(nil), nil)) > 0 {
+		mark = o.Value("dirty", "-dirty")
+	}
+	for _, name := range choose(len(g.operands()) == 0, []string{"HEAD"}, g.operands()) {
+		id, digits := g.resolve(name, "commit", "Not a valid object name %s"), o.Int("abbrev", 0, 0, "number")
+		tagged, distance := g.nearest(id, names)
+		tag := shortened(names[tagged].Name, choose(o.Has("all"), "strip=1", "strip=2"))
+		switch {
+		case distance != 0 && o.Has("exact-match") && len(names) > 0:
+			fatalf("no tag exactly matches '%s'", id)
+		case distance == 0 && !o.Has("long") || distance >= 0 && o.Value("abbrev", "") == "0":
+			g.Stdout.Println(tag, mark)
+		case distance >= 0:
+			g.Stdout.Println(fmt.Sprint(tag, "-", distance, "-g", g.Abbrev(id, digits)), mark)
+		case o.Has("always"):
+			g.Stdout.Println(g.Abbrev(id, digits), mark)
+		case passedOver:
+			fatalf("No annotated tags can describe '%s'.\nHowever, there were unannotated tags: try --tags.", id)
+		case len(names) == 0:
+			fatalf("No names found, cannot describe anything.")
+		default:
+			fatalf("No tags can describe '%s'.\nTry --always, or create some tags.", id)
+		}
+	}
+}
+
+// nearest returns which of the latest named commits before id has the fewest commits after it, and how many, or -1.
+func (g *git) nearest(id repo.ID, names map[repo.ID]repo.Ref) (best repo.ID, distance int) {
+	w, candidates := g.NewWalk(), 10
+	w.FirstParent, distance = g.o.Has("first-parent"), -1
+	w.Include(id, "")
+	for n := range w.Commits() {
+		if _, named := names[n.ID]; named {
+			if candidates--; distance < 0 || !g.IsAncestor(n.ID, best) {
+				if count := len(g.Range(n.ID, id)); distance < 0 || count < distance {
+					best, distance = n.ID, count
+				}
+			}
+		}
+		if candidates == 0 || distance == 0 {
+			break
+		}
+	}
+	return best, distance
+}

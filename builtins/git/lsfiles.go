@@ -1,0 +1,77 @@
+package git
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/internal/gitignore"
+)
+
+const lsFilesUsage = `git ls-files [OPTION]... [--] [PATH]...
+List the files of the index and the work tree.
+
+  -c, --cached            those in the index, as by default
+  -s, --stage             with their modes, ids and stages
+  -u, --unmerged          only those in conflict
+  -m, --modified          those that are changed
+  -d, --deleted           those that are gone
+  -o, --others            untracked files
+  -i, --ignored           only ignored files
+      --exclude-standard  read .gitignore files
+  -x, --exclude=PATTERN   ignore this too
+      --directory         list an untracked folder as one
+      --no-empty-directory  unless it is empty
+      --full-name         print paths from the top
+      --error-unmatch     fail if a path is not listed
+      --deduplicate       list each file once
+  -t                      print a letter for the state
+  -v                      the same, in lower case if it is assumed unchanged
+  -z                      end names with NUL
+Unsupported: --eol --format --recurse-submodules --with-tree -k --killed -X --exclude-from
+`
+
+func (g *git) lsFiles() {
+	o := g.o
+	spec := g.Pathspec(choose(len(g.operands()) == 0, []string{"."}, g.operands()))
+	extra, last := gitignore.Parse(g.Meter, strings.Join(o.Values("x"), "\n"), 0), ""
+	tags, whole, staged := o.Has("t", "v"), o.Has("full-name"), o.Has("s", "u")
+	list := func(tag string, e repo.Entry) {
+		if tag = choose(tags, choose(e.Assume && o.Has("v"), strings.ToLower(tag), tag)+" ", ""); staged && e.Mode != 0 {
+			tag += fmt.Sprintf("%06o %s %d\t", e.Mode, e.ID, e.Stage)
+		}
+		if e.Path != last || !o.Has("deduplicate") {
+			g.printPath(tag, choose(whole, e.Path, g.Relative(e.Path)))
+		}
+		last = e.Path
+	}
+	if o.Has("o") {
+		untracked, ignored := g.Others(repo.Scan{Spec: spec, Folders: o.Has("directory"), Empty: o.Has("directory") && !o.Has("no-empty-directory"),
+			Ignored: o.Has("i"), NoIgnores: !o.Has("exclude-standard"), Extra: extra})
+		for _, name := range choose(o.Has("i"), ignored, untracked) {
+			list("?", repo.Entry{Path: name})
+		}
+	}
+	cached, looks := o.Has("c", "s", "u") || !o.Has("m", "d", "o"), o.Has("m", "d")
+	for _, e := range g.Select(g.Index().Files, spec) {
+		if o.Has("i") && extra.Match(g.Meter, e.Path, false) != gitignore.Ignored && (!o.Has("exclude-standard") || g.IgnoredAt(e.Path, false) == "") {
+			continue
+		} else if cached && (e.Stage != 0 || !o.Has("u")) {
+			list(choose(e.Stage != 0, "M", choose(e.Skip, "S", "H")), e)
+		}
+		if !looks {
+			continue
+		}
+		disk := g.OnDisk(e)
+		if o.Has("d") && disk.Mode == 0 {
+			list("R", e)
+		}
+		if o.Has("m") && !disk.Same(e) {
+			list("C", e)
+		}
+	}
+	if o.Has("error-unmatch") && len(spec.Unmatched()) > 0 {
+		defer g.notef("Did you forget to 'git add'?")
+		g.requireMatches(spec)
+	}
+}

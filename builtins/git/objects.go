@@ -1,0 +1,173 @@
+package git
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vsh/vsh/internal/git/repo"
+)
+
+const lsTreeUsage = `git ls-tree [OPTION]... TREE [PATH]...
+List the entries of a tree.
+
+  -r                go into subtrees
+  -t                list those too
+  -d                list only trees
+  -l, --long        show sizes
+      --name-only, --name-status  print only the names
+      --object-only  print only the ids
+      --abbrev[=N]  shorten ids
+      --full-name   print paths from the top
+      --full-tree   list from the top
+  -z                end names with NUL
+Unsupported: --format
+`
+
+func (g *git) lsTree() {
+	args := g.need(1, 1<<30)
+	tree := g.resolve(args[0], "tree", "Not a valid object name %s")
+	if g.o.Has("full-tree") {
+		g.Prefix = ""
+	}
+	g.listTree(tree, "", mapSlice(choose(len(args) == 1, []string{"."}, args[1:]), g.Within))
+}
+
+func (g *git) listTree(tree repo.ID, dir string, paths []string) {
+	g.Meter.Call()
+	defer g.Meter.Return()
+	o := g.o
+	for e := range g.Tree(tree) {
+		name, isTree := dir+e.Path, e.Mode == repo.Folder
+		leads := isTree && slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, name+"/") })
+		selected := slices.ContainsFunc(paths, func(path string) bool {
+			return path == "" || name == path || strings.HasPrefix(name, strings.TrimSuffix(path, "/")+"/")
+		})
+		enters := leads || isTree && selected && o.Has("r")
+		if (leads || selected) && !g.Hidden(name) && (!enters || o.Has("t") || o.Has("d") && o.Has("r")) && (e.Kind() != "blob" || !o.Has("d")) {
+			id, size := g.Abbrev(e.ID, o.Int("abbrev", choose(o.Has("abbrev"), 0, 40), 0, "number")), choose(o.Has("l"), "       -", "")
+			if o.Has("l") && e.Kind() == "blob" {
+				g.Scope(func() { size = fmt.Sprintf(" %7d", len(g.Content(e))) })
+			}
+			if o.Has("object-only") {
+				g.printPath("", id)
+			} else {
+				g.printPath(choose(o.Has("name-only"), "", fmt.Sprintf("%06o %s %s%s\t", e.Mode, e.Kind(), id, size)), choose(o.Has("full-name"), name, g.Relative(name)))
+			}
+		}
+		if enters {
+			g.listTree(e.ID, name+"/", paths)
+		}
+	}
+}
+
+const catFileUsage = `git cat-file (OPTION | TYPE) OBJECT
+Print an object, or facts about it.
+
+  -p                        its content, in readable form
+  -t                        its type
+  -s                        its size
+  -e                        nothing; fail if there is none
+      --batch[=FORMAT]        read names, and print facts and content for each
+      --batch-check[=FORMAT]  only the facts
+Unsupported: --batch-all-objects --textconv --filters
+`
+
+func (g *git) catFile() {
+	if option, given := g.o.Get("batch", "batch-check"); given {
+		g.catBatch(cmp.Or(option.Value, "%(objectname) %(objecttype) %(objectsize)"), option.Name == "batch")
+		return
+	}
+	mode := g.o.Last("p", "t", "s", "e")
+	args := g.need(choose(mode == "", 2, 1), choose(mode == "", 2, 1))
+	name := args[len(args)-1]
+	id, found := g.Resolve(name)
+	kind := g.Kind(id)
+	switch {
+	case !found && strings.Contains(name, ":"):
+		g.unknownRevision(name)
+	case found && mode == "e":
+		exit(choose(kind == "", 1, 0))
+	case !found || kind == "":
+		fatalf("Not a valid object name %s", name)
+	case mode == "":
+		g.Stdout.Print(g.Object(g.resolve(name, args[0], "git cat-file %s: bad file"), args[0]))
+	case mode == "t":
+		g.Stdout.Println(kind)
+	case mode == "s":
+		g.Stdout.Printf("%d\n", len(g.Object(id, kind)))
+	case kind == "tree":
+		for e := range g.Tree(id) {
+			g.Stdout.Printf("%06o %s %s\t%s\n", e.Mode, e.Kind(), e.ID, g.quote(e.Path))
+		}
+	default:
+		g.Stdout.Print(g.Object(id, kind))
+	}
+}
+
+func (g *git) catBatch(format string, withContent bool) {
+	for line := range g.MustInput("-").Lines('\n') {
+		name, rest := string(line), ""
+		if strings.Contains(format, "%(rest)") {
+			name, rest, _ = strings.Cut(name, " ")
+		}
+		id, found := g.Resolve(name)
+		if !found || g.Kind(id) == "" {
+			g.Stdout.Println(name, " missing")
+			continue
+		}
+		g.Scope(func() {
+			data := g.Object(id, g.Kind(id))
+			g.Stdout.Println(strings.NewReplacer("%(objectname)", id.String(), "%(objecttype)", g.Kind(id), "%(objectsize)", fmt.Sprint(len(data)), "%(rest)", rest).Replace(format))
+			if withContent {
+				g.Stdout.Println(data)
+			}
+		})
+	}
+}
+
+const hashObjectUsage = `git hash-object [OPTION]... [FILE]...
+Print the ids that files would have as objects.
+
+  -w                 store them
+  -t TYPE            as objects of this type, not blobs
+      --stdin        hash standard input
+      --stdin-paths  read the names of the files from it
+      --no-filters   do not convert line ends
+`
+
+func (g *git) hashObject() {
+	kind, names := g.o.Choice("t", "-t", "blob", "blob", "tree", "commit", "tag"), append(choose(g.o.Has("stdin"), []string{"-"}, nil), g.operands()...)
+	if g.require(choose(g.o.Has("w"), repository, nothing)); g.o.Has("stdin-paths") {
+		names = strings.FieldsFunc(g.readFile("-"), func(c rune) bool { return c == '\n' })
+	}
+	for _, name := range names {
+		g.Scope(func() {
+			text := g.readFile(name)
+			if path, inside := strings.CutPrefix(g.FS.Abs(name), g.Root+"/"); inside && name != "-" && kind == "blob" && g.Root != "" && !g.o.Has("no-filters") {
+				text = g.ToStore(path, text)
+			}
+			g.Stdout.Println(choose(g.o.Has("w"), g.Store, repo.Hash)(kind, text).String())
+		})
+	}
+}
+
+const commitTreeUsage = `git commit-tree [OPTION]... TREE
+Make a commit of a tree, and print its id.
+
+  -p PARENT  give it a parent
+  -m TEXT    a paragraph of the message
+  -F FILE    read the message from FILE, not standard input
+`
+
+func (g *git) commitTree() {
+	const unknown = "not a valid object name %s"
+	c := &repo.Commit{Tree: g.resolve(g.need(1, 1)[0], "tree", unknown), Author: g.identity("author"), Committer: g.identity("committer")}
+	c.Parents = slices.Compact(mapSlice(g.o.Values("p"), func(name string) repo.ID { return g.resolve(name, "commit", unknown) }))
+	message, given := g.givenMessage()
+	if c.Message = strings.TrimSuffix(message, "\n") + "\n"; !given {
+		c.Message = g.readFile("-")
+	}
+	g.Stdout.Println(g.StoreCommit(c).String())
+}

@@ -1,0 +1,168 @@
+package git
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vsh/vsh/internal/git/repo"
+)
+
+const refOptions = `
+      --contains[=COMMIT]     list those that COMMIT leads to
+      --no-contains[=COMMIT]  or does not
+      --merged[=COMMIT]       list those that lead to COMMIT
+      --no-merged[=COMMIT]    or do not
+      --points-at[=OBJECT]    list those at OBJECT
+      --sort=[-]FIELD         sort by a field, such as committerdate or v:refname
+      --format=TEMPLATE       print fields, written as %(refname:short)
+      --no-color, --no-column  ignored
+`
+
+const forEachRefUsage = `git for-each-ref [OPTION]... [PATTERN]...
+List references.
+
+      --count=N               at most N` + refOptions
+
+func (g *git) forEachRef() {
+	refs := g.selectRefs(g.Refs("refs/"), "", func(patterns []string, name string) bool {
+		return g.matchesAny(patterns, name) || slices.ContainsFunc(patterns, func(dir string) bool { return strings.HasPrefix(name, strings.TrimSuffix(dir, "/")+"/") })
+	})
+	g.printRefs(refs[:min(len(refs), g.o.Int("count", len(refs), 0, "count"))], "%(objectname) %(objecttype)\t%(refname)")
+}
+
+// selectRefs filters and sorts references by refOptions and by the patterns among the operands.
+func (g *git) selectRefs(refs []repo.Ref, section string, matches func(patterns []string, name string) bool) []repo.Ref {
+	patterns := slices.Clone(g.o.Args)
+	for _, option := range slices.Backward(g.o.All) {
+		test, negated := strings.CutPrefix(option.Name, "no-")
+		if test != "contains" && test != "merged" && test != "points-at" {
+			continue
+		} else if !option.HasValue && option.Position < len(patterns) {
+			option.Value = patterns[option.Position]
+			patterns = slices.Delete(patterns, option.Position, option.Position+1)
+		}
+		other := g.resolve(cmp.Or(option.Value, "HEAD"), "commit", "malformed object name %s")
+		refs = slices.DeleteFunc(refs, func(ref repo.Ref) bool {
+			id, ok := g.Peel(ref.ID, "commit")
+			return !ok || negated == (id == other || test == "contains" && g.IsAncestor(other, id) || test == "merged" && g.IsAncestor(id, other))
+		})
+	}
+	refs = slices.DeleteFunc(refs, func(ref repo.Ref) bool { return !matches(append(patterns, g.paths...), ref.Name) })
+	for _, key := range choose(g.o.Has("sort"), g.o.Values("sort"), strings.Fields(g.Config.Get(section+".sort"))) {
+		key, reversed := strings.CutPrefix(key, "-")
+		field := strings.TrimPrefix(strings.TrimPrefix(key, "version:"), "v:")
+		if name, _, _ := strings.Cut(field, ":"); strings.HasSuffix(name, "date") {
+			field = name + ":unix"
+		}
+		slices.SortStableFunc(refs, func(a, b repo.Ref) int {
+			order := choose(field == key, strings.Compare, compareVersions)(g.refField(a, field), g.refField(b, field))
+			return choose(reversed, -order, order)
+		})
+	}
+	return refs
+}
+
+func compareVersions(a, b string) int {
+	for a != "" && b != "" {
+		x, y := len(a)-len(strings.TrimLeft(a, "0123456789")), len(b)-len(strings.TrimLeft(b, "0123456789"))
+		if x == 0 || y == 0 {
+			x, y = 1, 1
+		}
+		if order := cmp.Or(x-y, strings.Compare(a[:x], b[:y])); order != 0 {
+			return order
+		}
+		a, b = a[x:], b[y:]
+	}
+	return len(a) - len(b)
+}
+
+func (g *git) printRefs(refs []repo.Ref, usual string) {
+	for _, ref := range refs {
+		for rest := g.o.Value("format", usual); rest != ""; {
+			text, after, isField := strings.Cut(rest, "%(")
+			g.Stdout.Print(strings.ReplaceAll(expandBytes(text, "%"), "%%", "%"))
+			field, after, closed := strings.Cut(after, ")")
+			if rest = after; isField && !closed {
+				fatalf("malformed format string %%(%s", field)
+			} else if isField {
+				g.Stdout.Print(g.refField(ref, field))
+			}
+		}
+		g.Stdout.Println()
+	}
+}
+
+func shortened(name, how string) string {
+	parts := strings.Split(name, "/")
+	kind, digits, _ := strings.Cut(how, "=")
+	n := repo.Number(digits)
+	if n = min(len(parts), choose(n < 0, max(0, len(parts)+n), n)); kind == "short" {
+		return repo.ShortName(name)
+	}
+	return strings.Join(choose(kind == "rstrip", parts[:len(parts)-n], parts[n:]), "/")
+}
+
+func (g *git) refField(ref repo.Ref, field string) string {
+	name, how, _ := strings.Cut(field, ":")
+	if rest, ok := strings.CutPrefix(name, "*"); ok {
+		if g.Kind(ref.ID) != "tag" {
+			return ""
+		}
+		name = rest
+		ref.ID, _ = g.Peel(ref.ID, "")
+	}
+	branch := strings.TrimPrefix(ref.Name, "refs/heads/")
+	switch name {
+	case "refname":
+		return shortened(ref.Name, how)
+	case "objectname":
+		return g.Abbrev(ref.ID, choose(how == "", 40, repo.Number(strings.TrimPrefix(how, "short="))))
+	case "objecttype":
+		return g.Kind(ref.ID)
+	case "HEAD":
+		return choose(branch == cmp.Or(g.Branch(), "HEAD"), "*", " ")
+	case "symref":
+		target, _ := g.Follow(ref.Name)
+		return choose(target == ref.Name, "", shortened(target, how))
+	case "color":
+		return ""
+	case "upstream":
+		if t := g.tracking(branch); how == "trackshort" && t.upstream != "" && !t.gone {
+			return cmp.Or(choose(t.behind > 0, "<", "")+choose(t.ahead > 0, ">", ""), "=")
+		} else if strings.HasPrefix(how, "track") {
+			return choose(t.String() == "" || strings.HasSuffix(how, "nobracket"), t.String(), "["+t.String()+"]")
+		}
+		return shortened(g.Upstream(branch), how)
+	}
+	return g.objectField(g.Object(ref.ID, g.Kind(ref.ID)), name, how)
+}
+
+func (g *git) objectField(object, name, how string) string {
+	_, message, _ := strings.Cut(object, "\n\n")
+	subject, body := repo.SplitMessage(message)
+	switch choose(name == "contents", how, name) {
+	case "":
+		return message
+	case "subject":
+		return subject
+	case "body":
+		return body
+	case "objectsize":
+		return strconv.Itoa(len(object))
+	case "tree", "parent", "object", "type", "tag":
+		return repo.Header(object, name)
+	}
+	for _, role := range []string{"author", "committer", "tagger", "creator"} {
+		if part, ok := strings.CutPrefix(name, role); ok {
+			line := choose(role == "creator", repo.Header(object, "tagger")+repo.Header(object, "committer"), repo.Header(object, role))
+			who := repo.ParseSignature(line)
+			if i := slices.Index([]string{"", "name", "email", "date"}, part); i >= 0 {
+				return choose(line == "", "", []string{line, who.Name, choose(how == "trim", who.Email, "<"+who.Email+">"), g.formatDate(who, choose(i == 3, how, ""))}[i])
+			}
+		}
+	}
+	fatalf("unknown field name: %s", name)
+	return ""
+}

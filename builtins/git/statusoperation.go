@@ -1,0 +1,65 @@
+package git
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/vsh/vsh/internal/diff"
+)
+
+func (s *status) printOperation() {
+	clean := s.conflicts == nil
+	switch verb := s.pickInProgress(); {
+	case s.Has("MERGE_HEAD") && clean:
+		s.Stdout.Println("All conflicts fixed but you are still merging.")
+		s.advise(`use "git commit" to conclude merge`)
+	case s.Has("MERGE_HEAD"):
+		s.Stdout.Println("You have unmerged paths.")
+		s.advise(`fix conflicts and run "git commit"`, `use "git merge --abort" to abort the merge`)
+	case s.Has(rebaseDir):
+		s.printRebase()
+	case verb != "":
+		if id := s.Ref(pickHead(verb)); id.IsZero() || s.Has(sequenceDir) && verb != "revert" {
+			s.Stdout.Println(strings.ToUpper(verb[:1]), verb[1:], " currently in progress.")
+		} else {
+			s.Stdout.Println("You are currently ", verb, "ing commit ", s.Short(id), ".")
+		}
+		s.advise(choose(!clean, "fix conflicts and ", choose(s.Has(pickHead(verb)), "all conflicts fixed: ", ""))+`run "git `+verb+` --continue"`+choose(clean && !s.Has(pickHead(verb)), " to continue", ""),
+			`use "git `+verb+` --skip" to skip this patch`, `use "git `+verb+` --abort" to cancel the `+verb+` operation`)
+	default:
+		return
+	}
+	s.Stdout.Println()
+}
+
+func (s *status) printRebase() {
+	list := func(steps []step) {
+		for _, st := range steps {
+			s.Stdout.Println("   ", st.format(s.Short))
+		}
+	}
+	done, todo := s.parseSteps(s.Read(rebaseDir+"done")), s.parseSteps(s.Read(rebaseDir+"git-rebase-todo"))
+	s.Stdout.Printf("Last command%s done (%s done):\n", choose(len(done) == 1, "", "s"), plural(len(done), "command"))
+	if list(done[max(0, len(done)-2):]); len(done) > 2 {
+		s.advise("see more in file .git/rebase-merge/done")
+	}
+	if len(todo) == 0 {
+		s.Stdout.Println("No commands remaining.")
+	} else {
+		s.Stdout.Printf("Next command%s to do (%s):\n", choose(len(todo) == 1, "", "s"), plural(len(todo), "remaining command"))
+		list(todo[:min(2, len(todo))])
+		s.advise(`use "git rebase --edit-todo" to view and edit`)
+	}
+	what := fmt.Sprintf("rebasing branch '%s' on '%s'.", s.rebasedBranch(), s.Short(s.stateID(rebaseDir+"onto")))
+	switch what = choose(s.rebasedBranch() == "", "rebasing.", what); {
+	case s.conflicts != nil:
+		s.Stdout.Println("You are currently ", what)
+		s.advise(`fix conflicts and then run "git rebase --continue"`, `use "git rebase --skip" to skip this patch`, `use "git rebase --abort" to check out the original branch`)
+	case !diff.IsBlank(s.Read("MERGE_MSG")):
+		s.Stdout.Println("You are currently ", what)
+		s.advise(`all conflicts fixed: run "git rebase --continue"`)
+	default:
+		s.Stdout.Println("You are currently editing a commit while ", what)
+		s.advise(`use "git commit --amend" to amend the current commit`, `use "git rebase --continue" once you are satisfied with your changes`)
+	}
+}
