@@ -3,12 +3,7 @@ package wasm
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/vsh/vsh/internal/instrument"
 	"github.com/vsh/vsh/internal/sched"
@@ -16,6 +11,8 @@ import (
 
 // The modules of scripts that are kept compiled while nothing runs them.
 const maxIdleModules, maxIdleBytes = 32, 64 << 20
+
+var errNoStart = errors.New("it is not a WASI command, as it exports no _start")
 
 // A source is a module that may not have been read yet.
 type source struct {
@@ -26,7 +23,7 @@ type source struct {
 	size, compileCost int
 }
 
-// A module has a wazero runtime of its own, so that closing that frees all that it brought.
+// A module is compiled once, for any number of guests.
 type module struct {
 	sum    digest
 	size   int
@@ -34,12 +31,10 @@ type module struct {
 	users  int
 	cancel context.CancelFunc
 
-	ready    <-chan struct{} // closed once the fields below are set
-	err      error
-	traits   instrument.Module
-	engine   wazero.Runtime
-	cache    wazero.CompilationCache
-	compiled wazero.CompiledModule
+	ready  <-chan struct{} // closed once the fields below are set
+	err    error
+	traits instrument.Module
+	code
 }
 
 // acquire returns the module for a source, which may still be compiling.
@@ -108,16 +103,6 @@ func (r *Runtime) discard(m *module) {
 	})
 }
 
-func (m *module) close() {
-	if m.engine != nil {
-		_ = m.engine.Close(context.Background()) // it only unmaps code
-	}
-	if m.cache != nil {
-		_ = m.cache.Close(context.Background())
-	}
-	m.engine, m.cache = nil, nil
-}
-
 // Close stops what is compiling and frees the compiled code. Close the runtime's shells first.
 func (r *Runtime) Close() error {
 	r.mu.Lock()
@@ -145,56 +130,5 @@ func (r *Runtime) compile(ctx context.Context, m *module, name string, from sour
 	if err != nil {
 		return err
 	}
-	rewritten, err := instrument.Rewrite(binary)
-	if err != nil {
-		return fmt.Errorf("invalid module: %w", err)
-	}
-	m.traits, m.traits.Binary = *rewritten, nil
-	build := func(dir string) error { return m.build(ctx, rewritten.Binary, dir) }
-	cache := diskCache(r.config.CacheDir)
-	if cache.load(m.sum, build) {
-		return nil
-	}
-	if r.config.OnCompile != nil {
-		defer r.config.OnCompile(name)()
-	}
-	if err := cache.store(m.sum, build); err != nil {
-		return fmt.Errorf("invalid module: %s", firstLine(err))
-	}
-	return nil
-}
-
-// build compiles the module, with wazero's cache in dir unless that is empty.
-func (m *module) build(ctx context.Context, binary []byte, dir string) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("the compiler failed: %v", r)
-		}
-		if err != nil {
-			m.close()
-		}
-	}()
-	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
-	if dir != "" {
-		if m.cache, err = wazero.NewCompilationCacheWithDir(dir); err != nil {
-			return err
-		}
-		config = config.WithCompilationCache(m.cache)
-	}
-	m.engine = wazero.NewRuntimeWithConfig(ctx, config)
-	// With one worker wazero cannot be cancelled, and a script is charged for two.
-	workers := experimental.WithCompilationWorkers(ctx, 2)
-	if m.compiled, err = m.engine.CompileModule(workers, binary); err != nil {
-		return err
-	}
-	entry := m.compiled.ExportedFunctions()["_start"]
-	if entry == nil || len(entry.ParamTypes()) > 0 {
-		return errors.New("it is not a WASI command, as it exports no _start")
-	}
-	return provideImports(ctx, m.engine, m.compiled.ImportedFunctions())
-}
-
-func firstLine(err error) string {
-	line, _, _ := strings.Cut(err.Error(), "\n")
-	return line
+	return m.translate(ctx, binary, name, r.config)
 }

@@ -192,16 +192,17 @@ func (g *guest) transfer(a arguments, result uint32, move func(buffer []byte, do
 	}
 	done := 0
 	for vector := range slices.Chunk(g.array(a.u32(1), a.u32(2), 8), 8) {
-		buffer := g.bytes(get32(vector), get32(vector[4:]))
-		if len(buffer) == 0 {
-			continue
-		}
-		n, err := move(buffer[:min(len(buffer), maxTransfer-done)], done)
-		if done += n; done == 0 {
-			check(err)
-		}
-		if n < len(buffer) {
-			break
+		for address, left := get32(vector), get32(vector[4:]); left > 0; {
+			buffer := g.bytes(address, min(left, maxPiece))
+			n, err := move(buffer[:min(len(buffer), maxTransfer-done)], done)
+			g.settle()
+			if done += n; done == 0 {
+				check(err)
+			}
+			if n < len(buffer) {
+				return g.answer(result, done)
+			}
+			address, left = address+uint32(n), left-uint32(n)
 		}
 	}
 	return g.answer(result, done)

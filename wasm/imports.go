@@ -1,12 +1,8 @@
 package wasm
 
 import (
-	"context"
 	"fmt"
-	"slices"
-
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
+	"sync"
 
 	"github.com/vsh/vsh/internal/instrument"
 )
@@ -101,52 +97,29 @@ func vshFunctions() map[string]hostFunction {
 	}
 }
 
-// provideImports instantiates host modules with just the functions that a module wants.
-func provideImports(ctx context.Context, engine wazero.Runtime, imports []api.FunctionDefinition) error {
-	offered := map[string]map[string]hostFunction{wasiModule: wasiFunctions(), instrument.HostModule: vshFunctions()}
-	builders := map[string]wazero.HostModuleBuilder{}
-	for _, wanted := range imports {
-		module, name, _ := wanted.Import()
-		function, ok := offered[module][name]
-		if !ok {
-			return fmt.Errorf("it imports %q from %q, which is not WASI preview 1", name, module)
-		}
-		params, results := []api.ValueType{}, []api.ValueType{api.ValueTypeI32}
-		for _, letter := range function.params {
-			params = append(params, map[rune]api.ValueType{'i': api.ValueTypeI32, 'I': api.ValueTypeI64}[letter])
-		}
-		if name == "proc_exit" {
-			results = nil
-		}
-		if !slices.Equal(params, wanted.ParamTypes()) || !slices.Equal(results, wanted.ResultTypes()) {
-			return fmt.Errorf("it imports %q with the wrong type", name)
-		}
-		if builders[module] == nil {
-			builders[module] = engine.NewHostModuleBuilder(module)
-		}
-		builders[module].NewFunctionBuilder().WithGoFunction(function, params, results).Export(name)
+var hostFunctions = sync.OnceValue(func() map[string]map[string]hostFunction {
+	return map[string]map[string]hostFunction{wasiModule: wasiFunctions(), instrument.HostModule: vshFunctions()}
+})
+
+func findImport(module, name string) (hostFunction, error) {
+	function, ok := hostFunctions()[module][name]
+	if !ok {
+		return function, fmt.Errorf("it imports %q from %q, which is not WASI preview 1", name, module)
 	}
-	for _, builder := range builders {
-		if _, err := builder.Instantiate(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return function, nil
 }
 
-// Call is the way from a guest into the host.
-func (f hostFunction) Call(ctx context.Context, stack []uint64) {
-	g := ctx.Value(guestKey{}).(*guest)
+// serve is the way from a guest into the host.
+func (g *guest) serve(f hostFunction, a arguments) (result errno) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
 		case errno:
-			stack[0] = uint64(r)
+			result = r
 		default:
-			g.unwind(r)
+			panic(r)
 		}
 	}()
 	g.p.Meter.Work(2)
-	g.chargeStack()
-	stack[0] = uint64(f.call(g, stack))
+	return f.call(g, a)
 }

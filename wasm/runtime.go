@@ -9,6 +9,7 @@
 //	})
 //
 // Modules need not be trusted: each is rewritten so that it can be stopped, and its memory is charged.
+// The engine is wazero, except with GOOS=js, where it is the one that the npm package supplies.
 package wasm
 
 import (

@@ -19,6 +19,7 @@ const (
 	opDrop         = 0x1a
 	opGlobalGet    = 0x23
 	opGlobalSet    = 0x24
+	opMemoryGrow   = 0x40
 	opI32Const     = 0x41
 	opI64Const     = 0x42
 	opF32Const     = 0x43
@@ -69,11 +70,17 @@ func (w *rewriter) codeSection(r *reader) []byte {
 // count appends code that takes what amount computes off the countdown. It leaves the stack alone.
 func (w *rewriter) count(out []byte, amount ...byte) []byte {
 	get, set := appendUint([]byte{opGlobalGet}, w.global), appendUint([]byte{opGlobalSet}, w.global)
-	for _, code := range [...][]byte{get, amount, {opI32Sub}, set,
-		get, {opI32Const, 0, opI32LtS, opIf, typeEmpty}, get, appendUint([]byte{opCall}, w.imports), set, {opEnd}} {
+	for _, code := range [...][]byte{get, amount, {opI32Sub}, set, get, {opI32Const, 0, opI32LtS, opIf, typeEmpty}} {
 		out = append(out, code...)
 	}
-	return out
+	return append(w.refuel(out), opEnd)
+}
+
+// refuel appends code that gives the host its turn.
+func (w *rewriter) refuel(out []byte) []byte {
+	out = appendUint(append(out, opGlobalGet), w.global)
+	out = appendUint(append(out, opCall), w.imports)
+	return appendUint(append(out, opGlobalSet), w.global)
 }
 
 // countLength counts an instruction whose work grows with its last operand, at one for each 64.
@@ -122,6 +129,8 @@ func (w *rewriter) body(out []byte, r *reader) []byte {
 		}
 		if out = append(out, r.data[from:r.at]...); op == opLoop {
 			out, distance = append(out, w.tick...), 0
+		} else if op == opMemoryGrow && w.watched {
+			out = w.refuel(out)
 		}
 	}
 	if r.left() > 0 {
@@ -203,11 +212,11 @@ func (w *rewriter) misc(out []byte, r *reader) []byte {
 
 // operands passes over those of an instruction that is copied as it is.
 func (w *rewriter) operands(op byte, r *reader) {
-	const nop, plainSelect, typedSelect, localGet, tableSet, i32Load, i64Store32, memorySize, memoryGrow, i32Eqz, i64Extend32, refIsNull = 0x01, 0x1b, 0x1c, 0x20, 0x26, 0x28, 0x3e, 0x3f, 0x40, 0x45, 0xc4, 0xd1
+	const nop, plainSelect, typedSelect, localGet, tableSet, i32Load, i64Store32, memorySize, i32Eqz, i64Extend32, refIsNull = 0x01, 0x1b, 0x1c, 0x20, 0x26, 0x28, 0x3e, 0x3f, 0x45, 0xc4, 0xd1
 	switch {
 	case op == opGlobalGet, op == opGlobalSet:
 		r.below(w.global, "global")
-	case op >= localGet && op <= tableSet, op == memorySize, op == memoryGrow:
+	case op >= localGet && op <= tableSet, op == memorySize, op == opMemoryGrow:
 		r.uint()
 	case op >= i32Eqz && op <= i64Extend32, op == nop, op == opDrop, op == plainSelect, op == refIsNull:
 	case op >= i32Load && op <= i64Store32:

@@ -21,6 +21,8 @@ const (
 	Retain = "retain"
 	// Start is the export that replaces a start section, so that instantiating runs no code.
 	Start = "vsh.start"
+	// Memory is the export that RewriteWatched adds, if there is a memory.
+	Memory = "vsh.memory"
 )
 
 // Magic starts every module.
@@ -67,10 +69,19 @@ type rewriter struct {
 	labels                     []label
 	tick                       []byte // the code that counts one
 	locals                     int
+	watched, hasMemory         bool
 }
 
 // Rewrite returns the instrumented module, or says why there can be none.
-func Rewrite(binary []byte) (_ *Module, err error) {
+func Rewrite(binary []byte) (*Module, error) { return new(rewriter).rewrite(binary) }
+
+// RewriteWatched is Rewrite for an engine that lets its host neither supply nor refuse memory.
+// The module exports its memory, and calls Refuel each time that has grown, before it can be used.
+func RewriteWatched(binary []byte) (*Module, error) {
+	return (&rewriter{watched: true}).rewrite(binary)
+}
+
+func (w *rewriter) rewrite(binary []byte) (_ *Module, err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			refused, ok := r.(refusal)
@@ -80,7 +91,7 @@ func Rewrite(binary []byte) (_ *Module, err error) {
 			err = refused.error
 		}
 	}()
-	r, w := &reader{data: binary}, &rewriter{}
+	r := &reader{data: binary}
 	if string(r.take(4)) != Magic {
 		refuse("it is not WebAssembly")
 	} else if string(r.take(4)) != "\x01\x00\x00\x00" {
@@ -152,6 +163,7 @@ func (w *rewriter) section(id byte, r *reader) []byte {
 	case sectionMemory:
 		for range r.count(1, "memory") {
 			r.limits()
+			w.hasMemory = true
 		}
 	case sectionDataCount:
 		r.uint()
@@ -243,11 +255,14 @@ func (w *rewriter) globalSection(r *reader) []byte {
 
 func (w *rewriter) exportSection(r *reader) []byte {
 	n, out := r.count(maxItems, "exports"), []byte(nil)
-	if w.start == nil {
-		out = appendUint(nil, n)
-	} else {
-		out = w.function(append(appendSized(appendUint(nil, n+1), Start), 0), &reader{data: w.start})
+	total := n
+	if w.start != nil {
+		out, total = w.function(append(appendSized(out, Start), 0), &reader{data: w.start}), total+1
 	}
+	if w.watched && w.hasMemory {
+		out, total = append(appendSized(out, Memory), 2, 0), total+1
+	}
+	out = append(appendUint(nil, total), out...)
 	for range n {
 		out = appendSized(out, r.sized())
 		kind := r.byte()
