@@ -10,30 +10,32 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/afero"
 
 	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/internal/units"
 	"github.com/vsh/vsh/policy"
-	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/tool"
 	"github.com/vsh/vsh/vfs"
 )
 
 // options is ShellOptions of src/types.ts, with the files and functions taken out into hooks.
 type options struct {
-	Files, Commands, Ignore []string
-	Folder, Dir             string
-	Env                     map[string]string
-	ReadOnly, Deterministic bool
-	Seed                    uint64
-	Policy                  *policy.Rules
-	Limits                  struct {
-		TimeoutMs, JobLifetimeMs              float64
-		Memory, Steps, Disk, Entries          int64
-		Processes, Depth, Descriptors, Output int
+	Files, Commands, Ignore, Packs []string
+	Workspace, Dir                 string
+	Env                            map[string]string
+	ReadOnly, Deterministic        bool
+	Seed                           uint64
+	Policy                         *policy.Rules
+	Limits                         struct {
+		Timeout, JobLifetime                                                duration
+		Memory, Steps, Disk, Entries, Processes, Depth, Descriptors, Output amount
 	}
 }
 
@@ -72,11 +74,15 @@ func (c *call) config(o options) (config vsh.Config, err error) {
 	l := o.Limits
 	config = vsh.Config{
 		Dir: o.Dir, Ignore: o.Ignore, ReadOnly: o.ReadOnly, Env: entries(o.Env), Deterministic: o.Deterministic, Seed: o.Seed,
-		Commands: map[string]proc.Command{},
+		Commands: extraCommands(),
 		Limits: vsh.Limits{
-			Timeout: duration(l.TimeoutMs), JobLifetime: duration(l.JobLifetimeMs), Memory: l.Memory, Steps: l.Steps, Disk: l.Disk,
-			Entries: l.Entries, Processes: l.Processes, Depth: l.Depth, Descriptors: l.Descriptors, Output: l.Output,
+			Timeout: time.Duration(l.Timeout), JobLifetime: time.Duration(l.JobLifetime),
+			Memory: int64(l.Memory), Steps: int64(l.Steps), Disk: int64(l.Disk), Entries: int64(l.Entries),
+			Processes: int(l.Processes), Depth: int(l.Depth), Descriptors: int(l.Descriptors), Output: int(l.Output),
 		},
+	}
+	if err := addWASI(&config, o.Packs); err != nil {
+		return config, err
 	}
 	for _, name := range o.Commands {
 		config.Commands[name] = command(name, c.hooks)
@@ -87,12 +93,12 @@ func (c *call) config(o options) (config vsh.Config, err error) {
 		}
 	}
 	switch {
-	case o.Folder == "":
+	case o.Workspace == "":
 		config.Workspace, err = c.workspace(o.Files)
 	case len(o.Files) > 0:
-		err = errors.New("give files or a folder, not both")
+		err = errors.New("give files or a workspace, not both")
 	default:
-		config.Workspace = vfs.Dir(o.Folder)
+		config.Workspace = vfs.Dir(o.Workspace)
 	}
 	return config, err
 }
@@ -126,7 +132,33 @@ func entries(env map[string]string) (list []string) {
 	return list
 }
 
-func duration(ms float64) time.Duration {
+// A duration is a number of milliseconds, or text such as "30s".
+type duration time.Duration
+
+func (d *duration) UnmarshalJSON(data []byte) error {
 	const century = 3e12
-	return time.Duration(max(-1, min(ms, century)) * float64(time.Millisecond))
+	if ms, err := strconv.ParseFloat(string(data), 64); err == nil {
+		*d = duration(max(-1, min(ms, century)) * float64(time.Millisecond))
+	} else if parsed, err := time.ParseDuration(strings.Trim(string(data), `"`)); err == nil {
+		*d = duration(parsed)
+	} else {
+		return mistyped[duration](data)
+	}
+	return nil
+}
+
+// An amount is a count or a number of bytes, or text such as "64MiB".
+type amount int64
+
+func (a *amount) UnmarshalJSON(data []byte) error {
+	n, ok := units.Size(strings.Trim(string(data), `"`))
+	if *a = amount(n); !ok {
+		return mistyped[amount](data)
+	}
+	return nil
+}
+
+// mistyped returns the kind of error to which encoding/json adds the field's name.
+func mistyped[T any](data []byte) error {
+	return &json.UnmarshalTypeError{Value: fmt.Sprintf("value: %.40s", data), Type: reflect.TypeFor[T]()}
 }

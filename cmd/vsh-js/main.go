@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"runtime/debug"
 	"strings"
+	"syscall"
 	"syscall/js"
 
 	"github.com/vsh/vsh"
@@ -119,22 +120,27 @@ func (c *call) decode(params any) error {
 	return nil
 }
 
+// codeOf names an error as the HTTP server does, where that has the same one.
 func codeOf(err error) string {
 	switch {
 	case errors.Is(err, vsh.ErrBadState):
-		return "bad-state"
-	case errors.As(err, new(argumentError)), errors.Is(err, vfs.ErrNoChange):
-		return "invalid-argument"
+		return "bad_state"
+	case errors.As(err, new(loadError)):
+		return "load_failed"
+	case errors.As(err, new(argumentError)):
+		return "bad_request"
 	case errors.Is(err, vsh.ErrClosed):
 		return "closed"
 	case errors.Is(err, context.Canceled):
-		return "aborted"
+		return "canceled"
 	case errors.Is(err, vfs.ErrConflict):
 		return "conflict"
-	case errors.Is(err, fs.ErrNotExist):
-		return "not-found"
-	case errors.Is(err, fs.ErrPermission):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, vfs.ErrNoChange):
+		return "no_such_file"
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return "denied"
+	case errors.Is(err, syscall.ENOSPC):
+		return "disk_full"
 	}
 	return "io"
 }

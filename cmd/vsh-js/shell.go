@@ -4,11 +4,14 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"path"
 	"strings"
 	"syscall/js"
+	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/afero"
@@ -60,10 +63,10 @@ func (c *call) onShell(sh *vsh.Shell) (any, error) {
 
 func (c *call) run(sh *vsh.Shell) (any, error) {
 	var params struct {
-		Script, Cwd string
-		Env         map[string]string
-		TimeoutMs   float64
-		Isolated    bool
+		Script, Cwd      string
+		Env              map[string]string
+		Timeout          duration
+		Merged, Isolated bool
 	}
 	if err := c.decode(&params); err != nil {
 		return nil, err
@@ -72,8 +75,11 @@ func (c *call) run(sh *vsh.Shell) (any, error) {
 	if c.data != nil {
 		options = append(options, vsh.Stdin(bytes.NewReader(c.data)))
 	}
-	if params.TimeoutMs != 0 {
-		options = append(options, vsh.Timeout(duration(params.TimeoutMs)))
+	if params.Timeout != 0 {
+		options = append(options, vsh.Timeout(time.Duration(params.Timeout)))
+	}
+	if params.Merged {
+		options = append(options, vsh.Merged())
 	}
 	if params.Isolated {
 		options = append(options, vsh.Isolated())
@@ -118,9 +124,10 @@ func (c *call) onFiles(files afero.Fs) (any, error) {
 		return nil, files.RemoveAll(params.Path)
 	case "readDir":
 		infos, err := afero.ReadDir(files, params.Path)
-		list := []any{}
+		list, types := []any{}, map[fs.FileMode]string{0: "file", fs.ModeDir: "folder", fs.ModeSymlink: "symlink"}
 		for _, info := range infos {
-			list = append(list, map[string]any{"name": info.Name(), "dir": info.IsDir(), "size": info.Size()})
+			kind := cmp.Or(types[info.Mode().Type()], "other")
+			list = append(list, map[string]any{"name": info.Name(), "type": kind, "size": info.Size(), "modified": info.ModTime()})
 		}
 		return list, err
 	}

@@ -1,7 +1,7 @@
 // A stateless shell: POST {"script", "state"} and get {"result", "state"}. Send the state back to go on.
 import { Shell, type ShellOptions, VshError } from "vsh";
 
-const options: ShellOptions = { limits: { timeoutMs: 5000, memory: 32 << 20, disk: 4 << 20 } };
+const options: ShellOptions = { limits: { timeout: "5s", memory: "32MiB", disk: "4MiB" } };
 
 const fromBase64 = (text: string): Uint8Array => Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
 const toBase64 = (data: Uint8Array): string => btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""));
@@ -20,7 +20,7 @@ async function handle(request: Request): Promise<Response> {
     const result = await shell.run(script, { signal: request.signal });
     return Response.json({ result, state: toBase64(await shell.save()) });
   } catch (error) {
-    if (!(error instanceof VshError) || !["invalid-argument", "bad-state"].includes(error.code)) throw error;
+    if (!(error instanceof VshError) || !["bad_request", "bad_state"].includes(error.code)) throw error;
     return Response.json({ error: error.message }, { status: 400 });
   } finally {
     await shell?.close();

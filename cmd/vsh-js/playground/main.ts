@@ -16,6 +16,7 @@ let patch = "";
 
 function send(request: Request): void {
   if (request.type === "run") [status.textContent, stop.disabled] = ["Running…", false];
+  else if (request.type === "open" || request.type === "rules") status.textContent = "Loading…";
   worker.postMessage(request);
 }
 

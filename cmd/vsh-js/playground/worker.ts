@@ -1,4 +1,4 @@
-import { type Data, init, Shell } from "../dist/index.js";
+import { type Data, init, Shell, type ShellOptions } from "../dist/index.js";
 import moduleURL from "../dist/vsh.wasm?url";
 
 export interface Rules {
@@ -30,6 +30,10 @@ const mostPaths = 500;
 const mostOutput = 1 << 20; // more would swamp the page
 const reply = (message: Reply): void => postMessage(message);
 
+const tools: ShellOptions = import.meta.env.HAS_TOOLBOX
+  ? { packs: [new URL("..", location.href)] } // the page's folder
+  : { commands: { python3: () => Promise.reject(new Error("this page was built without the tool pack; run wasm/toolbox/build first")) } };
+
 let shell: Shell;
 let files: Record<string, Data> = {};
 let running = new AbortController();
@@ -53,8 +57,8 @@ async function view(): Promise<View> {
   const walk = async (dir: string): Promise<void> => {
     for (const entry of await shell.files.list(dir || ".").catch(() => [])) {
       if (paths.length === mostPaths) return;
-      paths.push(dir + entry.name + (entry.dir ? "/" : ""));
-      if (entry.dir && entry.name !== ".git") await walk(`${dir}${entry.name}/`);
+      paths.push(dir + entry.name + (entry.type === "folder" ? "/" : ""));
+      if (entry.type === "folder" && entry.name !== ".git") await walk(`${dir}${entry.name}/`);
     }
   };
   await walk("");
@@ -79,7 +83,7 @@ async function run(script: string): Promise<string> {
 
 async function complete(word: string, isCommand: boolean): Promise<string[]> {
   const script = isCommand ? 'compgen -c -- "$WORD"' : 'for f in "$WORD"*; do if [[ -d $f ]]; then echo "$f/"; elif [[ -e $f ]]; then echo "$f"; fi; done';
-  const { stdout } = await shell.run(script, { env: { WORD: word }, isolated: true, timeoutMs: 2000 });
+  const { stdout } = await shell.run(script, { env: { WORD: word }, isolated: true, timeout: 2000 });
   return [...new Set(stdout.split("\n").filter(Boolean))].sort();
 }
 
@@ -91,7 +95,7 @@ async function serve(request: Exclude<Request, { type: "stop" }>): Promise<void>
     status = await run(request.script);
   } else {
     const old = shell as Shell | undefined;
-    const options = { ...request.rules, files: request.type === "open" ? request.files : files };
+    const options = { ...tools, ...request.rules, files: request.type === "open" ? request.files : files };
     shell = request.type === "open" ? await Shell.create(options) : await Shell.load(await shell.save(), options);
     files = options.files;
     await old?.close();

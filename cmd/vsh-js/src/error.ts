@@ -1,13 +1,14 @@
 export type ErrorCode =
-  | "invalid-argument"
-  | "not-found"
+  | "bad_request"
+  | "no_such_file"
   | "denied"
+  | "disk_full"
   | "io"
   | "conflict"
-  | "bad-state"
-  | "aborted"
+  | "bad_state"
+  | "canceled"
   | "closed"
-  | "load-failed"
+  | "load_failed"
   | "internal";
 
 /** What every promise of this package rejects with. A script that fails is a result, not an error. */
@@ -24,7 +25,7 @@ export class VshError extends Error {
 }
 
 export function check(condition: boolean, message: string): asserts condition {
-  if (!condition) throw new VshError("invalid-argument", message);
+  if (!condition) throw new VshError("bad_request", message);
 }
 
 export function checkObject(value: unknown, name: string): void {

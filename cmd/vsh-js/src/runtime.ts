@@ -1,5 +1,8 @@
+import { engine } from "./engine.js";
 import { check, type ErrorCode, messageOf, VshError } from "./error.js";
 import { install } from "./go.js";
+import { nodeModule, promptFS } from "./node.js";
+import { readPackFile } from "./packs.js";
 
 export type ModuleSource = WebAssembly.Module | BufferSource | Response | URL | string;
 
@@ -28,23 +31,11 @@ interface Runtime {
   failure?: string;
 }
 
-interface NodeFS {
-  promises: { readFile(path: URL): Promise<BufferSource> };
-}
-
-const host = globalThis as {
-  process?: { getBuiltinModule?(name: string): unknown };
-  setImmediate?: (callback: () => void) => unknown;
-};
-
-// Not an import, which bundlers for the browser would try to follow.
-export function nodeFS(): NodeFS | undefined {
-  return host.process?.getBuiltinModule?.("node:fs") as NodeFS | undefined;
-}
+const longestDelayMs = 2 ** 31 - 1;
 
 async function compile(source: ModuleSource): Promise<WebAssembly.Module> {
   if (source instanceof WebAssembly.Module) return source;
-  const fs = nodeFS();
+  const fs = nodeModule("fs");
   if (source instanceof URL && source.protocol === "file:" && fs) return compile(await fs.promises.readFile(source));
   if (source instanceof URL || typeof source === "string") return compile(await fetch(source));
   if (ArrayBuffer.isView(source) || source instanceof ArrayBuffer) return WebAssembly.compile(source);
@@ -59,15 +50,22 @@ function ownModule(): URL {
   return new URL(url.href.replace("/node_modules/.vite/deps/", "/node_modules/vsh/dist/"));
 }
 
+/** Go leaves timers set that it no longer needs, so they must not keep Node running. Each pending call does that. */
+function setBackgroundTimeout(callback: () => void, ms: number): unknown {
+  const timer = setTimeout(callback, Math.min(ms, longestDelayMs));
+  timer.unref?.();
+  return timer;
+}
+
 async function boot(source: ModuleSource | undefined): Promise<Runtime> {
   const module = await compile(source ?? ownModule());
-  const fs = nodeFS();
+  const fs = promptFS();
   let runtime: Runtime | undefined;
   const Go = install({
-    Object, Array, Uint8Array, Date, TextEncoder, TextDecoder, crypto, performance,
-    ...(fs && { fs, process: host.process, path: host.process?.getBuiltinModule?.("node:path") }),
-    setImmediate: host.setImmediate?.bind(globalThis),
-    setTimeout: setTimeout.bind(globalThis),
+    Object, Array, Uint8Array, Date, TextEncoder, TextDecoder, crypto, performance, engine, readPackFile,
+    ...(fs && { fs, process, path: nodeModule("path") }),
+    setImmediate: globalThis.setImmediate?.bind(globalThis),
+    setTimeout: setBackgroundTimeout,
     ready(start: Runtime["start"], cancel: Runtime["cancel"]): void {
       runtime = { start, cancel, pending: new Set() };
     },
@@ -94,7 +92,7 @@ let lastID = 0;
 function load(source?: ModuleSource): Promise<Runtime> {
   return (loading ??= boot(source).catch((cause: unknown) => {
     loading = undefined;
-    throw new VshError("load-failed", `cannot load vsh.wasm: ${messageOf(cause)}`, { cause });
+    throw new VshError("load_failed", `cannot load vsh.wasm: ${messageOf(cause)}`, { cause });
   }));
 }
 
@@ -110,13 +108,15 @@ export async function call<T>(handle: number, method: string, params: object = {
   const json = encode(params);
   const runtime = await load(); // which also keeps a hook from re-entering Go
   if (runtime.failure) throw new VshError("internal", runtime.failure);
-  const aborted = (): VshError => new VshError("aborted", "the call was aborted", { cause: signal?.reason });
+  const aborted = (): VshError => new VshError("canceled", "the call was aborted", { cause: signal?.reason });
   if (signal?.aborted) throw aborted();
   const id = ++lastID;
   const cancel = (): void => queueMicrotask(() => runtime.cancel(id));
   signal?.addEventListener("abort", cancel);
   return new Promise<T>((resolve, reject) => {
+    const keepAlive = setInterval(() => undefined, longestDelayMs);
     const finish = (): void => {
+      clearInterval(keepAlive);
       runtime.pending.delete(request);
       signal?.removeEventListener("abort", cancel);
     };
@@ -128,7 +128,7 @@ export async function call<T>(handle: number, method: string, params: object = {
       },
       reject(code, message) {
         finish();
-        reject(code === "aborted" ? aborted() : new VshError(code, message));
+        reject(code === "canceled" ? aborted() : new VshError(code, message));
       },
     };
     runtime.pending.add(request);
@@ -149,6 +149,6 @@ function encode(params: object): string {
       return value;
     });
   } catch (cause) {
-    throw new VshError("invalid-argument", messageOf(cause), { cause });
+    throw new VshError("bad_request", messageOf(cause), { cause });
   }
 }

@@ -1,23 +1,27 @@
 import { startCommand } from "./command.js";
 import { check, checkObject, toBytes } from "./error.js";
 import { Files } from "./files.js";
-import { call, nodeFS } from "./runtime.js";
+import { nodeModule } from "./node.js";
+import { packURL } from "./packs.js";
+import { call } from "./runtime.js";
 import type { Change, Command, CommitReport, Diff, Result, RunOptions, ShellOptions } from "./types.js";
 
 export async function open(method: string, options: ShellOptions, params: object = {}, data?: Uint8Array): Promise<number> {
   checkObject(options, "options");
-  const { files = {}, commands = {}, ...rest } = options;
+  const { files = {}, commands = {}, packs = [], ...rest } = options;
   checkObject(files, "files");
   checkObject(commands, "commands");
-  check(rest.folder === undefined || nodeFS() !== undefined, "a folder can be the workspace only in Node");
-  check(rest.folder !== "", "folder is empty");
+  check(Array.isArray(packs), "packs must be an array");
+  check(rest.workspace === undefined || nodeModule("fs") !== undefined, "a folder can be the workspace only in Node");
+  check(rest.workspace !== "", "workspace is empty");
   const functions = new Map(Object.entries(commands));
   for (const [name, command] of functions) check(typeof command === "function", `the command ${name} must be a function`);
   const hooks = {
     contents: Object.entries(files).map(([path, content]) => toBytes(content, `the file ${path}`)),
     command: (name: string, handle: number, description: string) => startCommand(functions.get(name) as Command, handle, description),
   };
-  return call(0, method, { ...params, options: { ...rest, files: Object.keys(files), commands: [...functions.keys()] } }, { data, hooks });
+  const names = { files: Object.keys(files), commands: [...functions.keys()], packs: packs.map(packURL) };
+  return call(0, method, { ...params, options: { ...rest, ...names } }, { data, hooks });
 }
 
 /** Keeps its folder, variables, functions, jobs and files from one run to the next. Its runs take turns. */

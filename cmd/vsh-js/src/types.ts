@@ -2,11 +2,17 @@ import type { Files } from "./files.js";
 
 export type Data = string | Uint8Array;
 
+/** Milliseconds, or text such as "30s". */
+export type Duration = number | string;
+
+/** A count or a number of bytes, or text such as "64MiB". */
+export type Amount = number | string;
+
 export interface ShellOptions {
-  /** The workspace, by relative path. Changes are measured against it. */
+  /** A workspace in memory, by relative path. Changes are measured against it. */
   files?: Record<string, Data>;
   /** In Node, a real folder to be the workspace. Only commit writes to it. */
-  folder?: string;
+  workspace?: string;
   /** Where the workspace appears: /workspace by default. */
   dir?: string;
   /** Gitignore patterns for what scripts can neither see nor change. */
@@ -16,24 +22,26 @@ export interface ShellOptions {
   limits?: Limits;
   policy?: Policy;
   commands?: Record<string, Command>;
+  /** Tool packs, each the URL of its folder or, in Node, its path. A tool loads when it is first run. */
+  packs?: (string | URL)[];
   /** Makes time virtual, and lets the seed decide all randomness. */
   deterministic?: boolean;
   seed?: number;
 }
 
-/** Sizes are in bytes. Zero takes the default. */
+/** Zero takes the default. */
 export interface Limits {
   /** Of each run: a minute by default, or negative for none. */
-  timeoutMs?: number;
-  jobLifetimeMs?: number;
-  memory?: number;
-  processes?: number;
-  depth?: number;
-  steps?: number;
-  disk?: number;
-  entries?: number;
-  descriptors?: number;
-  output?: number;
+  timeout?: Duration;
+  jobLifetime?: Duration;
+  memory?: Amount;
+  processes?: Amount;
+  depth?: Amount;
+  steps?: Amount;
+  disk?: Amount;
+  entries?: Amount;
+  descriptors?: Amount;
+  output?: Amount;
 }
 
 /** The fields of a policy file. */
@@ -44,6 +52,7 @@ export interface Policy {
   blockPatterns?: string[];
   blockText?: string[];
   role?: string;
+  tiers?: { tier: "read-only" | "standard" | "forbidden"; commands: string; args?: string; reason?: string }[];
   dryRun?: boolean;
   secrets?: string[];
   commonSecrets?: boolean;
@@ -57,7 +66,9 @@ export interface RunOptions {
   cwd?: string;
   /** For this run only. */
   env?: Record<string, string>;
-  timeoutMs?: number;
+  timeout?: Duration;
+  /** Puts standard error in stdout, in the order written. */
+  merged?: boolean;
   /** Runs in a subshell, so that only changes to files last. */
   isolated?: boolean;
   signal?: AbortSignal;
@@ -102,8 +113,10 @@ export interface CommitReport {
 
 export interface DirEntry {
   name: string;
-  dir: boolean;
+  type: "file" | "folder" | "symlink" | "other";
   size: number;
+  /** As in RFC 3339. */
+  modified: string;
 }
 
 /** Returns its exit status, or nothing for 0. If it throws, it prints the message and fails with 1. */

@@ -1,66 +1,71 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { chromium } from "playwright-core";
-import { preview } from "vite";
+import { Playground } from "./browser.js";
 
 test("the built playground works in Chromium", async (t) => {
-  const server = await preview({ root: "playground", preview: { host: "127.0.0.1", port: 0 } });
-  t.after(() => server.close());
-  const home = server.resolvedUrls?.local[0] ?? assert.fail("the server has no address");
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
-  t.after(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
-  page.setDefaultTimeout(120_000);
-  const faults: string[] = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("request", (request) => request.url().includes(home) || faults.push(request.url()));
-  const see = (selector: string, hasText: string | RegExp): Promise<void> => page.locator(selector, { hasText }).first().waitFor();
-  const type = async (line: string): Promise<void> => {
-    await page.locator("#terminal textarea").focus();
-    await page.keyboard.insertText(line);
+  const playground = await Playground.open();
+  const { page } = playground;
+  t.after(playground.close);
+
+  await t.test("a pipeline, an edit and its diff", async () => {
+    await playground.type("seq 100 | paste -sd+ | bc");
+    await playground.see("#terminal", "5050");
+    await playground.type("sed -i s/TODO/DONE/ README.md; touch '<b>x'");
+    await playground.see("#diff .added", "+DONE");
+    await playground.see("#tree button", "<b>x");
+    const [download] = await Promise.all([page.waitForEvent("download"), playground.click("Download patch")]);
+    assert.match(readFileSync(await download.path(), "utf8"), /^\+DONE/m);
+  });
+
+  await t.test("an ignored file stays hidden", async () => {
+    await playground.type("cat .env");
+    await playground.see("#terminal", "cat: .env: Permission denied");
+    assert.doesNotMatch(await page.locator("body").innerText(), /not-for-agents/);
+  });
+
+  await t.test("an endless loop is stopped from the page", async () => {
+    await playground.click("Loop for ever");
+    await playground.see("#status", "Running");
+    await page.locator("#stop").click();
+    await playground.see("#status", "Stopped");
+  });
+
+  await t.test("completion and history", async () => {
+    await playground.type("echo $((n += 500)) pack", "Tab");
+    await playground.see("#terminal", "500)) package.json");
     await page.keyboard.press("Enter");
-  };
-  const screenshot = async (name: string): Promise<void> => {
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage: true });
-  };
+    await playground.see("#terminal", "500 package.json");
+    await playground.type("", "ArrowUp");
+    await page.keyboard.press("Enter");
+    await playground.see("#terminal", "1000 package.json");
+  });
 
-  await page.goto(home);
-  await see("#status", "Ready");
-  await type("seq 100 | paste -sd+ | bc");
-  await see("#terminal", "5050");
-  await type("sed -i s/TODO/DONE/ README.md; touch '<b>x'");
-  await see("#diff .added", "+DONE");
-  await see("#tree button", "<b>x");
-  await type("cat .env");
-  await see("#terminal", /cat: \.env: /);
-  assert.doesNotMatch(await page.locator("body").innerText(), /not-for-agents/);
+  await t.test("Python, under the same rules", async () => {
+    await playground.click("Run Python");
+    await playground.see("#terminal", "445 in 4 orders");
+    await playground.type("python3 -c 'print(2 ** 40)' | python3 -c 'print(input()[::-1]); open(\".env\")'");
+    await playground.see("#terminal", "6777261159901");
+    await playground.see("#terminal", "PermissionError");
+    await playground.type("python3 -uc $'print(111 * 7)\\nwhile True: pass'");
+    await playground.see("#terminal", "777");
+    await page.keyboard.press("Control+c");
+    await playground.see("#status", "Stopped");
+  });
 
-  await page.getByText("Loop for ever").click();
-  await see("#status", "Running");
-  await page.locator("#stop").click();
-  await see("#status", "Stopped");
+  await t.test("read-only mode", async () => {
+    await page.getByLabel("Read-only").check();
+    await playground.click("Apply");
+    await playground.type("touch new");
+    await playground.see("#terminal", "Read-only file system");
+  });
 
-  await page.locator("#terminal textarea").focus();
-  await page.keyboard.insertText("wc -l pack");
-  await page.keyboard.press("Tab");
-  await see("#terminal", "wc -l package.json");
-  await page.keyboard.press("Enter");
-  await see("#terminal", "1 package.json");
-  await screenshot("wide");
+  await t.test("a visitor's folder, on a narrow screen", async () => {
+    await page.locator("#folder").setInputFiles("scripts");
+    await playground.see("#tree button", "build");
+    await page.setViewportSize({ width: 380, height: 720 });
+    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+  });
 
-  const [download] = await Promise.all([page.waitForEvent("download"), page.locator("#download").click()]);
-  assert.match(readFileSync(await download.path(), "utf8"), /^\+DONE/m);
-  await page.getByLabel("Read-only").check();
-  await page.getByText("Apply").click();
-  await see("#status", "Ready");
-  await type("touch new");
-  await see("#terminal", "Read-only");
-
-  await page.locator("#folder").setInputFiles("scripts");
-  await see("#tree button", "build");
-  await page.setViewportSize({ width: 380, height: 720 });
-  await screenshot("narrow");
-  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
-  assert.deepEqual(faults, []);
+  assert.deepEqual(playground.faults, []);
 });

@@ -1,25 +1,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test, type TestContext } from "node:test";
-import { init, Shell, type ShellOptions, Tools } from "vsh";
-
-async function shell(t: TestContext, options?: ShellOptions): Promise<Shell> {
-  const sh = await Shell.create(options);
-  t.after(() => sh.close());
-  return sh;
-}
-
-function folder(t: TestContext): string {
-  const path = mkdtempSync(join(tmpdir(), "vsh-js-"));
-  t.after(() => rmSync(path, { recursive: true }));
-  return path;
-}
+import { test } from "node:test";
+import { init, Shell, Tools } from "vsh";
+import { folder, shell } from "./support.js";
 
 test("a failed load says why, and a compiled module loads after it", async () => {
-  await assert.rejects(init(new URL("file:///missing/vsh.wasm")), { code: "load-failed", message: /missing/ });
+  await assert.rejects(init(new URL("file:///missing/vsh.wasm")), { code: "load_failed", message: /missing/ });
   await init(await WebAssembly.compile(readFileSync(new URL("../dist/vsh.wasm", import.meta.url))));
   assert.equal("Go" in globalThis || "fs" in globalThis, false);
 });
@@ -34,7 +22,8 @@ test("files, changes and the diff", async (t) => {
   await sh.files.write("new/b", "\ufeffx");
   assert.equal(await sh.files.readText("new/b"), "\ufeffx");
   await sh.files.remove("raw");
-  assert.deepEqual((await sh.files.list()).map((entry) => entry.name), ["new", "src"]);
+  assert.deepEqual((await sh.files.list()).map((entry) => `${entry.type} ${entry.name}`), ["folder new", "folder src"]);
+  assert.equal((await sh.run("echo 1; echo 2 >&2; echo 3", { merged: true })).stdout, "1\n2\n3\n");
   await sh.discard();
   assert.deepEqual(await sh.changes(), []);
   await sh.run("printf 'caf\\351\\n' >latin");
@@ -45,19 +34,20 @@ test("ignore, read-only and policy", async (t) => {
   const sh = await shell(t, { files: { ".env": "KEY=1", a: "" }, ignore: [".env"], readOnly: true, policy: { block: ["rm"] } });
   assert.equal((await sh.run("ls -A; cat .env")).stdout, "a\n");
   await assert.rejects(sh.files.readText(".env"), { code: "denied" });
+  await assert.rejects(sh.files.write("b", ""), { code: "denied" });
   assert.match((await sh.run("touch b")).stderr, /Read-only/);
   assert.equal((await sh.run("rm a")).exitCode, 126);
 });
 
 test("endless loops end with 124", async (t) => {
-  const sh = await shell(t, { limits: { timeoutMs: 200 } });
+  const sh = await shell(t, { limits: { timeout: "200ms" } });
   for (const script of ["while :; do :; done", "yes | cat >/dev/null", "awk 'BEGIN { for (;;); }'", "jq -n 'last(repeat(1))'", "sleep 99"]) {
     assert.equal((await sh.run(script)).exitCode, 124, script);
   }
 });
 
 test("endless recursion ends at the depth limit", async (t) => {
-  const sh = await shell(t, { limits: { timeoutMs: -1 } });
+  const sh = await shell(t, { limits: { timeout: -1 } });
   for (const script of [
     "f() { f; }; f",
     "f() { echo $(f); }; f",
@@ -81,9 +71,9 @@ test("output streams, and a signal stops a busy run", async (t) => {
     seen += Buffer.from(chunk).toString();
     setTimeout(() => stop.abort(), 50);
   };
-  await assert.rejects(sh.run("echo go; while :; do :; done", { signal: stop.signal, onStdout }), { code: "aborted" });
+  await assert.rejects(sh.run("echo go; while :; do :; done", { signal: stop.signal, onStdout }), { code: "canceled" });
   assert.equal(seen, "go\n");
-  await assert.rejects(sh.run("yes", { onStdout: () => assert.fail("full") }), { code: "aborted" });
+  await assert.rejects(sh.run("yes", { onStdout: () => assert.fail("full") }), { code: "canceled" });
   assert.equal((await sh.run("echo alive")).stdout, "alive\n");
 });
 
@@ -106,8 +96,8 @@ test("commands in JavaScript", async (t) => {
   assert.equal((await sh.run("cd d; printf a | X=c shout b; echo $?")).stdout, "Abc!3\n");
   assert.equal((await sh.run("broken 2>&1; echo $?")).stdout, "broken: no luck\n1\n");
   assert.equal((await sh.run("flood | head -1")).stdout, "y\n");
-  assert.equal((await sh.run("flood >/dev/null", { timeoutMs: 100 })).exitCode, 124);
-  assert.equal((await sh.run("hang", { timeoutMs: 200 })).exitCode, 124);
+  assert.equal((await sh.run("flood >/dev/null", { timeout: 100 })).exitCode, 124);
+  assert.equal((await sh.run("hang", { timeout: 200 })).exitCode, 124);
   assert.ok(killed);
 });
 
@@ -120,7 +110,7 @@ test("fork, save and load", async (t) => {
   await assert.rejects(fork.run(":"), { code: "closed" });
   const loaded = await Shell.load(await sh.save());
   assert.equal((await loaded.run("echo $x; cat f")).stdout, "1\na\n");
-  await assert.rejects(Shell.load(new Uint8Array(9)), { code: "bad-state" });
+  await assert.rejects(Shell.load(new Uint8Array(9)), { code: "bad_state" });
 });
 
 test("a seed gives the same bytes", async (t) => {
@@ -133,7 +123,7 @@ test("a seed gives the same bytes", async (t) => {
 test("a real folder changes only on commit", async (t) => {
   const path = folder(t);
   writeFileSync(join(path, "a"), "old\n");
-  const sh = await shell(t, { folder: path });
+  const sh = await shell(t, { workspace: path });
   assert.equal((await sh.run("grep -r old . 2>&1; echo new >a")).stdout, "./a:old\n");
   assert.equal(readFileSync(join(path, "a"), "utf8"), "old\n");
   await sh.commit();
@@ -150,16 +140,23 @@ test("saved shells pass between Go and JavaScript", { skip: !process.env.VSH }, 
   assert.equal(native("echo $x; cat f"), "gojs\n1\n2\n");
 });
 
+test("Node runs until a call is answered, and no longer", () => {
+  const program = `import { Shell } from "vsh";
+    const sh = await Shell.create({ limits: { timeout: "1000h" } });
+    process.stdout.write((await sh.run("sleep 0.2; echo done; sleep 9999 &")).stdout);`;
+  assert.equal(execFileSync(process.execPath, ["--input-type=module", "-e", program], { encoding: "utf8", timeout: 300_000 }), "done\n");
+});
+
 test("wrong arguments are typed errors, and the shell lives on", async (t) => {
-  const wrong = { name: "VshError", code: "invalid-argument" };
+  const wrong = { name: "VshError", code: "bad_request" };
   for (const options of [null, { ignor: [] }, { ignore: ".env" }, { files: { "../a": "" } }, { files: { a: 1 } }, { files: { a: "", "a/b": "" } },
-    { limits: { memory: -1 } }, { limits: { steps: NaN } }, { policy: { blockPatterns: ["("] } }, { commands: { a: 1 } }, { folder: "/missing" }]) {
+    { limits: { memory: -1 } }, { limits: { steps: NaN } }, { policy: { blockPatterns: ["("] } }, { commands: { a: 1 } }, { workspace: "/missing" }, { packs: "a" }, { packs: [1] }, { limits: { disk: "lots" } }]) {
     await assert.rejects(Shell.create(options as never), wrong, JSON.stringify(options));
   }
   const sh = await shell(t);
   await assert.rejects(sh.run(1 as never), wrong);
-  await assert.rejects(sh.run(":", { timeoutMs: "1" as never }), wrong);
-  await assert.rejects(sh.files.readText("missing"), { code: "not-found" });
+  await assert.rejects(sh.run(":", { timeout: "soon" }), wrong);
+  await assert.rejects(sh.files.readText("missing"), { code: "no_such_file" });
   assert.equal((await sh.run("echo ok")).stdout, "ok\n");
 });
 

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { chromium } from "playwright-core";
 import { build, createServer, preview } from "vite";
+import { launch } from "./browser.js";
 
 const root = process.env.VSH_USER ?? assert.fail("VSH_USER must name a folder where the package is installed");
 
@@ -16,7 +16,7 @@ test("the installed package runs under Vite with no configuration", async (t) =>
   const address = { host: "127.0.0.1", port: 0 };
   const servers = [await preview({ root, preview: address }), await (await createServer({ root, server: address })).listen()];
   t.after(() => Promise.all(servers.map((server) => server.close())));
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+  const browser = await launch();
   t.after(() => browser.close());
   for (const server of servers) {
     const page = await browser.newPage();

@@ -1,0 +1,10 @@
+//go:build js && git
+
+package main
+
+import (
+	"github.com/vsh/vsh/builtins/git"
+	"github.com/vsh/vsh/proc"
+)
+
+func extraCommands() map[string]proc.Command { return map[string]proc.Command{"git": git.Command} }
