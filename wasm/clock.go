@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vsh/vsh/internal/datetime"
 	"github.com/vsh/vsh/proc"
 )
 
@@ -23,6 +24,21 @@ func (g *guest) clockTime(a arguments) errno { return g.answer64(a.u32(2), int64
 func (g *guest) clockResolution(a arguments) errno {
 	g.now(a.u32(0))
 	return g.answer64(a.u32(1), 1)
+}
+
+// zone describes local time at a moment, under a value of TZ.
+func (g *guest) zone(a arguments) errno {
+	const nameSize = 8
+	g.p.Meter.Work(100)
+	at := datetime.Unix(int64(get64(g.bytes(a.u32(2), 8))), g.text(a[0], a[1]))
+	name, offset := at.Zone()
+	answer := g.bytes(a.u32(3), 8+nameSize)
+	clear(answer)
+	if put32(answer, uint32(offset)); at.IsDST() {
+		answer[4] = 1
+	}
+	copy(answer[8:][:nameSize-1], name)
+	return success
 }
 
 // A subscription is one thing that poll_oneoff waits for.

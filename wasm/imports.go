@@ -94,6 +94,7 @@ func vshFunctions() map[string]hostFunction {
 		"spawn":       {"iiiiiiiiiii", (*guest).spawn},
 		"umask":       {"ii", (*guest).umask},
 		"wait":        {"iiii", (*guest).wait},
+		"zone":        {"iiii", (*guest).zone},
 	}
 }
 

@@ -55,11 +55,14 @@ type label struct {
 func (w *rewriter) codeSection(r *reader) []byte {
 	n := r.count(maxItems, "functions")
 	w.tick = w.count(nil, opI32Const, 1)
-	out := appendUint(make([]byte, 0, r.left()+r.left()/4), n)
+	out := appendUint(make([]byte, 0, r.left()+r.left()/4), n+w.addedFunctions)
 	var body []byte
 	for range n {
 		body = w.body(body[:0], &reader{data: r.sized()})
 		out = appendSized(out, body)
+	}
+	for i := range w.addedFunctions {
+		out = appendSized(out, w.bulkBody(memoryCopy+byte(i)))
 	}
 	if w.locals > maxLocals+4*len(r.data) {
 		refuse("it has too many local variables")
@@ -120,7 +123,10 @@ func (w *rewriter) body(out []byte, r *reader) []byte {
 			out = w.function(append(w.retain(append(out, opI32Const, 4)), opDrop, op), r)
 			continue
 		case opMisc:
-			out = w.misc(out, r)
+			var replaced bool
+			if out, replaced = w.misc(out, r); replaced {
+				continue
+			}
 		case opUnreachable, opBlock, opLoop, opIf, opElse, opEnd, opBr, opBrIf, opBrTable, opReturn:
 			distance = w.control(op, r, distance)
 			blocks++
@@ -188,26 +194,31 @@ func (w *rewriter) blockType(r *reader) {
 	}
 }
 
-// misc passes over the operands of an instruction with the prefix 0xfc, and appends what must precede it.
-func (w *rewriter) misc(out []byte, r *reader) []byte {
-	const memoryInit, dataDrop, memoryCopy, memoryFill, tableInit, elemDrop, tableCopy, tableGrow, tableSize, tableFill = 8, 9, 10, 11, 12, 13, 14, 15, 16, 17
+// misc passes over the operands of an instruction with the prefix 0xfc, and appends what precedes or replaces it.
+func (w *rewriter) misc(out []byte, r *reader) (_ []byte, replaced bool) {
+	const memoryInit, dataDrop, tableInit, elemDrop, tableCopy, tableGrow, tableSize, tableFill = 8, 9, 12, 13, 14, 15, 16, 17
 	switch op := r.byte(); op {
 	case 0, 1, 2, 3, 4, 5, 6, 7: // saturating conversions
 	case dataDrop, elemDrop, tableSize:
 		r.uint()
 	case tableGrow:
 		r.uint()
-		return w.retain(out)
-	case memoryInit, memoryCopy, tableInit, tableCopy:
+		return w.retain(out), false
+	case memoryCopy, memoryFill:
+		if r.below(1, "memory"); op == memoryCopy {
+			r.below(1, "memory")
+		}
+		return w.callBulk(out, op), true
+	case memoryInit, tableInit, tableCopy:
 		r.uint()
 		fallthrough
-	case memoryFill, tableFill:
+	case tableFill:
 		r.uint()
-		return w.countLength(out)
+		return w.countLength(out), false
 	default:
 		refuse("the instruction 0xfc 0x%x is not in WebAssembly 2.0", op)
 	}
-	return out
+	return out, false
 }
 
 // operands passes over those of an instruction that is copied as it is.

@@ -65,7 +65,8 @@ type rewriter struct {
 	Module
 	params                     []uint32 // how many each type has
 	imports, functions, global uint32   // global is the index of the countdown; a scratch one follows
-	start                      []byte   // the start section
+	addedFunctions             uint32
+	start                      []byte // the start section
 	labels                     []label
 	tick                       []byte // the code that counts one
 	locals                     int
@@ -132,6 +133,9 @@ func (w *rewriter) split(r *reader, order []byte) (sections [sectionDataCount + 
 		}
 		sections[id], order = content, order[i+1:]
 	}
+	if len(sections[sectionMemory]) > 1 && sections[sectionFunction] != nil && sections[sectionCode] != nil {
+		w.addedFunctions = 2
+	}
 	w.start = sections[sectionStart]
 	return sections
 }
@@ -151,10 +155,7 @@ func (w *rewriter) section(id byte, r *reader) []byte {
 	case sectionCode:
 		return w.codeSection(r)
 	case sectionFunction:
-		for range r.count(maxItems, "functions") {
-			r.below(w.types(), "type")
-			w.functions++
-		}
+		return w.functionSection(r)
 	case sectionTable:
 		for range r.count(100, "tables") {
 			r.valueType()
@@ -177,7 +178,7 @@ func (w *rewriter) types() uint32 { return uint32(len(w.params)) }
 
 func (w *rewriter) typeSection(r *reader) []byte {
 	n := r.count(maxItems, "types")
-	out := appendUint(nil, n+1)
+	out := appendUint(nil, n+2)
 	from := r.at
 	for range n {
 		if r.byte() != 0x60 {
@@ -192,7 +193,20 @@ func (w *rewriter) typeSection(r *reader) []byte {
 		}
 		w.params = append(w.params, params)
 	}
-	return append(append(out, r.data[from:r.at]...), 0x60, 1, typeI32, 1, typeI32)
+	return append(append(out, r.data[from:r.at]...), 0x60, 1, typeI32, 1, typeI32, 0x60, 3, typeI32, typeI32, typeI32, 0)
+}
+
+func (w *rewriter) functionSection(r *reader) []byte {
+	n := r.count(maxItems, "functions")
+	out := appendUint(nil, n+w.addedFunctions)
+	for range n {
+		out = appendUint(out, r.below(w.types(), "type"))
+	}
+	for range w.addedFunctions {
+		out = appendUint(out, w.types()+1)
+	}
+	w.functions += n
+	return out
 }
 
 func (w *rewriter) importSection(r *reader) []byte {

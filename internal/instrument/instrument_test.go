@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"bytes"
 	"context"
 	"math/rand/v2"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 func newEngine(t testing.TB, refuel func(int32) int32) wazero.Runtime {
-	engine := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter().WithMemoryLimitPages(16))
+	engine := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter().WithMemoryLimitPages(128))
 	t.Cleanup(func() { _ = engine.Close(context.Background()) })
 	_, err := engine.NewHostModuleBuilder(HostModule).NewFunctionBuilder().WithFunc(refuel).Export(Refuel).
 		NewFunctionBuilder().WithFunc(func(n int32) int32 { return n }).Export(Retain).Instantiate(t.Context())
@@ -104,6 +105,32 @@ func TestSameResults(t *testing.T) {
 		require.Equal(t, callHelper(t, engine, binary, 3), callHelper(t, engine, rewritten(t, binary), 3))
 	}
 	require.Greater(t, refuels, 300)
+}
+
+func TestBulkMemoryWorksInPieces(t *testing.T) {
+	const size = 4 << 20
+	r, largest := rand.New(rand.NewPCG(5, 6)), int32(0)
+	engine := newEngine(t, func(left int32) int32 { largest = max(largest, -left); return 0 })
+	memoryAfter := func(binary []byte, before []byte) []byte {
+		instance, err := engine.InstantiateWithConfig(t.Context(), binary, wazero.NewModuleConfig().WithStartFunctions())
+		require.NoError(t, err)
+		defer func() { _ = instance.Close(t.Context()) }()
+		instance.Memory().Grow(size >> 16)
+		require.True(t, instance.Memory().Write(0, before))
+		if _, err := instance.ExportedFunction("helper").Call(t.Context(), 0); err != nil {
+			return nil
+		}
+		after, _ := instance.Memory().Read(0, size)
+		return bytes.Clone(after)
+	}
+	before := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(before)
+	for i := range 24 {
+		operands := wasmtest.Const(r.Int32N(size/2)) + wasmtest.Const(r.Int32N(size/2)) + wasmtest.Const(r.Int32N(size))
+		binary := wasmtest.Module{Helper: operands + []string{"\xfc\x0a\x00\x00", "\xfc\x0b\x00"}[i%2] + "\x20\x00"}.Bytes()
+		require.True(t, bytes.Equal(memoryAfter(binary, before), memoryAfter(rewritten(t, binary), before)), "%x", operands)
+	}
+	require.EqualValues(t, 1<<20/64, largest)
 }
 
 func TestNoPathAvoidsTheCountdown(t *testing.T) {

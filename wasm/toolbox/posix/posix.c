@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <wasi/api.h>
 #include <wasi/libc-nocwd.h>
@@ -26,6 +27,8 @@ HOST(pipe)(int fds[2]);
 HOST(spawn)(const char *file, size_t, const char *argv, size_t, const char *env, size_t, const char *dir, size_t, const int *fds, int count, pid_t *pid);
 HOST(umask)(mode_t mask, mode_t *old);
 HOST(wait)(pid_t pid, int block, pid_t *ended, int *status);
+struct zone { int32_t offset, is_summer; char name[8]; };
+HOST(zone)(const char *tz, size_t size, const long long *seconds, struct zone *answer);
 
 extern char **environ;
 enum { USER = 1000, LONGEST_PATH = 4096 };
@@ -220,3 +223,26 @@ int pclose(FILE *stream) {
   fclose(stream);
   return status_of(pid);
 }
+
+static struct zone zone_at(long long seconds) {
+  const char *tz = getenv("TZ");
+  struct zone zone = {0, 0, "UTC"};
+  if (tz && *tz) host_zone(tz, strlen(tz), &seconds, &zone);
+  return zone;
+}
+
+/* localtime and mktime both ask this. The seconds are those of a wall clock if local is set. */
+void __wrap___secs_to_zone(long long seconds, int local, int *is_summer, int *offset, long *other_offset, const char **name) {
+  enum { HALF_YEAR = 183 * 86400, NAMES = 32 };
+  static char names[NAMES][8]; /* a struct tm keeps a pointer to its name */
+  static unsigned count;
+  struct zone zone = zone_at(local ? seconds - zone_at(seconds - zone_at(seconds).offset).offset : seconds);
+  unsigned i = 0;
+  while (i < NAMES && strcmp(names[i], zone.name)) i++;
+  *name = i < NAMES ? names[i] : strcpy(names[count++ % NAMES], zone.name);
+  *is_summer = zone.is_summer;
+  *offset = zone.offset;
+  if (other_offset) *other_offset = zone_at(seconds + HALF_YEAR).offset;
+}
+
+const char *__wrap___tm_to_tzname(const struct tm *time) { return time->tm_zone ? time->tm_zone : ""; }
