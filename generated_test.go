@@ -23,11 +23,11 @@ var (
 	generatedFrom = flag.Int("generated-from", 0, "the seed of the first generated script")
 )
 
-// A grammar maps each symbol of testdata/grammar.txt to its choices.
+// A grammar maps each symbol to its choices.
 type grammar map[string][]string
 
-func loadGrammar(t testing.TB) grammar {
-	text, err := os.ReadFile("testdata/grammar.txt")
+func loadGrammar(t testing.TB, path string) grammar {
+	text, err := os.ReadFile(path)
 	require.NoError(t, err)
 	g := grammar{}
 	for line := range strings.Lines(string(text)) {
@@ -38,10 +38,17 @@ func loadGrammar(t testing.TB) grammar {
 	return g
 }
 
-var symbolPattern = regexp.MustCompile(`«\w+»`)
+var symbolPattern = regexp.MustCompile(`«\w+\*?»`)
 
-// expand takes a symbol's first choice once it is deep, so that must be one that ends.
+// expand takes a symbol's first choice once it is deep, so that must be one that ends. A star stands for up to three.
 func (g grammar) expand(rng *rand.Rand, symbol string, depth int) string {
+	if symbol, starred := strings.CutSuffix(symbol, "*"); starred {
+		words := make([]string, rng.IntN(4))
+		for i := range words {
+			words[i] = g.expand(rng, symbol, depth)
+		}
+		return strings.Join(words, " ")
+	}
 	choice := g[symbol][0]
 	if depth < 7 {
 		choice = g[symbol][rng.IntN(len(g[symbol]))]
@@ -51,7 +58,7 @@ func (g grammar) expand(rng *rand.Rand, symbol string, depth int) string {
 
 func TestGeneratedScripts(t *testing.T) {
 	const batchSize, separator = 100, "\n=== "
-	g := loadGrammar(t)
+	g := loadGrammar(t, "testdata/grammar.txt")
 	prelude := g["prelude"][0]
 	for first := *generatedFrom; first < *generatedFrom+*generated; first += batchSize {
 		var scripts []string
@@ -76,7 +83,7 @@ func TestGeneratedScripts(t *testing.T) {
 }
 
 func FuzzScript(f *testing.F) {
-	g := loadGrammar(f)
+	g := loadGrammar(f, "testdata/grammar.txt")
 	for seed := range uint64(50) {
 		f.Add(g["prelude"][0] + "\n" + g.expand(rand.New(rand.NewPCG(seed, 1)), "script", 0))
 	}
