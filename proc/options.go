@@ -37,6 +37,13 @@ func (p *Proc) Options(usage string) *Options { return p.parseOptions(usage, fal
 // LeadingOptions is Options for a command whose first operand ends its options, such as env.
 func (p *Proc) LeadingOptions(usage string) *Options { return p.parseOptions(usage, true) }
 
+// AnswerHelp answers --help or --version if that is the only argument, for a command that has no other long options.
+func (p *Proc) AnswerHelp(usage string) {
+	if len(p.Args) == 2 && (p.Args[1] == "--help" || p.Args[1] == "--version") {
+		p.Options(usage)
+	}
+}
+
 func (p *Proc) parseOptions(usage string, leading bool) *Options {
 	o := &Options{p: p, spec: getopt.For(usage)}
 	p.meter.Work(len(p.Args))
@@ -116,23 +123,37 @@ func (o *Options) Delimiter(name string) byte {
 // Int returns an option's argument as a number that is no less than least. What names it in
 // the message "invalid WHAT: ‘value’".
 func (o *Options) Int(name string, fallback, least int, what string) int {
-	option, _ := o.Get(name)
-	if !option.HasValue {
-		return fallback
-	}
-	n, err := strconv.Atoi(strings.TrimLeft(option.Value, " \t"))
-	if err != nil && n != math.MaxInt || n < least {
-		o.p.Fatalf("invalid %s: %s", what, quote.Curly(option.Value))
+	n := fallback
+	for text := range o.given(name) {
+		var err error
+		if n, err = strconv.Atoi(strings.TrimLeft(text, " \t")); err != nil && n != math.MaxInt || n < least {
+			o.p.Fatalf("invalid %s: %s", what, quote.Curly(text))
+		}
 	}
 	return n
 }
 
+// given ranges over an option's arguments. Those that a later one overrides must be valid too.
+func (o *Options) given(name string) func(yield func(string) bool) {
+	return func(yield func(string) bool) {
+		if !o.Has(name) {
+			return
+		}
+		for _, option := range o.All {
+			if option.Name == name && option.HasValue && !yield(option.Value) {
+				return
+			}
+		}
+	}
+}
+
 // Choice returns the one of choices that an option's argument is, or abbreviates.
 func (o *Options) Choice(name, long, fallback string, choices ...string) string {
-	if option, _ := o.Get(name); option.HasValue {
-		return o.p.Choose(long, option.Value, choices...)
+	choice := fallback
+	for text := range o.given(name) {
+		choice = o.p.Choose(long, text, choices...)
 	}
-	return fallback
+	return choice
 }
 
 // Choose returns the one of choices that value is, or abbreviates. A choice may be several

@@ -26,6 +26,8 @@ const compressorOptions = `
   -t, --test                 only check the files
   -q, --quiet                give no warnings
   -v, --verbose              say what is done
+      --version, -V          print the version
+      --help, -h             print this
   -NUM                       the level: higher is slower and smaller
       --fast                 the lowest level
       --best                 the highest
@@ -52,6 +54,7 @@ type compressor struct {
 	stdinName, output                              string
 	unpack, toStdout, keep, force, test, recursive bool
 	keepsName                                      bool // in gzip's header
+	noWarn                                         bool // a warning leaves the status as it is
 	done                                           func(job)
 
 	in     *bufio.Reader
@@ -94,7 +97,7 @@ func (c *compressor) run() error {
 }
 
 func (c *compressor) complain(what complaint, args ...any) {
-	if c.p.Status != 1 && what.status != 0 {
+	if c.p.Status != 1 && what.status != 0 && (what.status != 2 || !c.noWarn) {
 		c.p.Status = what.status
 	}
 	if what.status == 1 || !c.o.Has("q") || c.name == "bzip2" && what.status != 0 {
@@ -141,6 +144,7 @@ func (c *compressor) visit(n *proc.Node) {
 		c.complain(c.special, n.Path)
 	case info.Links > 1 && !c.force && c.links.text != "" && (!c.keep || c.name != "xz"):
 		c.complain(c.links, n.Path, info.Links-1, strings.Repeat("s", min(1, info.Links-2)))
+	case !c.unpack && plain != "" && c.recursive && c.name == "gzip" && !c.force && !c.o.Has("v"):
 	case !c.unpack && plain != "" && c.hasSuffix.text != "" && (!c.force || c.name != "gzip"):
 		c.complain(c.hasSuffix, n.Path, n.Path[len(n.Path)-max(len(path.Ext(n.Path)), len(n.Path)-len(plain)):])
 	case !c.unpack:

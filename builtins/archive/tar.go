@@ -15,6 +15,7 @@ import (
 	"github.com/vsh/vsh/internal/filemode"
 	"github.com/vsh/vsh/internal/glob"
 	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/units"
 	"github.com/vsh/vsh/proc"
 )
 
@@ -28,6 +29,7 @@ Pack files into an archive, or list or unpack one. The first argument may lack i
   -x, --extract, --get        unpack them
   -d, --diff, --compare       compare them with the files
       --delete                remove them
+  -A, --concatenate, --catenate  add the members of other archives
   -f, --file=ARCHIVE          use this file, not standard input or output
   -C, --directory=DIR         take the names that follow from DIR
   -v, --verbose               list the files; twice, with details
@@ -43,12 +45,23 @@ Pack files into an archive, or list or unpack one. The first argument may lack i
   -b, --blocking-factor=N     pad the archive to N times 512 bytes, not 20
   -i, --ignore-zeros          read on after the end of an archive
   -T, --files-from=FILE       take names from FILE
+      --add-file=FILE         add a name, even if it starts with a dash
       --null                  they end in NUL
       --verbatim-files-from   ignored: no name is taken as an option
       --exclude=PATTERN       leave out what matches
   -X, --exclude-from=FILE     leave out what matches a line of FILE
       --exclude-vcs           leave out the files of version control
       --exclude-backups       leave out editors' backups
+      --exclude-caches        leave out what is beside a CACHEDIR.TAG
+      --exclude-caches-under  leave out that file too
+      --exclude-caches-all    leave out its folder too
+      --exclude-tag=NAME      the same three for any file called NAME
+      --exclude-tag-under=NAME
+      --exclude-tag-all=NAME
+      --exclude-vcs-ignores   leave out what a folder's .gitignore matches
+      --exclude-ignore=NAME, --exclude-ignore-recursive=NAME  the same for its file NAME
+      --occurrence[=N]        take only the first member of each name, or the Nth
+  -K, --starting-file=MEMBER  pass over those before MEMBER
       --wildcards             members are named by patterns
       --no-wildcards          they are not, as by default
       --anchored              patterns match from the start of a name
@@ -76,6 +89,10 @@ Pack files into an archive, or list or unpack one. The first argument may lack i
       --show-transformed-names  list the new names
       --one-top-level[=DIR]   unpack into one folder
   -O, --to-stdout             unpack to standard output
+      --to-command=COMMAND    unpack each file to COMMAND, with TAR_FILENAME, TAR_SIZE and the like set
+      --backup[=CONTROL]      rename a file that is in the way: simple or numbered
+      --suffix=SUFFIX         with SUFFIX, not ~
+      --no-overwrite-dir      keep the modes and times of folders that exist
   -k, --keep-old-files        fail rather than replace a file
       --skip-old-files        pass over files that exist
       --keep-newer-files      pass over those that are newer
@@ -84,28 +101,35 @@ Pack files into an archive, or list or unpack one. The first argument may lack i
       --no-same-permissions   apply the umask, as by default
       --utc                   list times in UTC
       --full-time             list them to the second
+  --index-file=FILE       list to FILE
+      --totals                end with the archive's size on standard error
+      --checkpoint[=N]        count each N records there
+      --checkpoint-action=ACTION  echo, or dot
   -o, --no-same-owner         ignored
-  -U, --overwrite, --unlink-first, --overwrite-dir  ignored
+      --overwrite             replace files, as by default
+  -U, --unlink-first, --overwrite-dir, --delay-directory-restore, --no-delay-directory-restore  ignored
+  -s, -B, -n, --same-order, --preserve-order, --read-full-records, --seek, --no-seek, --no-auto-compress  ignored
+      --atime-preserve[=HOW]  ignored
   -S, --sparse                ignored
       --force-local, --no-xattrs, --no-acls, --no-selinux, --xattrs, --acls  ignored
       --warning=WORD          ignored
-Unsupported: -A --concatenate -g --listed-incremental -G -M --multi-volume -W --verify -Z --lzip --lzop -K -V --label -R -w --same-owner --totals --checkpoint --to-command --occurrence --backup --pax-option --exclude-caches --exclude-vcs-ignores --exclude-tag --exclude-ignore --index-file --keep-directory-symlink --no-overwrite-dir --no-wildcards-match-slash --quoting-style
+Unsupported: -g --listed-incremental -G --incremental -M --multi-volume -L --tape-length -W --verify -Z --compress --lzip --lzop -V --label --test-label -R --block-number -w --interactive --same-owner --pax-option --keep-directory-symlink --no-wildcards-match-slash --quoting-style --owner-map --group-map --recursive-unlink
 `
 
 // A tarRun is one run of tar.
 type tarRun struct {
-	p         *proc.Proc
-	o         *proc.Options
-	archive   string
-	operands  []*tarOperand
-	dir       string // where the last -C leads
-	excludes  []*glob.Pattern
-	renames   []renameRule
-	verbosity int
-	listing   io.Writer
-	columns   int // of the owner and size together
-	buffer    []byte
-	told      []string // the prefixes that have been dropped from names
+	p          *proc.Proc
+	o          *proc.Options
+	archive    string
+	operands   []*tarOperand
+	start, dir string // where tar began, and where the last -C leads
+	excludes   []*glob.Pattern
+	renames    []renameRule
+	verbosity  int
+	listing    io.Writer
+	columns    int // of the owner and size together
+	buffer     []byte
+	told       []string // the prefixes that have been dropped from names
 }
 
 type tarOperand struct {
@@ -113,7 +137,7 @@ type tarOperand struct {
 	pattern   *glob.Pattern
 	excludes  int // how many came before it
 	flat      bool
-	found     bool
+	found     int
 }
 
 func tarCommand(p *proc.Proc) error {
@@ -124,7 +148,7 @@ func tarCommand(p *proc.Proc) error {
 	o := p.Options(tarUsage)
 	p.FailStatus = 2
 	t := &tarRun{p: p, o: o, archive: o.Value("f", "-"), verbosity: len(o.Values("v")), listing: p.Stdout, columns: 19, buffer: newBuffer(p)}
-	modes := []string{"c", "r", "u", "t", "x", "d", "delete"}
+	modes := []string{"c", "r", "u", "t", "x", "d", "delete", "A"}
 	mode := o.Last(modes...)
 	if mode == "" {
 		tarMisuse(p, "You must specify one of the '-Acdtrux', '--delete' or '--test-label' options")
@@ -134,6 +158,13 @@ func tarCommand(p *proc.Proc) error {
 	if o.Has("O") && mode == "x" || mode == "c" && t.archive == "-" {
 		t.listing = p.Stderr
 	}
+	if o.Has("index-file") {
+		file, err := p.Create(o.Value("index-file", ""))
+		if t.listing = file; err != nil {
+			t.fatalf("%s: Cannot open: %v", escape(o.Value("index-file", "")), err)
+		}
+	}
+	checkOverwriting(p, o)
 	for _, script := range o.Values("transform") {
 		t.renames = append(t.renames, parseRenames(p, script)...)
 	}
@@ -141,7 +172,7 @@ func tarCommand(p *proc.Proc) error {
 	switch mode {
 	case "c":
 		t.create()
-	case "r", "u":
+	case "r", "u", "A":
 		t.extend(mode == "u")
 	case "t":
 		t.verbosity++
@@ -159,6 +190,46 @@ func tarCommand(p *proc.Proc) error {
 	return nil
 }
 
+func checkOverwriting(p *proc.Proc, o *proc.Options) {
+	first := ""
+	for _, option := range o.All {
+		name := strings.Replace("--"+option.Name+" ", "--k ", "--keep-old-files", 1)
+		if name = strings.TrimSpace(name); !slices.Contains([]string{"--keep-old-files", "--skip-old-files", "--keep-newer-files", "--overwrite"}, name) {
+			continue
+		} else if first = cmp.Or(first, name); first != name {
+			tarMisuse(p, "'%s' cannot be used with '%s'", name, first)
+		}
+	}
+}
+
+// reportProgress answers --checkpoint and --totals, once it is known how large the archive is.
+func (t *tarRun) reportProgress(size int64, verb, done string) {
+	record := int64(tarBlock * t.o.Int("b", 20, 1, "blocking factor"))
+	size = (size + record - 1) / record * record
+	if every := int64(10); t.o.Has("checkpoint", "checkpoint-action") {
+		text, dots := strings.CutPrefix(t.o.Value("checkpoint", "10"), ".")
+		if n, err := strconv.ParseInt(text, 10, 32); err == nil && n > 0 {
+			every = n
+		} else if text != "" {
+			t.fatalf("--checkpoint value is not an integer")
+		}
+		action := t.o.Value("checkpoint-action", "echo")
+		if action != "echo" && action != "dot" && action != "." {
+			t.p.Unsupported("--checkpoint-action=" + action)
+		}
+		for n := every; n <= size/record; n += every {
+			if dots || action != "echo" {
+				_, _ = io.WriteString(t.listing, ".")
+			} else {
+				t.p.Notef("%s checkpoint %d", verb, n)
+			}
+		}
+	}
+	if t.o.Has("totals") {
+		_, _ = fmt.Fprintf(t.p.Stderr, "Total bytes %s: %d (%siB, ?/s)\n", done, size, units.Human(size, 1024))
+	}
+}
+
 func tarMisuse(p *proc.Proc, format string, args ...any) {
 	p.Fatalf(format+"\nTry 'tar --help' or 'tar --usage' for more information.", args...)
 }
@@ -171,7 +242,7 @@ func expandOldStyle(p *proc.Proc) []string {
 	p.Meter.Reserve(32 * len(p.Args[1]))
 	args, rest := p.Args[:1:1], p.Args[2:]
 	for _, letter := range p.Args[1] {
-		if args = append(args, "-"+string(letter)); strings.ContainsRune("fCTXbIHN", letter) {
+		if args = append(args, "-"+string(letter)); strings.ContainsRune("fCTXbIHNK", letter) {
 			if len(rest) == 0 {
 				tarMisuse(p, "Old option '%c' requires an argument.", letter)
 			}
@@ -195,7 +266,7 @@ func (t *tarRun) readOperands() {
 	var flat, wild bool
 	var anchoring string
 	var flags glob.Flags
-	t.dir = p.FS.Dir()
+	t.start, t.dir = p.FS.Dir(), p.FS.Dir()
 	add := func(names ...string) {
 		for _, name := range names {
 			operand := &tarOperand{name: name, dir: t.dir, excludes: len(t.excludes), flat: flat}
@@ -221,6 +292,8 @@ func (t *tarRun) readOperands() {
 			t.dir = proc.JoinPath(t.dir, option.Value)
 		case "T":
 			add(t.readList(option.Value, t.o.Delimiter("null"))...)
+		case "add-file":
+			add(option.Value)
 		case "exclude":
 			exclude(option.Value)
 		case "X":
@@ -275,7 +348,17 @@ func (t *tarRun) readList(name string, delim byte) []string {
 // enter changes to the folder of a -C.
 func (t *tarRun) enter(dir string) {
 	if err := t.p.FS.Chdir(dir); err != nil {
-		t.fatalf("%s: Cannot open: %v", escape(t.o.Value("C", dir)), err)
+		blamed, at := dir, t.start
+		for _, step := range t.o.Values("C") {
+			if strings.HasPrefix(step, "/") {
+				at = ""
+			}
+			if at = proc.JoinPath(at, step); strings.HasPrefix(dir, at) && t.p.FS.Chdir(at) != nil {
+				blamed = step
+				break
+			}
+		}
+		t.fatalf("%s: Cannot open: %v", escape(blamed), err)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/datetime"
 	"github.com/vsh/vsh/internal/filemode"
+	"github.com/vsh/vsh/internal/glob"
 	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
@@ -33,6 +34,7 @@ type packer struct {
 	firstNames     map[[2]uint64]string // of files that have several
 	stored         map[string]time.Time // for -u
 	packed         []string             // for --remove-files
+	ignores        []*glob.Pattern      // from the files of the folders above
 }
 
 func (t *tarRun) create() {
@@ -154,7 +156,10 @@ func (k *packer) packAll(file *proc.File, w io.Writer, finish func() error) {
 	k.out.Writer = buffered
 	k.self, _ = file.Stat()
 	for _, operand := range k.operands {
-		k.enter(operand.dir)
+		if k.enter(operand.dir); k.o.Has("A") {
+			k.copyMembers(operand.name)
+			continue
+		}
 		n, _ := p.Root(cmp.Or(strings.TrimRight(operand.name, "/"), operand.name), follow) // pack meets the error again
 		k.pack(n, operand)
 	}
@@ -162,6 +167,7 @@ func (k *packer) packAll(file *proc.File, w io.Writer, finish func() error) {
 	if err := cmp.Or(k.out.err, buffered.Flush(), finish()); err != nil {
 		k.fatalf("%s: Cannot write: %v", escape(k.archive), err)
 	}
+	k.reportProgress(k.out.count, "Write", "written")
 	k.warnOfLateOptions()
 	for _, name := range k.packed {
 		if err := p.FS.Unlink(name); errors.Is(err, syscall.EISDIR) {
@@ -171,6 +177,23 @@ func (k *packer) packAll(file *proc.File, w io.Writer, finish func() error) {
 		} else if err != nil {
 			p.Warnf("%s: Cannot unlink: %v", escape(name), err)
 		}
+	}
+}
+
+func (k *packer) copyMembers(name string) {
+	file, err := k.p.Open(name)
+	if err != nil {
+		k.failed(name, "open", err)
+		return
+	}
+	defer func() { _ = file.Close() }()
+	in, size := &countingReader{Reader: file, meter: k.p.Meter}, int64(0)
+	k.scan(in, func(_ *tar.Header, content io.Reader) { size = k.endOfMember(in, content) })
+	if _, err = file.Seek(0, io.SeekStart); err == nil {
+		_, err = pump(k.out, io.LimitReader(in, size), k.buffer)
+	}
+	if err != nil {
+		k.fatalf("%s: Cannot read: %v", escape(name), err)
 	}
 }
 
@@ -222,6 +245,10 @@ func (k *packer) pack(n *proc.Node, operand *tarOperand) {
 	case !n.IsDir() && info.ModTime().Before(k.changed) && info.ChangeTime().Before(k.changed):
 		return
 	}
+	tag, reach := k.findTag(n)
+	if reach == "-all" {
+		return
+	}
 	if action, err := k.write(n.Path, k.describe(name, info), info); err != nil {
 		k.failed(n.Path, action, err)
 		return
@@ -229,7 +256,15 @@ func (k *packer) pack(n *proc.Node, operand *tarOperand) {
 		k.fatalf("%s: Cannot write: %v", escape(k.archive), k.out.err)
 	}
 	if n.IsDir() && !operand.flat && (!k.o.Has("one-file-system") || !n.CrossesMount()) {
-		if err := n.Children(func(child *proc.Node) { k.pack(child, operand) }); err != nil {
+		above := len(k.ignores)
+		k.readIgnores(n.Path)
+		err := n.Children(func(child *proc.Node) {
+			ignored := func(pattern *glob.Pattern) bool { return pattern.Match(k.p.Meter, child.Name) }
+			if (tag == "" || reach == "" && child.Name == tag) && !slices.ContainsFunc(k.ignores, ignored) {
+				k.pack(child, operand)
+			}
+		})
+		if k.ignores = k.ignores[:above]; err != nil {
 			k.failed(n.Path, "open", err)
 		}
 	}
@@ -270,10 +305,7 @@ func (k *packer) write(source string, h *tar.Header, info *vfs.Info) (action str
 		return "", nil
 	}
 	var file *proc.File
-	linkName := ""
-	if !info.IsDir() {
-		linkName = k.relative(source, "hard link targets")
-	}
+
 	id := [2]uint64{info.Dev, info.Ino}
 	switch first, seen := k.firstNames[id]; {
 	case info.IsDir():
@@ -298,7 +330,7 @@ func (k *packer) write(source string, h *tar.Header, info *vfs.Info) (action str
 	}
 	if h.Typeflag != tar.TypeLink && !info.IsDir() && !k.o.Has("hard-dereference") && (info.Links > 1 || k.o.Has("h") || len(k.operands) > 1) {
 		k.p.Meter.Reserve(len(source) + 64)
-		k.firstNames[id] = linkName
+		k.firstNames[id] = k.relative(source, "hard link targets")
 	}
 	if err := k.out.header(h); err != nil {
 		return "store", err

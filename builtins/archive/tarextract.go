@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -37,8 +38,9 @@ func (t *tarRun) eachMember(use func(h *tar.Header, content io.Reader, dir strin
 		}
 	}
 	counted := &countingReader{Reader: plain, meter: t.p.Meter}
+	begun := !t.o.Has("K")
 	t.scan(counted, func(h *tar.Header, content io.Reader) {
-		if t.isExcluded(h.Name, t.excludes) {
+		if begun = begun || path.Clean(h.Name) == path.Clean(t.o.Value("K", "")); !begun || t.isExcluded(h.Name, t.excludes) {
 			return
 		} else if len(t.operands) == 0 {
 			use(h, content, t.dir)
@@ -51,6 +53,10 @@ func (t *tarRun) eachMember(use func(h *tar.Header, content io.Reader, dir strin
 			t.failedToRead(err)
 		}
 	}
+	if !begun {
+		t.p.Warnf("%s: Not found in archive", escape(t.o.Value("K", "")))
+	}
+	t.reportProgress(counted.count, "Read", "read")
 	t.warnOfMissing()
 }
 
@@ -63,7 +69,7 @@ func (t *tarRun) scan(in *countingReader, use func(*tar.Header, io.Reader)) {
 		switch {
 		case err != nil && err != io.EOF && err != io.ErrUnexpectedEOF:
 			t.failedToRead(err)
-		case first && err != nil && (n > 0 || !t.o.Has("r", "u")):
+		case first && err != nil && (n > 0 || !t.o.Has("r", "u", "A")):
 			t.p.Warnf("This does not look like a tar archive")
 			return
 		case blank && err == nil && t.o.Has("i"):
@@ -103,6 +109,10 @@ func (t *tarRun) failedToRead(err error) {
 	if errors.Is(err, io.ErrUnexpectedEOF) || err == io.EOF {
 		t.fatalf("Unexpected EOF in archive")
 	}
+	if errors.Is(err, syscall.EISDIR) {
+		t.p.Notef("%s: Cannot read: %v", escape(t.archive), err)
+		t.fatalf("At beginning of tape, quitting now")
+	}
 	t.fatalf("%s: Cannot read: %v", escape(t.archive), err)
 }
 
@@ -111,7 +121,9 @@ func (t *tarRun) selects(name string) (first *tarOperand) {
 	for _, operand := range t.operands {
 		rest, ok := strings.CutPrefix(name, strings.TrimRight(operand.name, "/"))
 		if ok && (rest == "" || rest == "/" || rest[0] == '/' && !operand.flat) || operand.pattern != nil && t.matches(operand.pattern, name) {
-			operand.found, first = true, cmp.Or(first, operand)
+			if operand.found++; !t.o.Has("occurrence") || rest != "" || operand.found == t.o.Int("occurrence", 1, 1, "number") {
+				first = cmp.Or(first, operand)
+			}
 		}
 	}
 	return first
@@ -120,12 +132,12 @@ func (t *tarRun) selects(name string) (first *tarOperand) {
 func (t *tarRun) warnOfMissing() {
 	warned := t.o.Has("wildcards", "no-wildcards")
 	for _, operand := range t.operands {
-		if !operand.found && !warned && glob.HasMeta(operand.name, 0) {
+		if operand.found == 0 && !warned && glob.HasMeta(operand.name, 0) {
 			t.p.Notef("Pattern matching characters used in file names")
 			t.p.Notef("Use --wildcards to enable pattern matching, or --no-wildcards to suppress this warning")
 			warned = true
 		}
-		if !operand.found {
+		if operand.found == 0 {
 			t.p.Warnf("%s: Not found in archive", escape(operand.name))
 		}
 	}
@@ -180,7 +192,10 @@ func (t *tarRun) extract() {
 			if _, err := pump(p.Stdout, content, t.buffer); err != nil {
 				t.failedToRead(err)
 			}
-		case h.Typeflag == tar.TypeDir || t.mayReplace(name, h):
+		case t.o.Has("to-command"):
+			t.giveToCommand(h, name, content)
+		case h.Typeflag == tar.TypeDir && t.o.Has("no-overwrite-dir") && p.FS.Access(name+"/", 0) == nil:
+		case h.Typeflag == tar.TypeDir || t.mayReplace(name, h) && t.backUp(u, name):
 			if t.o.Has("m") {
 				h.ModTime = time.Time{}
 			}
@@ -189,6 +204,57 @@ func (t *tarRun) extract() {
 			}
 		}
 	})
+}
+
+func (t *tarRun) giveToCommand(h *tar.Header, name string, content io.Reader) {
+	if h.Typeflag != tar.TypeReg {
+		return
+	}
+	command, err := t.p.FindAt("/bin/sh", []string{"sh", "-c", t.o.Value("to-command", "")})
+	if err != nil {
+		t.fatalf("%v", err)
+	}
+	child := t.p.Child()
+	child.Env = slices.Concat(t.p.Env, []string{"TAR_ARCHIVE=" + t.archive, "TAR_FILETYPE=f", "TAR_FILENAME=" + name, "TAR_REALNAME=" + h.Name,
+		fmt.Sprintf("TAR_MODE=%04o", h.Mode), fmt.Sprint("TAR_SIZE=", h.Size), fmt.Sprint("TAR_MTIME=", h.ModTime.Unix()),
+		fmt.Sprint("TAR_UID=", h.Uid), fmt.Sprint("TAR_GID=", h.Gid), "TAR_UNAME=" + h.Uname, "TAR_GNAME=" + h.Gname})
+	r, w := t.p.Pipe()
+	t.p.Give(child, 0, r)
+	child.Start(command)
+	for {
+		n, err := content.Read(t.buffer)
+		if _, closed := w.WriteNoSignal(t.buffer[:n]); err != nil || closed != nil { // reading on meets a fault of the archive again
+			break
+		}
+	}
+	if _ = w.Close(); t.p.Wait(child) != 0 {
+		t.p.Warnf("%d: Child returned status %d", child.PID(), child.Status)
+	}
+}
+
+// backUp reports whether a name is free to be replaced.
+func (t *tarRun) backUp(u *unpacker, name string) bool {
+	if !t.o.Has("backup", "suffix") {
+		return true
+	}
+	control := t.o.Choice("backup", "--backup", "existing", "none off", "simple never", "existing nil", "numbered t")
+	if old, err := t.p.FS.Lstat(name); err != nil || old.IsDir() || control == "none" || u.confine(path.Dir(name)) != nil {
+		return true
+	}
+	saved, n := name+t.o.Value("suffix", "~"), 1
+	for ; t.p.FS.Access(fmt.Sprintf("%s.~%d~", name, n), 0) == nil; n++ {
+		t.p.Meter.Work(10)
+	}
+	if control == "numbered" || control == "existing" && n > 1 {
+		saved = fmt.Sprintf("%s.~%d~", name, n)
+	}
+	err := t.p.FS.Rename(name, saved)
+	if err != nil {
+		t.p.Warnf("%s: Cannot rename to %s: %v", escape(name), quote.Curly(saved), err)
+	} else if t.verbosity > 0 {
+		_, _ = fmt.Fprintf(t.listing, "Renaming %s to %s\n", quote.Curly(name), quote.Curly(saved))
+	}
+	return err == nil
 }
 
 func (t *tarRun) mayReplace(name string, h *tar.Header) bool {
@@ -201,6 +267,8 @@ func (t *tarRun) mayReplace(name string, h *tar.Header) bool {
 		return true
 	case rule == "k":
 		t.p.Warnf("%s: Cannot open: File exists", escape(name))
+	case rule == "skip-old-files" && t.verbosity > 0:
+		t.p.Notef("%s: skipping existing file", escape(name))
 	case rule == "keep-newer-files":
 		t.p.Notef("Current %s is newer or same age", quote.Curly(name))
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 const zgrepUsage = `zgrep [OPTION]... PATTERN [FILE]...
-Run grep on each file, unpacked if gzip packed it. The options are grep's, except those that search folders.
+Run grep on each file, unpacked if it is packed. The options are grep's, except those that search folders.
 `
 
 func zgrep(p *proc.Proc) error {
@@ -29,11 +29,8 @@ func zgrep(p *proc.Proc) error {
 		if err != nil {
 			return err
 		}
-		r, w := p.Pipe()
-		unpacker, searcher := p.Child(), p.Child()
-		unpacker.Args = []string{"gzip", "-cdfq", "--", name}
-		p.Give(unpacker, 1, w)
-		unpacker.Start(gzipCommand)
+		unpacker, r := startUnpacking(p, name)
+		searcher := p.Child()
 		p.Give(searcher, 0, r)
 		status := searcher.Run(grep)
 		if p.Wait(unpacker) == 1 {
@@ -44,6 +41,25 @@ func zgrep(p *proc.Proc) error {
 		}
 	}
 	return nil
+}
+
+// startUnpacking runs the compressor that the command is named after, and returns a pipe with the content of a file.
+func startUnpacking(p *proc.Proc, name string) (child *proc.Proc, content *proc.File) {
+	command, program := gzipCommand, "gzip"
+	switch p.Name()[:2] {
+	case "bz":
+		command, program = bzip2Command, "bzip2"
+	case "xz":
+		command, program = xzCommand, "xz"
+	case "zs":
+		command, program = zstdCommand, "zstd"
+	}
+	content, w := p.Pipe()
+	child = p.Child()
+	child.Args = []string{program, "-cdfq", "--", name}
+	p.Give(child, 1, w)
+	child.Start(command)
+	return child, content
 }
 
 // splitGrepArguments returns grep's options with the pattern among them, the files, and the last of -h and -H.

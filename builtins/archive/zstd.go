@@ -9,9 +9,9 @@ Compress each FILE to FILE.zst, or with -d the other way. The files are kept.
       --rm                   remove the files
   -r                         work on the files in folders
   -T, --threads=NUM          ignored
-      --ultra, --no-progress  ignored
+      --ultra, --no-progress, --progress, --single-thread, --adapt, --rsyncable, --check, --no-check  ignored
       --long[=NUM]           ignored
-Unsupported: -l --list -D -b --train --format --patch-from --adapt --no-check --output-dir-flat --rsyncable
+Unsupported: -l --list -D -b --train --format --patch-from --output-dir-flat --output-dir-mirror --filelist
 `
 
 func zstdCommand(p *proc.Proc) error {

@@ -7,6 +7,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math/bits"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vsh/vsh/proc"
@@ -33,7 +36,9 @@ const basencOptions = `      --base64          use this encoding
       --base32          use this encoding
       --base32hex       use that, with the digits and A to V
       --base16          use hex digits
-Unsupported: --base2msbf --base2lsbf --z85
+      --base2msbf       use bits, the highest first
+      --base2lsbf       use bits, the lowest first
+Unsupported: --z85
 `
 
 func codecNamed(name string) baseCodec {
@@ -46,10 +51,32 @@ func codecNamed(name string) baseCodec {
 		return baseCodec{base64.URLEncoding.AppendEncode, base64.URLEncoding.AppendDecode, letters + "-_", 3, 4}
 	case "base32":
 		return baseCodec{base32.StdEncoding.AppendEncode, base32.StdEncoding.AppendDecode, capitals + digits[2:8], 5, 8}
+	case "base2msbf":
+		return bitCodec(func(c byte) byte { return c })
+	case "base2lsbf":
+		return bitCodec(bits.Reverse8)
 	case "base32hex":
 		return baseCodec{base32.HexEncoding.AppendEncode, base32.HexEncoding.AppendDecode, digits + capitals[:22], 5, 8}
 	}
 	return baseCodec{func(dst, src []byte) []byte { return fmt.Appendf(dst, "%X", src) }, hex.AppendDecode, digits + capitals[:6], 1, 2}
+}
+
+func bitCodec(order func(byte) byte) baseCodec {
+	return baseCodec{func(dst, src []byte) []byte {
+		for _, c := range src {
+			dst = appendDigits(dst, uint64(order(c)), 1, 8)
+		}
+		return dst
+	}, func(dst, src []byte) ([]byte, error) {
+		for group := range slices.Chunk(src, 8) {
+			n, err := strconv.ParseUint(string(group), 2, 8)
+			if err != nil || len(group) < 8 {
+				return dst, strconv.ErrSyntax
+			}
+			dst = append(dst, order(byte(n)))
+		}
+		return dst, nil
+	}, "01", 1, 8}
 }
 
 func base64Command(p *proc.Proc) error {
@@ -61,7 +88,7 @@ func base32Command(p *proc.Proc) error {
 
 func basenc(p *proc.Proc) error {
 	o := p.Options("basenc" + baseUsage + basencOptions)
-	name := o.Last("base64", "base64url", "base32", "base32hex", "base16")
+	name := o.Last("base64", "base64url", "base32", "base32hex", "base16", "base2msbf", "base2lsbf")
 	if name == "" {
 		p.Usagef("missing encoding type")
 	}

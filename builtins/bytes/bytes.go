@@ -21,6 +21,7 @@ func Commands() map[string]proc.Command {
 		"sha256sum": sha256sum,
 		"sha384sum": sha384sum,
 		"sha512sum": sha512sum,
+		"shasum":    shasum,
 		"strings":   stringsCommand,
 		"sum":       sum,
 		"xxd":       xxd,

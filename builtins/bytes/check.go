@@ -18,7 +18,7 @@ func (d digest) parseLine(line string) (_ digest, sum, name string, ok bool) {
 	line, escaped := strings.CutPrefix(strings.TrimLeft(line, " \t"), `\`)
 	head, rest, _ := strings.Cut(line, "(")
 	tag, length, sized := strings.Cut(strings.TrimSuffix(head, " "), "-")
-	if end := strings.LastIndexByte(rest, ')'); end >= 0 && (tag == d.tag || d.tag == "") {
+	if end := strings.LastIndexByte(rest, ')'); end >= 0 && (tag == d.tag || d.tag == "" || d.bySize && strings.HasPrefix(tag, "SHA")) {
 		name = rest[:end]
 		sum, ok = strings.CutPrefix(strings.TrimLeft(rest[end+1:], " \t"), "=")
 		d, sum = digest{tag: tag}, strings.TrimLeft(sum, " \t")
@@ -28,6 +28,9 @@ func (d digest) parseLine(line string) (_ digest, sum, name string, ok bool) {
 		}
 	} else if end := strings.IndexAny(line, " \t"); end > 0 {
 		sum, name, d.size, ok = line[:end], line[end+1:], end/2, true
+		if d.bySize && end > 40 {
+			d.tag = "SHA" + strconv.Itoa(4*end)
+		}
 		if len(name) > 1 && (name[0] == ' ' || name[0] == '*') {
 			name = name[1:]
 		}
@@ -60,7 +63,7 @@ func (d digest) checkList(p *proc.Proc, o *proc.Options, list *proc.Input) {
 	}
 	var number, wellFormed, malformed, unread, wrong, right int
 	for line := range list.Lines('\n') {
-		line = bytes.TrimSuffix(line, []byte("\r"))
+		line, _, _ = bytes.Cut(bytes.TrimSuffix(line, []byte("\r")), []byte{0})
 		if number++; len(line) == 0 || line[0] == '#' {
 			continue
 		}

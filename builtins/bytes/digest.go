@@ -33,8 +33,9 @@ const digestUsage = " [OPTION]... [FILE]...\nPrint or verify the files' checksum
 
 // A digest is a hash algorithm, known by its tag.
 type digest struct {
-	tag  string
-	size int // in bytes, for BLAKE2b; 0 is its largest
+	tag    string
+	size   int  // in bytes, for BLAKE2b; 0 is its largest
+	bySize bool // the length of a sum that is checked tells which SHA it is of
 }
 
 func (d digest) new() hash.Hash {
@@ -79,6 +80,16 @@ func (d digest) command(p *proc.Proc, name string) error {
 	return d.run(p, o, o.Has("tag"))
 }
 
+func shasum(p *proc.Proc) error {
+	o := p.Options("shasum" + digestUsage + "  -a, --algorithm=BITS  1, as by default, or 224, 256, 384 or 512\n")
+	d := digest{tag: "SHA" + o.Value("a", "1")}
+	if d.new() == nil {
+		p.Usagef("Unrecognized algorithm")
+	}
+	d.bySize = !o.Has("a")
+	return d.run(p, o, o.Has("tag"))
+}
+
 const lengthOption = "  -l, --length=BITS     the length of a BLAKE2b sum: a multiple of 8, up to 512\n"
 
 func b2sum(p *proc.Proc) error {
@@ -97,7 +108,7 @@ func blake(p *proc.Proc, o *proc.Options) digest {
 		p.Notef("invalid length: %s", quote.Curly(o.Value("l", "")))
 		p.Fatalf("%s", fault)
 	}
-	return digest{"BLAKE2b", length / 8 % 64}
+	return digest{tag: "BLAKE2b", size: length / 8 % 64}
 }
 
 // escapeName returns a name as a list of sums holds it, and the backslash that then starts its line.
@@ -109,14 +120,13 @@ func escapeName(name string) (mark, escaped string) {
 }
 
 func (d digest) run(p *proc.Proc, o *proc.Options, tagged bool) error {
-	if o.Has("c") {
+	if tagged && o.Last("t", "b", "tag") == "t" {
+		p.Usagef("--tag does not support --text mode")
+	} else if o.Has("c") {
 		return d.check(p, o)
 	}
 	if option := o.Last("ignore-missing", "status", "w", "quiet", "strict"); option != "" {
 		p.Usagef("the --%s option is meaningful only when verifying checksums", strings.Replace(option, "w", "warn", 1))
-	}
-	if tagged && o.Last("t", "b", "tag") == "t" {
-		p.Usagef("--tag does not support --text mode")
 	}
 	tag, gap := d.tag, "  "
 	if d.size != 0 {

@@ -36,7 +36,9 @@ func (j *joined) Read(b []byte) (int, error) {
 		if n > 0 || len(b) == 0 {
 			return n, nil
 		} else if err != nil && err != io.EOF {
-			j.p.Warnf("%s: %v", quote.Name(j.current.Name), err)
+			if j.p.Notef("%s: %v", quote.Name(j.current.Name), err); j.p.Name() == "od" {
+				j.p.Status = 1
+			}
 		}
 		_ = j.current.Close()
 		j.current = nil

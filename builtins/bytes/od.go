@@ -123,39 +123,42 @@ func od(p *proc.Proc) error {
 			types = append(types, parseOdTypes(p, option.Value)...)
 		}
 	}
-	if types == nil {
+	if types != nil && o.Has("S", "strings") {
+		p.Fatalf("no type may be specified when dumping strings")
+	} else if types == nil {
 		types = parseOdTypes(p, "o2")
 	}
 	for _, t := range types {
 		unit = max(unit, t.size)
 	}
 	number := func(name string, fallback int64) int64 {
-		option, _ := o.Get(name)
-		n, ok := parseCount(option.Value)
-		if !option.HasValue {
-			return fallback
-		} else if !ok {
-			p.Fatalf("invalid -%s argument '%s'", name, option.Value)
+		for _, option := range o.All {
+			if n, ok := parseCount(option.Value); option.Name == name && option.HasValue {
+				if fallback = n; !ok {
+					p.Fatalf("invalid -%s argument '%s'", name, option.Value)
+				}
+			}
 		}
-		return n
+		return fallback
 	}
 	d := octalDump{p: p, types: types, width: 16, radix: (o.Value("A", "o") + " ")[0],
 		bigEndian: o.Choice("endian", "--endian", "little", "big", "little") == "big"}
 	if strings.IndexByte("doxn", d.radix) < 0 {
 		p.Fatalf("invalid output address radix '%c'; it must be one character from [doxn]", d.radix)
 	}
-	if o.Has("w") {
-		if d.width = int(min(number("w", 32), math.MaxInt32)); d.width == 0 || d.width%unit != 0 {
-			p.Notef("warning: invalid width %d; using %d instead", d.width, unit)
-			d.width = unit
-		}
-	}
+
 	source := &joined{p: p, names: o.Args}
 	in, at := source.window(number("j", 0), number("N", math.MaxInt64))
 	if !source.opened {
 		return nil
 	} else if at < number("j", 0) {
 		return errors.New("cannot skip past end of combined input")
+	}
+	if o.Has("w") {
+		if d.width = int(min(number("w", 32), math.MaxInt32)); d.width == 0 || d.width%unit != 0 {
+			p.Notef("warning: invalid width %d; using %d instead", d.width, unit)
+			d.width = unit
+		}
 	}
 	if o.Has("S", "strings") {
 		d.strings(in, at, number("S", number("strings", 3)))

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -28,14 +29,14 @@ func cmpCommand(p *proc.Proc) error {
 		usagef(p, "options -l and -s are incompatible")
 	}
 	need(p, o, 1, 4)
-	first, second, both := strings.Cut(o.Value("i", "0"), ":")
-	if !both {
-		second = first
+	var skips [2]int64
+	for _, text := range o.Values("i") {
+		first, second, _ := strings.Cut(text, ":")
+		skips = [2]int64{max(skips[0], byteCount(p, "ignore-initial", first)), max(skips[1], byteCount(p, "ignore-initial", cmp.Or(second, first)))}
 	}
 	limit, longest := byteCount(p, "bytes", o.Value("n", strconv.FormatInt(math.MaxInt64, 10))), int64(math.MaxInt64)
 	var files [2]*proc.Input
-	var skips [2]int64
-	for i, skip := range []string{first, second} {
+	for i, skip := range skips {
 		name := o.Arg(i, "-")
 		in, err := p.Input(name)
 		if err != nil && o.Has("s") {
@@ -43,7 +44,7 @@ func cmpCommand(p *proc.Proc) error {
 		} else if err != nil {
 			p.Fatalf("%s: %v", name, err)
 		}
-		files[i], skips[i] = in, max(byteCount(p, "ignore-initial", skip), byteCount(p, "ignore-initial", o.Arg(2+i, "0")))
+		files[i], skips[i] = in, max(skip, byteCount(p, "ignore-initial", o.Arg(2+i, "0")))
 		if info, err := in.File.Stat(); err == nil && info.IsRegular() {
 			longest = min(longest, max(0, info.Size()-skips[i]))
 		}

@@ -11,6 +11,7 @@ func Commands() map[string]proc.Command {
 		"diff":  diffCommand,
 		"diff3": diff3,
 		"patch": patch,
+		"sdiff": sdiff,
 	}
 }
 

@@ -94,6 +94,8 @@ func (d *differ) pair(files pair, errs [2]error) {
 	held, same := d.Meter.Held(), false
 	switch {
 	case errs != [2]error{}:
+	case both(fs.ModeDir) && d.style == "D":
+		d.Fatalf("-D option not supported with directories")
 	case both(fs.ModeDir) && a.parent != nil && !d.o.Has("r"):
 		d.Stdout.Println("Common subdirectories: ", a.name, " and ", b.name)
 	case both(fs.ModeDir):

@@ -32,7 +32,7 @@ Apply a patch in the unified, context or normal format. Questions get their defa
       --binary                 keep the CRs of a patch that has CRLF line ends
       --dry-run                change nothing
   -s, --quiet, --silent        print only errors
-      --verbose                report every hunk
+      --verbose                tell what was read, and report every hunk
   -r, --reject-file=FILE       where hunks that fail go; - drops them
       --reject-format=FORMAT   context or unified
   -E, --remove-empty-files     remove a file that ends up empty
@@ -115,13 +115,34 @@ func patch(p *proc.Proc) error {
 		r.cut = true
 	}
 	for f := r.next(); f != nil; f = r.next() {
+		if o.Has("verbose") {
+			t.describe(f, found)
+		}
 		found = true
 		t.file(r, f)
+	}
+	if o.Has("verbose") && found {
+		t.sayf("done\n")
 	}
 	if r.noticeCut(); !found && text != "" {
 		t.fatalf("Only garbage was found in the patch input.")
 	}
 	return nil
+}
+
+func (t *patcher) describe(f *filePatch, later bool) {
+	opening, kind := "Looks", map[byte]string{'u': "unified", 'c': "new-style context", 'n': "normal"}[f.format]
+	if later {
+		opening = "The next patch looks"
+	}
+	t.sayf("Hmm...  %s like a %s diff to me...\n", opening, kind)
+	t.showLeading(f)
+}
+
+func (t *patcher) showLeading(f *filePatch) {
+	if len(f.leading) > 0 {
+		t.Stdout.Print("The text leading up to this was:\n--------------------------\n|", strings.Join(f.leading, "|"), "--------------------------\n")
+	}
 }
 
 func (t *patcher) stat(name string) *vfs.Info {
@@ -180,8 +201,8 @@ func (a *application) noFile(line int) {
 	} else if a.format != 'n' {
 		a.sayf("Perhaps you used the wrong -p or --strip option?\n")
 	}
-	if len(a.leading) > 0 {
-		a.Stdout.Print("The text leading up to this was:\n--------------------------\n|", strings.Join(a.leading, "|"), "--------------------------\n")
+	if !a.o.Has("verbose") {
+		a.showLeading(a.filePatch)
 	}
 	if a.skipped = true; a.o.Has("f", "t") {
 		a.Stdout.Println("No file to patch.  Skipping patch.")
@@ -263,7 +284,9 @@ func (a *application) open(source, target string, info *vfs.Info) {
 	} else if a.verb != "" {
 		a.sayf(" (already %s from %s)", a.verb, a.old().name)
 	}
-	a.sayf("\n")
+	if a.sayf("\n"); a.o.Has("verbose") {
+		a.sayf("Using Plan A...\n")
+	}
 	text, changed := a.originals[source]
 	var err error
 	switch {
@@ -298,7 +321,10 @@ func (a *application) save(source, target string, info *vfs.Info) {
 		mode = info.Mode().Perm()
 	}
 	if !a.written[target] && !a.o.Has("o") && (a.o.Has("b") || a.inexact && a.o.Last("backup-if-mismatch", "no-backup-if-mismatch") != "no-backup-if-mismatch") {
-		a.write(a.backupName(target), []byte(strings.Join(a.input, "")), mode, false)
+		backup := a.backupName(target)
+		if a.write(backup, []byte(strings.Join(a.input, "")), mode, false); info != nil {
+			a.check(backup, a.FS.Chtimes(backup, info.AccessTime(), info.ModTime(), true))
+		}
 	}
 	switch {
 	case remove:

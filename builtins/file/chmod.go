@@ -51,7 +51,9 @@ func chmod(p *proc.Proc) error {
 	}
 	changeEach(p, o, names, proc.FollowRoot, func(n *proc.Node, info *vfs.Info) {
 		if info.IsSymlink() && n.Depth == 0 {
-			warnUnlessSilent(p, o, "cannot operate on dangling symlink %s", q(n.Path))
+			if warnUnlessSilent(p, o, "cannot operate on dangling symlink %s", q(n.Path)); o.Last("c", "v") == "v" {
+				p.Stdout.Println(q(n.Path), " could not be accessed")
+			}
 		} else if !info.IsSymlink() {
 			changeMode(p, o, n.Path, info, change, len(dashed) > 0)
 		} else if o.Last("c", "v") == "v" {
@@ -102,7 +104,7 @@ func changeEach(p *proc.Proc, o *proc.Options, names []string, follow proc.Follo
 	visit = func(n *proc.Node) {
 		info, err := n.Info()
 		if err != nil {
-			if warnUnlessSilent(p, o, "cannot access %s: %v", q(n.Path), err); o.Has("v") && p.Name() == "chmod" {
+			if warnUnlessSilent(p, o, "cannot access %s: %v", q(n.Path), err); o.Last("c", "v") == "v" && p.Name() == "chmod" {
 				p.Stdout.Println(q(n.Path), " could not be accessed")
 			}
 			return

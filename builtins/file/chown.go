@@ -24,7 +24,7 @@ const ownerOptions = `
 `
 
 const (
-	chownUsage = "chown [OPTION]... [OWNER][:GROUP] FILE...\nChange owners. There is one user, who cannot give a file away.\n" + ownerOptions + "Unsupported: --from\n"
+	chownUsage = "chown [OPTION]... [OWNER][:GROUP] FILE...\nChange owners. There is one user, who cannot give a file away.\n" + ownerOptions + "      --from=OWNER:GROUP  change only the files that these have now\n"
 	chgrpUsage = "chgrp [OPTION]... GROUP FILE...\nChange groups. The one user is in one group.\n" + ownerOptions
 )
 
@@ -49,6 +49,9 @@ func changeOwners(p *proc.Proc, o *proc.Options, prefix string) error {
 		throughLinks = throughLinks && follow != proc.FollowNone
 	}
 	changeEach(p, o, names, follow, func(n *proc.Node, info *vfs.Info) {
+		if prefix == "" && !isOwnedBy(p, info, o.Value("from", "")) {
+			return
+		}
 		err := p.FS.Chown(n.Path, uid, gid, throughLinks)
 		if isMissing(err) {
 			warnUnlessSilent(p, o, "cannot dereference %s: %v", q(n.Path), err)
@@ -59,6 +62,11 @@ func changeOwners(p *proc.Proc, o *proc.Options, prefix string) error {
 		}
 	})
 	return nil
+}
+
+func isOwnedBy(p *proc.Proc, info *vfs.Info, spec string) bool {
+	user, group, _ := strings.Cut(spec, ":")
+	return (user == "" || mustID(p, "user", user, spec) == info.UID) && (group == "" || mustID(p, "group", group, spec) == info.UID)
 }
 
 // mustID returns the id of a user or group, or -1 for no name.

@@ -20,7 +20,7 @@ type copier struct {
 	recursive, force, unlinkFirst, oneMount   bool
 	hardLinks, symlinks, attributesOnly       bool
 	keepMode, keepTimes, keepLinks, plainMode bool
-	moving                                    bool
+	moving, allAsData                         bool
 
 	copies               map[[2]uint64]string // of files that have several names
 	top                  *vfs.Info            // the folder that the operand is being copied to
@@ -41,7 +41,7 @@ func (c *copier) copy(n *proc.Node, target string) bool {
 	case c.top != nil && info.Same(c.top):
 		return c.fail("cannot copy a directory, %s, into itself, %s", q(c.topSource), q(c.topTarget))
 	}
-	asData := info.IsRegular() || !c.recursive && !info.IsSymlink()
+	asData := info.IsRegular() || (!c.recursive || c.allAsData) && !info.IsSymlink() && !info.IsDir()
 	old, err := statFile(p, target, false)
 	if err != nil && !errors.Is(err, syscall.ENOENT) {
 		return c.fail("cannot stat %s: %v", q(target), err)
@@ -150,7 +150,7 @@ func (c *copier) copyFile(source string, info *vfs.Info, target string, exists, 
 	first, seen := c.copies[id]
 	switch {
 	case c.symlinks:
-		if source[0] != '/' && !sameEntry(p, path.Base(target), target) {
+		if source[0] != '/' && isFolder(p, parentOf(target)) && !sameEntry(p, path.Base(target), target) {
 			return c.fail("%s: can make relative symbolic links only in current directory", quote.Name(target))
 		}
 		err := p.FS.Symlink(source, target)

@@ -35,13 +35,13 @@ Copy files.
       --reflink[=WHEN]        ignored: copies share memory when they can
       --sparse=WHEN           ignored
   -Z, --context               ignored
-` + targetOptions + `Unsupported: --copy-contents
-`
+      --copy-contents         with -r, read special files as if they were plain
+` + targetOptions
 
 func cp(p *proc.Proc) error {
 	o := p.Options(cpUsage)
 	c := copier{overwriter: newOverwriter(p, o, o.Last("i", "n")), recursive: o.Has("r", "a"), force: o.Has("f"), oneMount: o.Has("x"),
-		unlinkFirst: o.Has("remove-destination"), hardLinks: o.Has("l"), symlinks: o.Has("s"), attributesOnly: o.Has("attributes-only")}
+		unlinkFirst: o.Has("remove-destination"), hardLinks: o.Has("l"), symlinks: o.Has("s"), attributesOnly: o.Has("attributes-only"), allAsData: o.Has("copy-contents")}
 	if c.hardLinks && c.symlinks {
 		p.Usagef("cannot make both hard and symbolic links")
 	}
@@ -65,6 +65,8 @@ func cp(p *proc.Proc) error {
 			err = syscall.ENOENT
 		}
 		switch {
+		case err != nil && o.Has("parents") && statErr(p, parentOf(source)) != nil:
+			p.Warnf("failed to get attributes of %s: %v", q(parentOf(source)), err)
 		case err != nil:
 			p.Warnf("cannot stat %s: %v", q(source), err)
 		case seen[source] && c.backup.suffix == "" && !n.IsDir():
@@ -85,6 +87,11 @@ func newOverwriter(p *proc.Proc, o *proc.Options, last string) overwriter {
 		p.Usagef("options --backup and --no-clobber are mutually exclusive")
 	}
 	return w
+}
+
+func statErr(p *proc.Proc, name string) error {
+	_, err := statFile(p, name, true)
+	return err
 }
 
 func stripSlashes(o *proc.Options, name string) string {

@@ -26,7 +26,7 @@ Print the space that is left. All mounts share the one quota of the overlay.
   -t, --type=TYPE        show only mounts of this type
   -x, --exclude-type=TYPE  leave out mounts of this type
   -a, --all              ignored
-  -l, --local            ignored
+  -l, -v, --local        ignored
       --sync, --no-sync  ignored
       --total            end with the total, which is that quota
 `

@@ -155,6 +155,10 @@ func (s *sizer) measure(n *proc.Node) (total usage) {
 		p.Warnf("cannot access %s: %v", q(n.Path), err)
 		return total
 	}
+	if follow := followOption(s.o); info.IsSymlink() && (follow == proc.FollowAll || follow == proc.FollowRoot && n.Depth == 0) {
+		p.Warnf("cannot access %s", q(n.Path))
+		return total
+	}
 	if id := [2]uint64{info.Dev, info.Ino}; s.seen[id] || n.IsDir() && s.o.Has("x") && n.CrossesMount() {
 		return total
 	} else if s.seen != nil && (s.mayRepeat || info.Links > 1 && !n.IsDir()) {

@@ -73,7 +73,9 @@ List files, and what is in folders.
       --time=WORD             atime or ctime
       --time-style=STYLE      full-iso, long-iso, iso, locale or +FORMAT
       --full-time             the same as -l --time-style=full-iso
-Unsupported: -D --dired -Z --context --hyperlink
+  -Z, --context               show ? for the security context, as there is none
+      --hyperlink[=WHEN]      make each name a link for terminals
+Unsupported: -D --dired
 `
 
 // A listed is a file in a listing.
@@ -92,6 +94,13 @@ type lister struct {
 	follow, recursive, needsInfo bool
 	printed                      bool
 	open                         []*vfs.Info // the folders being listed
+}
+
+func lsAs(options string) proc.Command {
+	return func(p *proc.Proc) error {
+		p.Args = slices.Concat(p.Args[:1], []string{options}, p.Args[1:])
+		return ls(p)
+	}
 }
 
 func ls(p *proc.Proc) error {
@@ -219,7 +228,7 @@ func (l *lister) describe(dir string, entries []vfs.Entry) (files []listed, bloc
 		if l.needsInfo {
 			if info, err := statFile(l.p, f.path, l.follow); err == nil {
 				f.info, f.kind, blocks = info, info.Mode().Type(), blocks+info.Blocks
-			} else if l.format == "l" || l.recursive || l.marks != "none" || l.inodes || l.blocks {
+			} else if l.format == "l" || l.recursive || l.marks != "none" || l.inodes || l.blocks || l.o.Has("group-directories-first") || l.order == "time" || l.order == "size" {
 				l.complain(1, "cannot access %s: %v", q(f.path), err)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vsh/vsh/internal/datetime"
 	"github.com/vsh/vsh/internal/filemode"
+	"github.com/vsh/vsh/internal/glob"
 	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/internal/width"
 	"github.com/vsh/vsh/proc"
@@ -24,6 +25,7 @@ type lsStyle struct {
 	quoting                       quote.Style
 	hideControl, inodes, blocks   bool
 	owner, group, author, numeric bool
+	contexts, hyperlinks          bool
 	width, tab                    int
 	sizeUnit, spaceUnit           blockSize
 	oldTime, recentTime           string
@@ -42,7 +44,7 @@ func when(o *proc.Options, name string) string {
 func (l *lister) parseStyle() {
 	p, o := l.p, l.o
 	l.lsStyle = lsStyle{format: "1", marks: "none", end: "\n", inodes: o.Has("i"), blocks: o.Has("s"), sizeUnit: blockSize{bytes: 1},
-		owner: !o.Has("g"), group: !o.Has("o", "G"), author: o.Has("author"), numeric: o.Has("n")}
+		owner: !o.Has("g"), group: !o.Has("o", "G"), author: o.Has("author"), numeric: o.Has("n"), contexts: o.Has("Z"), hyperlinks: o.Has("hyperlink") && p.Colors(when(o, "hyperlink"))}
 	l.quoting, _ = quote.ParseStyle(p.Getenv("QUOTING_STYLE"))
 	if p.Descriptor(1).Terminal() != nil {
 		l.format, l.quoting = "C", quote.ShellEscape
@@ -172,7 +174,7 @@ func (l *lister) mark(kind fs.FileMode, info *vfs.Info) string {
 func (l *lister) print(files, all []listed) {
 	var widths []int
 	rows := make(map[string][]string)
-	if l.format == "l" || l.inodes || l.blocks {
+	if l.format == "l" || l.inodes || l.blocks || l.contexts {
 		for _, f := range all {
 			row := l.details(f)
 			if rows[f.path] = row; widths == nil {
@@ -185,16 +187,23 @@ func (l *lister) print(files, all []listed) {
 			}
 		}
 	}
+	// Where some names are in quotes, the others are lined up with what is inside them.
+	aligns := (l.quoting == quote.Shell || l.quoting == quote.ShellEscape) && (l.format == "l" || l.width > 0 && (l.format == "C" || l.format == "x")) &&
+		slices.ContainsFunc(all, func(f listed) bool { return l.quote(f.name, "") != f.name })
 	var cells []cell
 	for _, f := range files {
 		name, before, after := l.quote(f.name, ""), joinFields(rows[f.path], widths), l.mark(f.kind, f.info)
 		if l.format == "l" && f.kind == fs.ModeSymlink {
 			after = l.linkTarget(f)
 		}
+		if aligns && name == f.name {
+			before += " "
+		}
+		shown := l.colors.paint(l.hyperlink(name, f.path), f)
 		if l.format == "1" || l.format == "l" {
-			l.p.Stdout.Print(before, l.colors.paint(name, f), after, l.end)
+			l.p.Stdout.Print(before, shown, after, l.end)
 		} else {
-			cells = append(cells, cell{before + l.colors.paint(name, f) + after, len(before) + width.String(name) + len(after)})
+			cells = append(cells, cell{before + shown + after, len(before) + width.String(name) + len(after)})
 		}
 	}
 	if l.format == "m" || l.width == 0 {
@@ -202,6 +211,22 @@ func (l *lister) print(files, all []listed) {
 	} else if len(cells) > 0 {
 		l.printColumns(cells)
 	}
+}
+
+func (l *lister) hyperlink(text, name string) string {
+	if !l.hyperlinks {
+		return text
+	}
+	absolute, _ := canonical(l.p, name, "m", true)
+	var address []byte
+	for _, c := range []byte(absolute) {
+		if c < utf8.RuneSelf && glob.IsWord(rune(c)) || strings.IndexByte("/.-~", c) >= 0 {
+			address = append(address, c)
+		} else {
+			address = fmt.Appendf(address, "%%%02x", c)
+		}
+	}
+	return "\x1b]8;;file://vsh" + string(address) + "\a" + text + "\x1b]8;;\a"
 }
 
 func (l *lister) linkTarget(f listed) string {
@@ -258,6 +283,7 @@ func (l *lister) details(f listed) []string {
 	add(l.inodes, toRight, strconv.FormatUint(info.Ino, 10))
 	add(l.blocks, toRight, l.spaceUnit.format(info.Blocks*512))
 	if l.format != "l" {
+		add(l.contexts, toRight, "?")
 		return fields
 	}
 	mode, size, when := filemode.String(info.Mode()), l.sizeUnit.format(info.Size()), l.formatTime(timeOf(info, l.timeWord))
@@ -275,6 +301,7 @@ func (l *lister) details(f listed) []string {
 	add(l.owner, align, owner)
 	add(l.group, align, owner)
 	add(l.author, align, owner)
+	add(l.contexts, toLeft, "?")
 	add(true, toRight, size)
 	add(true, unpadded, when)
 	return fields

@@ -2,8 +2,11 @@ package file
 
 import (
 	"io/fs"
+	"strings"
+	"syscall"
 
 	"github.com/vsh/vsh/internal/filemode"
+	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/proc"
 )
 
@@ -16,7 +19,29 @@ Make named pipes.
 
 func mkfifo(p *proc.Proc) error {
 	o := p.Options(mkfifoUsage)
-	names, mode := o.Need(1, proc.Any), uint32(0o666)
+	return makePipes(p, o, o.Need(1, proc.Any))
+}
+
+const mknodUsage = `mknod [OPTION]... NAME TYPE [MAJOR MINOR]
+Make a named pipe, whose TYPE is p. Only root could make a device.
+
+  -m, --mode=MODE  set the permissions, as chmod does
+`
+
+func mknod(p *proc.Proc) error {
+	o := p.Options(mknodUsage)
+	if kind := o.Need(2, 4)[1]; strings.HasPrefix(kind, "p") {
+		o.Need(2, 2)
+	} else if o.Need(4, 4); strings.IndexAny(kind, "bcu") != 0 {
+		p.Usagef("invalid device type %s", quote.Curly(kind))
+	} else {
+		p.Fatalf("%s: %v", quote.Name(o.Args[0]), syscall.EPERM)
+	}
+	return makePipes(p, o, o.Args[:1])
+}
+
+func makePipes(p *proc.Proc, o *proc.Options, names []string) error {
+	mode := uint32(0o666)
 	if o.Has("m") {
 		change, ok := filemode.Parse(o.Value("m", ""))
 		if !ok {

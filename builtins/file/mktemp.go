@@ -35,6 +35,7 @@ func mktemp(p *proc.Proc) error {
 	end := strings.LastIndexByte(template, 'X') + 1
 	prefix, suffix := strings.TrimRight(template[:end], "X"), template[end:]+o.Value("suffix", "")
 	count := end - len(prefix)
+	template += o.Value("suffix", "")
 	switch dir, _ := o.Get("p", "tmpdir"); {
 	case end > 0 && strings.Contains(suffix, "/"):
 		p.Fatalf("invalid suffix %s, contains directory separator", quote.Curly(suffix))

@@ -92,6 +92,11 @@ func (r *remover) remove(n *proc.Node) bool {
 		if !r.recursive && !r.dirs {
 			return r.check(n.Path, syscall.EISDIR)
 		}
+		if !r.recursive {
+			if entries, _ := p.FS.ReadDir(n.Path); len(entries) > 0 {
+				return r.check(n.Path, syscall.ENOTEMPTY)
+			}
+		}
 		if remove, kind = p.FS.Rmdir, "directory "; r.recursive && !r.empty(n) {
 			return false
 		}

@@ -33,6 +33,10 @@ func splitTarget(p *proc.Proc, o *proc.Options, follow bool) (sources []string, 
 	switch n := len(o.Args); {
 	case n == 0:
 		p.Usagef("missing file operand")
+	case len(o.Values("t")) > 1:
+		p.Fatalf("multiple target directories specified")
+	case o.Has("t") && o.Has("T") && p.Name() == "ln":
+		p.Fatalf("cannot combine --target-directory and --no-target-directory")
 	case o.Has("t") && o.Has("T"):
 		p.Fatalf("cannot combine --target-directory (-t) and --no-target-directory (-T)")
 	case o.Has("t"):

@@ -3,6 +3,7 @@ package file
 import (
 	"errors"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 
@@ -50,7 +51,7 @@ func touch(p *proc.Proc) error {
 			f, err := p.FS.Open(name, os.O_WRONLY|os.O_CREATE, 0o666)
 			if err == nil {
 				_ = f.Close() // nothing was written
-			} else if !errors.Is(err, syscall.EISDIR) {
+			} else if !errors.Is(err, syscall.EISDIR) && !strings.HasSuffix(name, "/") {
 				p.Warnf("cannot touch %s: %v", q(name), err)
 				continue
 			}
@@ -68,10 +69,13 @@ func touch(p *proc.Proc) error {
 func touchTimes(p *proc.Proc, o *proc.Options) (atime, mtime time.Time) {
 	zone, ok := datetime.Zone(p.Getenv("TZ")), true
 	mtime = p.Now().In(zone)
+	for _, stamp := range o.Values("t") {
+		if mtime, ok = datetime.ParseStamp(stamp, p.Now().In(zone)); !ok {
+			p.Fatalf("invalid date format %s", quote.Curly(stamp))
+		}
+	}
 	if o.Has("t") && o.Has("d", "r") {
 		p.Usagef("cannot specify times from more than one source")
-	} else if o.Has("t") {
-		mtime, ok = datetime.ParseStamp(o.Value("t", ""), mtime)
 	}
 	if atime = mtime; o.Has("r") {
 		info, err := statFile(p, o.Value("r", ""), !o.Has("h"))
@@ -85,7 +89,7 @@ func touchTimes(p *proc.Proc, o *proc.Options) (atime, mtime time.Time) {
 		mtime, ok = datetime.Parse(o.Value("d", ""), mtime)
 	}
 	if !ok {
-		p.Fatalf("invalid date format %s", quote.Curly(o.Value("d", o.Value("t", ""))))
+		p.Fatalf("invalid date format %s", quote.Curly(o.Value("d", "")))
 	}
 	return atime, mtime
 }

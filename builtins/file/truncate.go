@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -81,4 +82,29 @@ func resize(size int64, op byte, amount int64) int64 {
 		return (size + amount - 1) / amount * amount
 	}
 	return amount
+}
+
+const fallocateUsage = `fallocate OPTION... FILE
+Make a file at least so long. What is added reads as zeros, and takes no space until it is written.
+
+  -l, --length=SIZE  the length, which may have a suffix such as K or MB
+  -o, --offset=SIZE  counted from here
+Unsupported: -c --collapse-range -d --dig-holes -i --insert-range -n --keep-size -p --punch-hole -z --zero-range -x --posix
+`
+
+func fallocate(p *proc.Proc) error {
+	o := p.Options(fallocateUsage)
+	name := o.Need(1, 1)[0]
+	length, isLength := units.Size(o.Value("l", ""))
+	offset, isOffset := units.Size(o.Value("o", "0"))
+	switch {
+	case !o.Has("l"):
+		p.Fatalf("no length argument specified")
+	case !isLength || length == 0:
+		p.Fatalf("invalid length value specified")
+	case !isOffset:
+		p.Fatalf("invalid offset value specified")
+	}
+	p.Args = []string{p.Args[0], "-s", ">" + strconv.FormatInt(min(length, math.MaxInt64/4)+min(offset, math.MaxInt64/4), 10), "--", name}
+	return truncate(p)
 }

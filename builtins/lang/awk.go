@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/vsh/vsh/internal/awk"
@@ -18,24 +19,42 @@ Run a program in GNU's dialect of awk on each record of the files, or of standar
   -i, --include=LIBRARY      add a library; with "inplace", output replaces each file
   -b, --characters-as-bytes  count bytes, whatever the locale
   -S, --sandbox              refuse redirections and commands
+  -c, --traditional          take the names of gawk's own functions as free to use
+  -P, --posix                the same
+  -l, --load=NAME            only ordchr, which has ord and chr
+  -W OPTION                  the same as --OPTION
   -V, --version              print the version of the dialect
   -r, --re-interval          ignored
   -O, --optimize             ignored
   -s, --no-optimize          ignored
   -N, --use-lc-numeric       ignored
-
-Unsupported: -c --traditional -P --posix -M --bignum -n --non-decimal-data -l --load -L --lint -t --lint-old -d --dump-variables -D --debug -g --gen-pot -I --trace -o --pretty-print -p --profile -C --copyright -W
+  -L[LEVEL], --lint[=LEVEL]  ignored
+  -t, --lint-old, --interactive  ignored
+Unsupported: -M --bignum -n --non-decimal-data -d --dump-variables -D --debug -g --gen-pot -I --trace -o --pretty-print -p --profile -C --copyright
 `
+
+// spellLong rewrites a leading -W NAME as --NAME.
+func spellLong(args []string) []string {
+	for i := 1; i < len(args) && strings.HasPrefix(args[i], "-W"); i++ {
+		name, next := args[i][2:], i+1
+		if name == "" && next < len(args) {
+			name, next = args[next], next+1
+		}
+		args = slices.Concat(args[:i], []string{"--" + name}, args[next:])
+	}
+	return args
+}
 
 func awkCommand(p *proc.Proc) error {
 	const inline = "cmd. line"
-	p.FailStatus = 2
+	p.Args = spellLong(p.Args)
 	o := p.LeadingOptions(awkUsage)
+	p.FailStatus = 2
 	if o.Has("V") {
 		p.Stdout.Println("GNU Awk 5.2.1, as implemented by vsh ", proc.Version)
 		return nil
 	}
-	config := awk.Config{Args: o.Args, Bytes: o.Has("b"), Sandbox: o.Has("S")}
+	config := awk.Config{Args: o.Args, Bytes: o.Has("b"), Sandbox: o.Has("S"), Traditional: o.Has("c", "P"), Loads: o.Values("l")}
 	for _, option := range o.All {
 		switch option.Name {
 		case "F":

@@ -8,6 +8,7 @@ func Commands() map[string]proc.Command {
 	return map[string]proc.Command{
 		"awk":  awkCommand,
 		"gawk": awkCommand,
+		"mawk": awkCommand,
 		"nawk": awkCommand,
 		"jq":   jqCommand,
 		"bc":   bcCommand,

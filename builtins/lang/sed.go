@@ -21,7 +21,7 @@ Edit each line of the files, or of standard input, by a script. All of GNU sed's
   -u, --unbuffered                 read no more of standard input than is needed
   -z, --null-data, --zero-terminated  lines end in NUL
       --sandbox                    refuse the commands e, r and w
-      --posix                      N on the last line prints nothing
+      --posix                      refuse GNU's extensions
   -b, --binary                     ignored
 Unsupported: --debug
 `
@@ -57,6 +57,6 @@ func sedCommand(p *proc.Proc) error {
 	}
 	return sed.Run(p, script, files, sed.Options{Quiet: o.Has("n"), Extended: o.Has("E"), Separate: o.Has("s", "i"),
 		Sandbox: o.Has("sandbox"), Unbuffered: o.Has("u"), POSIX: o.Has("posix") || p.Getenv("POSIXLY_CORRECT") != "",
-		InPlace: o.Has("i"), FollowSymlinks: o.Has("follow-symlinks"), Backup: o.Value("i", ""),
+		Strict: o.Has("posix"), InPlace: o.Has("i"), FollowSymlinks: o.Has("follow-symlinks"), Backup: o.Value("i", ""),
 		EOL: o.Delimiter("z"), LineLength: o.Int("l", 70, 0, "line length")})
 }

@@ -3,10 +3,13 @@ package search
 import (
 	"io/fs"
 	"slices"
+	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/vsh/vsh/internal/filetype"
 	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
 )
 
 const fileUsage = `file [OPTION]... FILE...
@@ -23,8 +26,9 @@ Tell what kind of data each file holds. Text and the common binary formats are k
   -N, --no-pad           do not line up the descriptions
   -0, --print0           print NUL after each name
   -E                     fail if a file cannot be read
-  -n, -p, -r, -s         ignored
-Unsupported: -z --uncompress -Z -k --keep-going -m --magic-file -e --exclude --extension -C -c -l -P
+  -n, -p, -r, -s, -S, --no-buffer, --preserve-date, --raw, --special-files, --no-sandbox  ignored
+      --version, -v      print the version
+Unsupported: -z --uncompress -Z --uncompress-noreport -k --keep-going -m --magic-file -e --exclude --extension -C -c -l -P
 `
 
 func fileCommand(p *proc.Proc) error {
@@ -50,12 +54,15 @@ func fileCommand(p *proc.Proc) error {
 		}
 		t, err := identify(p, name, o.Last("L", "h") == "L")
 		switch mime, encoding := o.Has("i", "mime-type"), o.Has("i", "mime-encoding"); {
+		case o.Has("E") && strings.HasPrefix(t.Description, "broken "):
+			p.Stdout.Println("ERROR: ", t.Description, " (No such file or directory)")
+			p.Status = 1
 		case err != nil && o.Has("E"):
 			p.Stdout.Println("ERROR: cannot stat `", name, "' (", proc.Reason(err), ")")
 			p.Status = 1
 		case err != nil:
 			p.Stdout.Println("cannot open `", name, "' (", proc.Reason(err), ")")
-		case mime && encoding:
+		case mime && encoding && !strings.HasPrefix(t.Description, "broken "):
 			p.Stdout.Println(t.MIME, "; charset=", t.Encoding)
 		case mime:
 			p.Stdout.Println(t.MIME)
@@ -77,7 +84,7 @@ func identify(p *proc.Proc, name string, follow bool) (filetype.Type, error) {
 		if err != nil {
 			return filetype.Type{}, err
 		}
-		return identifySpecial(p, name, info.Mode().Type()), nil
+		return identifySpecial(p, name, info), nil
 	}
 	in, err := p.Input(name)
 	if err != nil {
@@ -88,16 +95,22 @@ func identify(p *proc.Proc, name string, follow bool) (filetype.Type, error) {
 	if info, err := in.File.Stat(); err == nil && info.IsRegular() && info.Size() > filetype.HeadSize {
 		_, _ = in.File.Disk().ReadAt(tail, info.Size()-4) // only a detail depends on it
 	}
+	if in.File.Disk() == nil {
+		tail = nil // the end of a stream is not looked at
+	}
 	p.Meter.Scan(8 * len(head))
 	t := filetype.Of(head, tail)
 	return t, in.Close()
 }
 
-func identifySpecial(p *proc.Proc, name string, kind fs.FileMode) filetype.Type {
+func identifySpecial(p *proc.Proc, name string, info *vfs.Info) filetype.Type {
 	description, mime := "character special", "chardevice"
-	switch kind {
+	if minor := slices.Index([]string{3: "null", 5: "zero", 7: "full", 8: "random", 9: "urandom"}, info.Name()); minor > 0 {
+		description += " (1/" + strconv.Itoa(minor) + ")"
+	}
+	switch info.Mode().Type() {
 	case fs.ModeDir:
-		description, mime = "directory", "directory"
+		description, mime = map[bool]string{true: "sticky, "}[info.Mode()&fs.ModeSticky != 0]+"directory", "directory"
 	case fs.ModeNamedPipe:
 		description, mime = "fifo (named pipe)", "fifo"
 	case fs.ModeSocket:

@@ -212,6 +212,9 @@ func (g *grepper) compile() *regex.Regexp {
 			}
 		}
 	}
+	if options.Syntax == regex.Perl && slices.ContainsFunc(patterns, func(other string) bool { return other != patterns[0] }) {
+		p.Fatalf("the -P option only supports a single pattern")
+	}
 	g.hopeless = g.query.MaxCount == 0 || !o.Has("v") && len(patterns) == 0 || o.Has("v") && !o.Has("w", "x") && slices.Equal(patterns, []string{""})
 	re, err := regex.CompileAny(p.Meter, patterns, options)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/linesearch"
 	"github.com/vsh/vsh/internal/printf"
 	"github.com/vsh/vsh/proc"
@@ -21,7 +22,8 @@ Search folders in order of name, as ripgrep does: without hidden files, binary f
   -e, --regexp=PATTERN          add a pattern
   -f, --file=FILE               add the patterns in FILE
   -F, --fixed-strings           patterns are plain text
-  -P, --pcre2, --auto-hybrid-regex  allow look-around and back-references
+  -P, --pcre2                   allow look-around and back-references
+      --auto-hybrid-regex       the same
       --engine=NAME             default, pcre2 or auto
   -i, --ignore-case             letter case does not matter
   -s, --case-sensitive          it does
@@ -32,7 +34,11 @@ Search folders in order of name, as ripgrep does: without hidden files, binary f
   -U, --multiline               let a match span lines
       --multiline-dotall        and let . match a newline
       --crlf                    let $ match before CRLF
-      --no-unicode              match bytes
+      --no-unicode, --no-pcre2-unicode  match bytes
+  -E, --encoding=NAME           read files as utf-8, utf-16le, utf-16be or latin1; none keeps a byte-order mark
+  -z, --search-zip              unpack compressed files
+      --pre=COMMAND             search what COMMAND prints for each file
+      --pre-glob=GLOB           only for those that match GLOB
       --null-data               lines end in NUL
   -m, --max-count=NUM           leave a file after NUM selected lines
   -a, --text                    treat binary files as text
@@ -46,13 +52,14 @@ Search folders in order of name, as ripgrep does: without hidden files, binary f
       --type-clear=TYPE         forget a type
       --type-list               print the types
   -., --hidden                  search hidden files too
-      --no-hidden               do not
+      --one-file-system         stay out of other mounts
   -L, --follow                  follow symlinks
   -d, --max-depth=NUM, --maxdepth=NUM  go down at most NUM levels
       --max-filesize=SIZE       skip larger files
       --ignore-file=FILE        also skip what FILE lists
-      --no-ignore               read no ignore files
-      --ignore                  read them
+      --ignore-file-case-insensitive  let ignore files match any letter case
+      --no-ignore               read no ignore files but those
+      --no-ignore-files         do not read those
       --no-ignore-vcs           do not read git's
       --no-ignore-dot           do not read .ignore and .rgignore
       --no-ignore-exclude       do not read .git/info/exclude
@@ -74,6 +81,7 @@ Search folders in order of name, as ripgrep does: without hidden files, binary f
   -n, --line-number             put its number before each line
   -N, --no-line-number          do not
       --column                  put the column of the first match there too
+      --no-column               do not
   -b, --byte-offset             put the line's offset there too
   -H, --with-filename           put the file's name before each line
   -I, --no-filename             never do so
@@ -84,6 +92,8 @@ Search folders in order of name, as ripgrep does: without hidden files, binary f
       --json                    print JSON Lines
       --stats                   end with totals
       --color=WHEN              always, ansi, never or auto
+  --colors=PART:KIND:VALUE  paint path, line, column or match with fg:COLOR, bg:COLOR, style:NAME or none
+      --path-separator=CHAR     print CHAR for each / in a name
   -p, --pretty                  the same as --color=always --heading -n
   -A, --after-context=NUM       print NUM lines after each selected one
   -B, --before-context=NUM      print NUM lines before it
@@ -98,10 +108,17 @@ Search folders in order of name, as ripgrep does: without hidden files, binary f
       --trim                    drop the blanks that start a line
       --no-messages             say nothing of files that cannot be read
   -j, --threads=NUM             ignored
-      --sort-files, --no-config, --mmap, --no-mmap, --line-buffered, --block-buffered, --no-ignore-messages, --no-follow  ignored
+      --no-config               do not take options from the file that RIPGREP_CONFIG_PATH names
+      --sort-files, --no-sort-files, --mmap, --no-mmap, --no-ignore-messages, --ignore-messages  ignored
+      --line-buffered, --no-line-buffered, --block-buffered, --no-block-buffered  ignored
+      --regex-size-limit=SIZE, --dfa-size-limit=SIZE  ignored
   -h, --help                    print this
   -V, --version                 print the version
-Unsupported: -z --search-zip -E --encoding --pre --pre-glob --colors --debug --trace --path-separator --one-file-system
+To undo: --no-fixed-strings --no-pcre2 --no-auto-hybrid-regex --no-multiline --no-multiline-dotall --no-crlf --unicode --pcre2-unicode
+To undo: --no-encoding --no-search-zip --no-pre --no-text --no-binary --no-hidden --no-follow --no-one-file-system --no-glob-case-insensitive
+To undo: --ignore --ignore-vcs --ignore-dot --ignore-exclude --ignore-global --ignore-parent --ignore-files --require-git
+To undo: --no-ignore-file-case-insensitive --no-json --no-stats --no-max-columns-preview --no-trim --messages
+Unsupported: --debug --trace --pcre2-version
 `
 
 type ripper struct {
@@ -111,10 +128,12 @@ type ripper struct {
 	queue *linesearch.Queue
 	filter
 	totals
+	sources
 	order     proc.Option // --sort or --sortr, unless the walk gives that order
 	sorted    []sortedFile
 	showNames bool
-	found     bool // there was a file to search
+	separator string // in place of / in names
+	found     bool   // there was a file to search
 	matched   bool
 }
 
@@ -126,8 +145,11 @@ func rgFatal(p *proc.Proc, format string, args ...any) {
 
 func rg(p *proc.Proc) error {
 	p.FailStatus = 2
+	p.Args = withConfig(p)
 	o := p.Options(rgUsage)
 	switch {
+	case o.Has("json") && o.Has("c", "count-matches", "files", "l", "files-without-match"):
+		rgFatal(p, "error: The argument '--json' cannot be used with one that lists or counts files")
 	case o.Has("h"):
 		p.Stdout.Print("Usage: ", rgUsage)
 		return nil
@@ -138,8 +160,12 @@ func rg(p *proc.Proc) error {
 		listTypes(p, fileTypes(p, o))
 		return nil
 	}
-	r := &ripper{p: p, o: o, filter: newFilter(p, o), totals: totals{start: p.Now()}}
+	r := &ripper{p: p, o: o, separator: o.Value("path-separator", ""), filter: newFilter(p, o), totals: totals{start: p.Now()}}
+	if len(r.separator) > 1 {
+		rgFatal(p, "A path separator must be exactly one byte, but the given separator is %d bytes: %s", len(r.separator), r.separator)
+	}
 	r.readOrder()
+	r.readSources()
 	if r.readQuery(); r.query.MaxCount == 0 {
 		return proc.Exit(1)
 	}
@@ -168,6 +194,40 @@ func rg(p *proc.Proc) error {
 	return nil
 }
 
+// withConfig puts the lines of the configuration file before the arguments.
+func withConfig(p *proc.Proc) []string {
+	name := p.Getenv("RIPGREP_CONFIG_PATH")
+	if name == "" || slices.Contains(p.Args, "--no-config") {
+		return p.Args
+	}
+	text, err := p.ReadFile(name)
+	if err != nil {
+		_, _ = fmt.Fprintf(p.Stderr, "%s: %s\n", name, rustReason(err))
+	}
+	args := p.Args[:1:1]
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			args = append(budget.Grow(p.Meter, args, 1, 16), line)
+		}
+	}
+	return append(args, p.Args[1:]...)
+}
+
+// contextLengths follows ripgrep 13, in which -C and the pair -A and -B override each other.
+func contextLengths(o *proc.Options) (before, after int) {
+	for i, option := range slices.Backward(o.All) {
+		if option.Name == "C" {
+			o.All = slices.Concat(slices.DeleteFunc(slices.Clone(o.All[:i]), func(o proc.Option) bool { return o.Name == "A" || o.Name == "B" }), o.All[i:])
+			break
+		}
+	}
+	number := func(name string) int { return o.Int(name, 0, 0, "number for -"+name) }
+	if o.Last("A", "B", "C") == "C" {
+		return number("C"), number("C")
+	}
+	return number("B"), number("A")
+}
+
 func (r *ripper) hasInput() bool {
 	info, err := r.p.Stdin.Stat()
 	return err == nil && (info.IsRegular() || info.Mode()&fs.ModeNamedPipe != 0) && !r.o.Has("files") && !slices.Contains(r.o.Values("f"), "-")
@@ -180,14 +240,18 @@ func (r *ripper) readQuery() {
 		decoded, _ := printf.Unescape(nil, o.Value(name, fallback), printf.ANSIC)
 		return string(decoded)
 	}
-	*q = linesearch.Query{EOL: o.Delimiter("null-data"), Invert: o.Has("v"), MaxCount: number("m", math.MaxInt), Decode: true, Finish: r.finish,
-		Before: number("B", number("C", 0)), After: number("A", number("C", 0)), Passthru: o.Last("passthru", "A", "B", "C") == "passthru", CountAll: o.Has("stats"),
-		Format: linesearch.Format{Numbers: o.Last("n", "N") != "N" && o.Has("n", "p", "column", "vimgrep", "json"), Columns: o.Has("column", "vimgrep"),
+	columns := o.Has("column", "vimgrep") && o.Last("column", "no-column") != "no-column"
+	*q = linesearch.Query{EOL: o.Delimiter("null-data"), Invert: o.Has("v"), MaxCount: number("m", math.MaxInt), Decode: o.Value("E", "") != "none", Finish: r.finish,
+		MarksLate: true, Passthru: o.Last("passthru", "A", "B", "C") == "passthru", CountAll: o.Has("stats"),
+		Format: linesearch.Format{Numbers: o.Last("n", "N") != "N" && (columns || o.Has("n", "p", "vimgrep", "json")), Columns: columns,
 			Offsets: o.Has("b"), OnlyMatching: o.Has("o"), EachMatch: o.Has("vimgrep"), EmptyMatches: true, NullAfterName: o.Has("0"),
-			Heading: o.Last("heading", "no-heading") != "no-heading" && o.Has("heading", "p") && !o.Has("vimgrep"), Trim: o.Has("trim"), JSON: o.Has("json"),
+			Heading: o.Last("heading", "no-heading") != "no-heading" && o.Has("heading", "p") && !o.Has("vimgrep"), Trim: o.Has("trim"), CRLF: o.Has("crlf"), JSON: o.Has("json"),
 			MaxColumns: number("M", 0), Preview: o.Has("max-columns-preview"),
 			Separators: [2]string{text("field-context-separator", "-"), text("field-match-separator", ":")}}}
-	if (q.Before > 0 || q.After > 0) && !o.Has("no-context-separator") {
+	if q.Before, q.After = contextLengths(o); q.Passthru {
+		q.Before, q.After = 0, 0
+	}
+	if (q.Before > 0 || q.After > 0) && o.Last("context-separator", "no-context-separator") != "no-context-separator" {
 		q.GroupSeparator = text("context-separator", "--") + "\n"
 	}
 	switch count, list := o.Last("c", "count-matches"), o.Last("l", "files-without-match"); {
@@ -203,8 +267,7 @@ func (r *ripper) readQuery() {
 		q.Report = linesearch.NameIfUnmatched
 	}
 	if when := o.Choice("color", "--color", "", "always", "ansi", "never", "auto"); when == "always" || when == "ansi" || when == "" && o.Has("p") && cmp.Or(r.p.Getenv("TERM"), "dumb") != "dumb" {
-		const reset = "\x1b[0m"
-		q.Colors = linesearch.Colors{Name: reset + "\x1b[35m", Number: reset + "\x1b[32m", Offset: reset, Match: reset + "\x1b[1m\x1b[31m", End: reset}
+		q.Colors = rgColors(r.p, o.Values("colors"))
 	}
 	if !o.Has("files") {
 		r.compile()
@@ -229,8 +292,11 @@ func rustReason(err error) string {
 
 func (r *ripper) add(file linesearch.File) {
 	q := &r.query
-	if r.found = true; q.Pattern != nil {
-		r.queue.Add(file)
+	if r.found = true; r.separator != "" {
+		file.Label = strings.ReplaceAll(file.Label, "/", r.separator)
+	}
+	if q.Pattern != nil {
+		r.queue.Add(r.convert(file))
 	} else if file.Err != nil {
 		r.finish(&linesearch.Result{File: file})
 	} else if r.matched = true; q.Report != linesearch.Nothing {
@@ -288,6 +354,9 @@ func (r *ripper) operand(path, prefix string) {
 		return
 	}
 	root, err := r.p.Root(path, r.follow)
+	if err != nil && (r.o.Has("sort", "sortr") || r.o.Value("j", "") == "1") { // ripgrep's serial walk words it so
+		err = fmt.Errorf("IO error for operation on %s: %s", path, rustReason(err))
+	}
 	if file.Err, file.Regular = err, root.Type.IsRegular(); err != nil || !root.IsDir() {
 		r.add(file)
 		return

@@ -19,9 +19,12 @@ func (r *ripper) compile() {
 	}
 	options := regex.Options{Syntax: regex.Rust, Multiline: true, DotAll: o.Has("U") && o.Has("multiline-dotall"), Word: o.Last("w", "x") == "w",
 		Whole: o.Last("w", "x") == "x", Bytes: o.Has("no-unicode"), Unicode: !o.Has("no-unicode"), Lines: !o.Has("U", "null-data"), CRLF: o.Has("crlf")}
+	if len(patterns) == 1 && strings.HasPrefix(patterns[0], "(?-u)") {
+		options.Bytes = true
+	}
 	if o.Has("F") {
 		options.Syntax = regex.Fixed
-	} else if o.Has("P") || o.Choice("engine", "--engine", "default", "default", "pcre2", "auto") != "default" {
+	} else if o.Has("P", "auto-hybrid-regex") || o.Choice("engine", "--engine", "default", "default", "pcre2", "auto") != "default" {
 		options.Syntax = regex.Perl
 	}
 	mode := o.Last("i", "s", "S")
@@ -32,7 +35,7 @@ func (r *ripper) compile() {
 		rgFatal(p, "%v\n\nConsider enabling multiline mode with the --multiline flag (or -U for short).\n"+
 			"When multiline mode is enabled, new line characters can be matched.", err)
 	case err == regex.ErrLookAround || err == regex.ErrBackReference:
-		rgFatal(p, "regex parse error:\n    %s\nerror: %v\n\nUse -P, which allows it.", strings.Join(patterns, "|"), err)
+		rgFatal(p, "regex parse error:\n    %s\nerror: %v\n\nConsider enabling PCRE2 with the --pcre2 flag, which can handle backreferences\nand look-around.", strings.Join(patterns, "|"), err)
 	case err != nil:
 		rgFatal(p, "regex parse error:\n    %s\nerror: %v", strings.Join(patterns, "|"), err)
 	}

@@ -1,6 +1,8 @@
 package search
 
 import (
+	"cmp"
+	"fmt"
 	"io/fs"
 	"maps"
 	"math"
@@ -26,6 +28,8 @@ type filter struct {
 
 	reads                [len(ignoreFiles)]bool
 	parents, needsGit    bool
+	oneMount             bool
+	ruleFlags            glob.Flags
 	hidden, binary, text bool
 	follow               proc.Follow
 	maxDepth             int
@@ -47,16 +51,17 @@ type scope struct {
 
 func newFilter(p *proc.Proc, o *proc.Options) filter {
 	unrestricted := len(o.Values("u"))
-	ignores := unrestricted == 0 && o.Last("no-ignore", "ignore") != "no-ignore"
+	ignores := unrestricted == 0 && !o.Has("no-ignore")
 	dot, git := ignores && !o.Has("no-ignore-dot"), ignores && !o.Has("no-ignore-vcs")
 	f := filter{proc: p, reads: [...]bool{dot, dot, git, git && !o.Has("no-ignore-exclude")}, parents: !o.Has("no-ignore-parent"), needsGit: !o.Has("no-require-git"),
-		hidden: unrestricted > 1 || o.Last(".", "no-hidden") == ".", binary: unrestricted > 2 || o.Has("binary"), text: o.Has("a"),
-		follow: proc.FollowRoot, maxDepth: o.Int("d", math.MaxInt, 0, "depth"), maxSize: -1}
+		hidden: unrestricted > 1 || o.Has("."), binary: unrestricted > 2 || o.Has("binary"), text: o.Has("a"),
+		follow: proc.FollowRoot, maxDepth: o.Int("d", math.MaxInt, 0, "depth"), maxSize: -1, oneMount: o.Has("one-file-system")}
+
 	if o.Has("L") {
 		f.follow = proc.FollowAll
 	}
 	if git && !o.Has("no-ignore-global") {
-		f.global = f.readRules(p.Getenv("HOME") + "/.config/git/ignore")
+		f.global = f.readRules(cmp.Or(p.Getenv("XDG_CONFIG_HOME"), p.Getenv("HOME")+"/.config") + "/git/ignore")
 	}
 	var types map[string][]string
 	if o.Has("t", "T") {
@@ -77,15 +82,19 @@ func newFilter(p *proc.Proc, o *proc.Options) filter {
 			}
 		case "ignore-file":
 			if _, err := p.FS.Stat(value); err != nil {
-				rgFatal(p, "%s: %s", value, rustReason(err))
+				_, _ = fmt.Fprintf(p.Stderr, "%s: %s\n", value, rustReason(err))
+			} else if !o.Has("no-ignore-files") {
+				f.extra = append(f.extra, f.readRules(value)...)
 			}
-			f.extra = append(f.extra, f.readRules(value)...)
 		case "max-filesize":
 			var ok bool
 			if f.maxSize, ok = units.Size(value); !ok {
 				rgFatal(p, "invalid format for --max-filesize: %s", value)
 			}
 		}
+	}
+	if o.Has("ignore-file-case-insensitive") { // as in ripgrep, only those that the walk finds
+		f.ruleFlags = glob.Fold
 	}
 	return f
 }
@@ -114,7 +123,7 @@ func (f *filter) addGlob(rules *gitignore.Rules, pattern string, fold bool) {
 // readRules reads an ignore file, if there is one.
 func (f *filter) readRules(name string) gitignore.Rules {
 	text, _ := f.proc.ReadFile(name)
-	return gitignore.Parse(f.proc.Meter, text, 0)
+	return gitignore.Parse(f.proc.Meter, text, f.ruleFlags)
 }
 
 // enter returns the scope of a folder, in which has tells whether a name may be there.
@@ -207,7 +216,7 @@ func (f *filter) descend(folder *proc.Node, dir string, s *scope, visit func(*pr
 		})
 		for _, n := range children {
 			switch {
-			case !f.passes(s, n, dir+n.Name):
+			case !f.passes(s, n, dir+n.Name), f.oneMount && n.IsDir() && n.CrossesMount():
 			case n.IsDir():
 				f.descend(n, dir+n.Name+"/", s, visit)
 			case n.Type == fs.ModeSymlink && f.follow == proc.FollowAll:

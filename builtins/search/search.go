@@ -9,6 +9,7 @@ func Commands() map[string]proc.Command {
 		"egrep": grepWith("-E"),
 		"fgrep": grepWith("-F"),
 		"grep":  grep,
+		"rgrep": grepWith("-r"),
 		"find":  findCommand,
 		"which": which,
 		"xargs": xargs,

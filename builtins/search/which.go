@@ -16,6 +16,11 @@ Print where in PATH each command is. The status is 1 if one is missing.
 
 func which(p *proc.Proc) error {
 	p.FailStatus = 2
+	if flags := strings.Join(p.Args[1:min(2, len(p.Args))], ""); strings.HasPrefix(flags, "-") && strings.Trim(flags, "-a") != "" && flags != "--help" && flags != "--version" {
+		p.Stdout.Println("Usage: /usr/bin/which [-a] args")
+		_, _ = p.Stderr.WriteString("/usr/bin/which: illegal option -- " + strings.TrimLeft(flags[1:], "a")[:1] + "\n")
+		return proc.Exit(2)
+	}
 	o := p.LeadingOptions(whichUsage)
 	if len(o.Args) == 0 {
 		p.Status = 1

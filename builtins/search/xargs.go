@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -34,7 +35,8 @@ Run COMMAND, or echo, with more arguments from standard input.
       --process-slot-var=NAME   give each of them its own number in NAME
   -r, --no-run-if-empty         run nothing if there are no items
   -t, --verbose                 print each command on standard error
-Unsupported: -o --open-tty -p --interactive --show-limits
+      --show-limits             print the size of command that is used on standard error
+Unsupported: -o --open-tty -p --interactive
 `
 
 // maxAtOnce keeps -P well inside the limit on processes.
@@ -61,7 +63,9 @@ func xargs(p *proc.Proc) error {
 	if len(b.command) == 0 {
 		b.command = []string{"echo"}
 	}
-	b.readLimits()
+	if b.readLimits(); o.Has("show-limits") {
+		_, _ = fmt.Fprintf(p.Stderr, "Size of command buffer we are actually using: %d\nMaximum parallelism (--max-procs must be no greater): %d\n", b.maxLen, maxAtOnce)
+	}
 	in, err := p.Input(o.Value("a", "-"))
 	if err != nil {
 		p.Fatalf("Cannot open input file %s: %v", quote.Curly(o.Value("a", "")), err)

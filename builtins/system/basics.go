@@ -13,8 +13,15 @@ import (
 	"github.com/vsh/vsh/proc"
 )
 
+const testUsage = `[ EXPRESSION ]
+Succeed if the expression holds. It is that of the shell's own test, without -o OPTION, -v and -R.
+`
+
 func test(p *proc.Proc) error {
 	p.FailStatus = 2
+	if p.Name() == "[" {
+		p.AnswerHelp(testUsage)
+	}
 	holds, err := testexpr.Tester{P: p}.Run(slices.Concat([]string{p.Name()}, p.Args[1:]))
 	if err == nil && !holds {
 		return proc.Exit(1)
@@ -22,7 +29,31 @@ func test(p *proc.Proc) error {
 	return err
 }
 
+func succeed(p *proc.Proc) error {
+	p.AnswerHelp("true\nDo nothing, and succeed.\n")
+	return nil
+}
+
+func fail(p *proc.Proc) error {
+	help := p.Child() // the answer ends its process with status 0
+	help.Args = p.Args
+	help.Run(func(p *proc.Proc) error {
+		p.AnswerHelp("false\nDo nothing, and fail.\n")
+		return nil
+	})
+	return proc.Exit(1)
+}
+
+const echoUsage = `echo [-neE] [TEXT]...
+Print the words with spaces between, and a newline.
+
+  -n  print no newline
+  -e  decode backslash escapes
+  -E  do not decode them
+`
+
 func echo(p *proc.Proc) error {
+	p.AnswerHelp(echoUsage)
 	p.Stdout.Put(printf.Echo(nil, p.Args[1:], false, printf.GNUEcho))
 	return nil
 }
@@ -68,14 +99,23 @@ const sleepUsage = `sleep NUMBER[SUFFIX]...
 Wait for the sum of the times. The suffix s is seconds, as by default, m minutes, h hours and d days.
 `
 
+// onlyHint is Usagef for a fault that has been told, or that GNU does not word.
+func onlyHint(p *proc.Proc) error {
+	_, _ = p.Stderr.WriteString("Try '" + p.Name() + " --help' for more information.\n")
+	return proc.Exit(p.FailStatus)
+}
+
 func sleep(p *proc.Proc) error {
 	var total time.Duration
 	for _, arg := range p.Options(sleepUsage).Need(1, proc.Any) {
 		d, ok := units.Duration(arg)
 		if !ok {
-			p.Usagef("invalid time interval %s", quote.Curly(arg))
+			p.Warnf("invalid time interval %s", quote.Curly(arg))
 		}
 		total = min(total+d, math.MaxInt64/2)
+	}
+	if p.Status != 0 {
+		return onlyHint(p)
 	}
 	p.Sleep(total)
 	return nil

@@ -21,8 +21,9 @@ Print a calendar, which is Julian until September 1752.
   -A NUM      with so many months after
   -B NUM      with so many months before
   -d YYYY-MM  take this as the present month
+  -j          with days numbered from the start of the year
   -h          ignored
-Unsupported: -j -N -J -e -o -p -w -M -S -b -s -W -C -H
+Unsupported: -N -J -e -o -p -w -M -S -b -s -W -C -H
 `
 
 func cal(p *proc.Proc) error {
@@ -56,7 +57,7 @@ func cal(p *proc.Proc) error {
 	if first < 12 {
 		p.Fatalf("year `0' not in range 1..9999")
 	}
-	printMonths(p, first, count, wholeYear && count == 12)
+	printMonths(p, first, count, wholeYear && count == 12, o.Has("j"))
 	return nil
 }
 
@@ -76,19 +77,23 @@ func center(text string, columns int) string {
 }
 
 // printMonths takes a month as 12 times its year, plus its number from 0.
-func printMonths(p *proc.Proc, first, count int, yearHeading bool) {
-	if yearHeading {
-		p.Stdout.Println(center(strconv.Itoa(first/12), 60))
+func printMonths(p *proc.Proc, first, count int, yearHeading, ordinal bool) {
+	across, columns, page, days := 3, 20, 60, "Su Mo Tu We Th Fr Sa"
+	if ordinal {
+		across, columns, page, days = 2, 27, 54, " Su  Mo  Tu  We  Th  Fr  Sa"
 	}
-	for done := 0; done < count; done += 3 {
+	if yearHeading {
+		p.Stdout.Println(center(strconv.Itoa(first/12), page))
+	}
+	for done := 0; done < count; done += across {
 		var lines [8]string
-		for month := first + done; month < first+min(done+3, count); month++ {
+		for month := first + done; month < first+min(done+across, count); month++ {
 			title := time.Month(month%12 + 1).String()
 			if !yearHeading {
 				title += " " + strconv.Itoa(month/12)
 			}
-			for i, line := range append([]string{center(title, 20), "Su Mo Tu We Th Fr Sa"}, weeks(month/12, time.Month(month%12+1))...) {
-				lines[i] += fmt.Sprintf("%-22s", line)
+			for i, line := range append([]string{center(title, columns), days}, weeks(month/12, time.Month(month%12+1), ordinal)...) {
+				lines[i] += fmt.Sprintf("%-*s", columns+2, line)
 			}
 		}
 		if done > 0 {
@@ -98,10 +103,13 @@ func printMonths(p *proc.Proc, first, count int, yearHeading bool) {
 	}
 }
 
-func weeks(year int, month time.Month) []string {
+func weeks(year int, month time.Month, ordinal bool) []string {
 	const reform = 1752
 	start := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
-	days := start.AddDate(0, 1, -1).Day()
+	days, digits, before := start.AddDate(0, 1, -1).Day(), 2, 0
+	if ordinal {
+		digits, before = 3, start.YearDay()-1
+	}
 	if year < reform || year == reform && month <= time.September {
 		century := (year*12 + int(month) - 3) / 1200
 		if start = start.AddDate(0, 0, century-century/4-2); month == time.February && year%4 == 0 {
@@ -109,10 +117,10 @@ func weeks(year int, month time.Month) []string {
 		}
 	}
 	rows, cell := make([]string, 6), int(start.Weekday())
-	rows[0] = strings.Repeat("   ", cell)
+	rows[0] = strings.Repeat(" ", (digits+1)*cell)
 	for day := 1; day <= days; day++ {
 		if year != reform || month != time.September || day < 3 || day > 13 {
-			rows[cell/7] += fmt.Sprintf("%2d ", day)
+			rows[cell/7] += fmt.Sprintf("%*d ", digits, before+day)
 			cell++
 		}
 	}

@@ -22,7 +22,7 @@ Print the time, in the zone that TZ names. FORMAT is strftime's, with GNU's exte
   -u, --utc, --universal, --uct  in UTC
       --resolution             print the clock's resolution
   -s, --set=STRING             set the clock, which is not permitted
-Unsupported: --debug
+      --debug                  tell how STRING was read, on standard error
 `
 
 func date(p *proc.Proc) error {
@@ -36,8 +36,11 @@ func date(p *proc.Proc) error {
 	parse := func(text string) {
 		if t, ok := datetime.Parse(text, now); !ok {
 			p.Warnf("invalid date %s", quote.Curly(text))
-		} else if show(t); o.Has("s") {
+		} else if o.Has("s") {
 			p.Warnf("cannot set date: Operation not permitted")
+			show(t)
+		} else if show(t); o.Has("debug") {
+			p.Notef("final: (Y-M-D) %s (UTC)", t.UTC().Format(time.DateTime))
 		}
 	}
 	switch option, _ := o.Get("d", "f", "r", "s", "resolution"); {
@@ -85,7 +88,7 @@ func dateFormat(p *proc.Proc, o *proc.Options) string {
 			formats = append(formats, format)
 		} else if o.Has("d", "f", "r", "s") {
 			p.Usagef("the argument %s lacks a leading '+';\nwhen using an option to specify date(s), any non-option\nargument must be a format string beginning with '+'", quote.Curly(arg))
-		} else if _, ok := datetime.ParseStamp(arg, p.Now()); ok {
+		} else if len(arg) >= 8 && strings.Trim(arg, "0123456789.") == "" {
 			p.Fatalf("cannot set date: Operation not permitted")
 		} else {
 			p.Fatalf("invalid date %s", quote.Curly(arg))

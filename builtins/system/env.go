@@ -1,6 +1,7 @@
 package system
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,7 +20,8 @@ Run a command in a changed environment, or print the environment.
   -0, --null                  end each entry with NUL
       --ignore-signal[=LIST]  have the command ignore these signals
       --default-signal[=LIST]  have it not ignore them
-Unsupported: -v --debug --block-signal --list-signal-handling
+  -v, --debug                 tell of each step on standard error
+Unsupported: --block-signal --list-signal-handling
 `
 
 func env(p *proc.Proc) error {
@@ -36,14 +38,25 @@ func env(p *proc.Proc) error {
 		p.Meter.Work(len(entries))
 		return slices.IndexFunc(entries, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 	}
-	for _, name := range o.Values("u") {
-		if name == "" || strings.Contains(name, "=") {
+	trace := func(format string, args ...any) {
+		if o.Has("v") {
+			_, _ = fmt.Fprintf(p.Stderr, format+"\n", args...)
+		}
+	}
+	unset := o.Values("u")
+	if o.Has("i") || o.Arg(0, "") == "-" {
+		trace("cleaning environ")
+		unset = nil
+	}
+	for _, name := range unset {
+		if trace("unset:    %s", name); name == "" || strings.Contains(name, "=") {
 			p.Fatalf("cannot unset %s: Invalid argument", quote.Curly(name))
 		} else if i := find(name); i >= 0 {
 			entries = slices.Delete(entries, i, i+1)
 		}
 	}
 	for ; len(args) > 0 && strings.Contains(args[0], "="); args = args[1:] {
+		trace("setenv:   %s", args[0])
 		if i := find(args[0][:strings.IndexByte(args[0], '=')]); i >= 0 {
 			entries[i] = args[0]
 		} else {
@@ -64,6 +77,10 @@ func env(p *proc.Proc) error {
 		}
 	}
 	setSignals(p, o)
+	trace("executing: %s", args[0])
+	for i, arg := range args {
+		trace("   arg[%d]= %s", i, quote.Curly(arg))
+	}
 	return p.Exec(args)
 }
 

@@ -58,7 +58,8 @@ Print the virtual machine's name.
   -d, --domain            the domain, of which there is none
   -i, --ip-address        the loopback address
   -I, --all-ip-addresses  the other addresses, of which there are none
-Unsupported: -a --alias -A --all-fqdns -b --boot -F --file -y --yp --nis
+  -a, -A, --alias, --all-fqdns  the other names, of which there are none
+Unsupported: -b --boot -F --file -y --yp --nis
 `
 
 func hostname(p *proc.Proc) error {
@@ -66,11 +67,11 @@ func hostname(p *proc.Proc) error {
 	if len(o.Args) > 0 {
 		p.Fatalf("you must be root to change the host name")
 	}
-	switch o.Last("s", "f", "d", "i", "I") {
+	switch o.Last("s", "f", "d", "i", "I", "a") {
 	case "d":
 	case "i":
 		p.Stdout.Println("127.0.0.1")
-	case "I":
+	case "I", "a":
 		p.Stdout.Println()
 	default:
 		p.Stdout.Println(hostName)

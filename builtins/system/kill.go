@@ -13,7 +13,8 @@ Send a signal to processes of this shell. -SIGNAL is the same as -s SIGNAL.
 
   -s, --signal=SIGNAL  send this signal, not TERM
   -l, --list           list the signals, or turn a number into a name and back
-Unsupported: -L --table -q --queue
+  -L, --table          list them with their numbers
+Unsupported: -q --queue
 `
 
 // takeSignal removes the first argument of the form -SIGNAL, and returns the signal, or else TERM.
@@ -34,6 +35,16 @@ func kill(p *proc.Proc) error {
 	o := p.Options(killUsage)
 	if o.Has("l") {
 		listSignals(p, o.Args)
+		return nil
+	} else if o.Has("L") {
+		for sig := 1; sig < 32; sig++ {
+			if name := strings.Replace(proc.SignalName(sig), "IO", "POLL", 1); sig%7 == 0 {
+				p.Stdout.Printf("%2d %s\n", sig, name)
+			} else {
+				p.Stdout.Printf("%2d %-8s", sig, name)
+			}
+		}
+		p.Stdout.Println()
 		return nil
 	} else if o.Has("s") {
 		sig = mustSignal(p, o.Value("s", ""))

@@ -124,3 +124,63 @@ func matchProcesses(p *proc.Proc, o *proc.Options, inverse bool) []proc.ProcessI
 	}
 	return found
 }
+
+func processesNamed(p *proc.Proc, name string) []proc.ProcessInfo {
+	return slices.DeleteFunc(p.Processes(), func(process proc.ProcessInfo) bool {
+		return process.PID == p.PID() || path.Base(process.Args[0]) != path.Base(name)
+	})
+}
+
+const pidofUsage = `pidof [OPTION]... NAME...
+Print the ids of the processes with these names, the latest first.
+
+  -s, --single-shot  only one for each name
+  -q, --quiet        only succeed if there are any
+  -x                 ignored
+`
+
+func pidof(p *proc.Proc) error {
+	o := p.Options(pidofUsage)
+	var ids []string
+	for _, name := range o.Args {
+		for _, process := range slices.Backward(processesNamed(p, name)) {
+			if ids = append(ids, strconv.Itoa(process.PID)); o.Has("s") {
+				break
+			}
+		}
+	}
+	if len(ids) == 0 {
+		return proc.Exit(1)
+	} else if !o.Has("q") {
+		p.Stdout.Println(strings.Join(ids, " "))
+	}
+	return nil
+}
+
+const killallUsage = `killall [-SIGNAL] [OPTION]... NAME...
+Signal the processes with these names.
+
+  -s, --signal=SIGNAL  send this signal, not TERM
+  -q, --quiet          say nothing of a name that none has
+Unsupported: -e -I -g -i -l -o -r -u -v -w -y
+`
+
+func killall(p *proc.Proc) error {
+	sig := takeSignal(p)
+	o := p.Options(killallUsage)
+	if o.Has("s") {
+		sig = mustSignal(p, o.Value("s", ""))
+	}
+	for _, name := range o.Need(1, proc.Any) {
+		found := processesNamed(p, name)
+		for _, process := range found {
+			_ = p.Kill(process.PID, sig) // it may just have ended
+		}
+		if len(found) > 0 {
+			continue
+		} else if p.Status = 1; !o.Has("q") {
+			_, _ = p.Stderr.WriteString(name + ": no process found\n")
+		}
+	}
+	return nil
+}

@@ -30,8 +30,14 @@ func timeout(p *proc.Proc) error {
 		}
 		return cmp.Or(d, proc.Forever)
 	}
-	sig, grace := mustSignal(p, o.Value("s", "TERM")), duration(o.Value("k", "0"))
-	args := o.Need(2, proc.Any)
+	sig, args := proc.SIGTERM, o.Args
+	for _, name := range o.Values("s") {
+		sig = mustSignal(p, name)
+	}
+	grace := duration(o.Value("k", "0"))
+	if len(args) < 2 {
+		return onlyHint(p)
+	}
 	limit := duration(args[0])
 	command, err := p.Find(args[1:])
 	if err != nil {

@@ -102,7 +102,7 @@ func cut(p *proc.Proc) error {
 	switch {
 	case len(o.Values("b"))+len(o.Values("c"))+len(o.Values("f")) > 1:
 		p.Usagef("only one list may be specified")
-	case len(tab) > 1:
+	case slices.ContainsFunc(o.Values("d"), func(text string) bool { return len(text) > 1 }):
 		p.Usagef("the delimiter must be a single character")
 	case !given:
 		p.Usagef("you must specify a list of bytes, characters, or fields")

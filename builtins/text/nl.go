@@ -2,6 +2,8 @@ package text
 
 import (
 	"math"
+	"strconv"
+	"strings"
 
 	"github.com/vsh/vsh/internal/printf"
 	"github.com/vsh/vsh/internal/quote"
@@ -54,16 +56,22 @@ func numberingStyle(p *proc.Proc, section, style string, join int) func(line []b
 
 // positive is Options.Int for the commands that word a number below 1 as out of range.
 func positive(p *proc.Proc, o *proc.Options, name string, fallback int, what string) int {
-	n := o.Int(name, fallback, math.MinInt, what)
-	if n < 1 {
-		p.Fatalf("invalid %s: %s: Numerical result out of range", what, quote.Curly(o.Value(name, "")))
+	for _, text := range o.Values(name) {
+		if n, err := strconv.Atoi(text); err == nil && n < 1 {
+			p.Fatalf("invalid %s: %s: Numerical result out of range", what, quote.Curly(text))
+		}
 	}
-	return n
+	return o.Int(name, fallback, 1, what)
 }
 
 func nl(p *proc.Proc) error {
 	o := p.Options(nlUsage)
 	join := positive(p, o, "l", 1, "line number of blank lines")
+	for _, option := range o.All {
+		if section := map[string]string{"h": "header", "b": "body", "f": "footer"}[option.Name]; section != "" && !strings.HasPrefix(option.Value, "p") {
+			numberingStyle(p, section, option.Value, join)
+		}
+	}
 	styles := [...]func([]byte) bool{numberingStyle(p, "footer", o.Value("f", "n"), join),
 		numberingStyle(p, "body", o.Value("b", "t"), join), numberingStyle(p, "header", o.Value("h", "n"), join)}
 	start, step := int64(o.Int("v", 1, math.MinInt, "starting line number")), int64(o.Int("i", 1, math.MinInt, "line number increment"))

@@ -33,7 +33,7 @@ func pagerOperands(args []string, valued string) (names []string) {
 }
 
 func less(p *proc.Proc) error {
-	answerHelp(p, lessUsage)
+	p.AnswerHelp(lessUsage)
 	names := pagerOperands(p.Args[1:], "bhjkoOpPtTxyz#")
 	if len(names) == 0 {
 		names = []string{"-"}
@@ -54,7 +54,7 @@ func less(p *proc.Proc) error {
 }
 
 func more(p *proc.Proc) error {
-	answerHelp(p, moreUsage)
+	p.AnswerHelp(moreUsage)
 	p.MustInput("-").CopyTo(p.Stdout)
 	for _, name := range pagerOperands(p.Args[1:], "n") {
 		in, err := p.Input(name)

@@ -19,15 +19,24 @@ type portion struct {
 
 func parsePortion(p *proc.Proc, o *proc.Options) portion {
 	part := portion{count: 10, delim: o.Delimiter("z")}
-	if option, given := o.Get("c", "n", "NUM"); given {
-		text, unit := option.Value, "lines"
+	for _, option := range o.All {
+		if option.Name != "c" && option.Name != "n" && option.Name != "NUM" {
+			continue
+		}
+		text, unit, ok := option.Value, "lines", false
+		if part.sign == '-' { // but tail goes on counting from the start, once told to
+			part.sign = 0
+		}
 		if part.bytes = option.Name == "c"; part.bytes {
 			unit = "bytes"
 		}
 		if strings.HasPrefix(text, "-") || strings.HasPrefix(text, "+") {
-			part.sign, text = text[0], text[1:]
+			if part.sign != '+' || p.Name() != "tail" {
+				part.sign = text[0]
+			}
+			text = text[1:]
 		}
-		if part.count, given = units.Size(strings.TrimLeft(text, " ")); !given {
+		if part.count, ok = units.Size(strings.TrimLeft(text, " ")); !ok {
 			p.Fatalf("invalid number of %s: %s", unit, quote.Curly(text))
 		}
 	}

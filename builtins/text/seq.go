@@ -85,11 +85,19 @@ func seq(p *proc.Proc) error {
 		format.spec = printf.Spec{Verb: 'g', Precision: -1}
 	case o.Has("w"):
 		format.spec.Width = max(first.width, last.width) + format.spec.Precision + min(format.spec.Precision, 1)
-	case format.spec.Precision == 0 && args[0] != "-0" && countIntegers(p, args, last.value, separator):
+	case format.spec.Precision == 0 && args[0] != "-0" && countIntegers(p, []string{whole(args[0], first), whole(args[1], step), whole(args[2], last)}, last.value, separator):
 		return nil
 	}
 	countFloats(p, first.value, step.value, last.value, format, separator)
 	return nil
+}
+
+// whole spells out an integer that has an exponent.
+func whole(text string, n seqNumber) string {
+	if n.value.IsInt() && strings.ContainsAny(text, "eE") && !strings.ContainsAny(text, "xX") {
+		return n.value.Text('f', 0)
+	}
+	return text
 }
 
 // countIntegers prints a sequence of whole numbers exactly, and reports false if it is not one.

@@ -109,7 +109,7 @@ func split(p *proc.Proc) error {
 	o.Need(0, 2)
 	way, _ := o.Get("l", "NUM", "b", "C", "n")
 	for _, other := range []string{"l", "NUM", "b", "C", "n"} {
-		if other != way.Name && o.Has(other) {
+		if other != way.Name && o.Has(other) || len(o.Values(other)) > 1 {
 			p.Usagef("cannot split in more than one way")
 		}
 	}

@@ -24,8 +24,10 @@ type Config struct {
 	Sources     []Source
 	Assignments []string // NAME=value, made before BEGIN
 	Args        []string
-	Bytes       bool // a character is a byte, whatever the locale
-	Sandbox     bool // no redirections or commands
+	Bytes       bool     // a character is a byte, whatever the locale
+	Sandbox     bool     // no redirections or commands
+	Traditional bool     // gawk's own functions and keywords are plain names
+	Loads       []string // extensions
 }
 
 // A failure is a panic that ends the run with a status, once its message has been printed.
@@ -55,6 +57,7 @@ type interp struct {
 	ofs, ors, rs, subsep, convfmt, ofmt    string
 	splitSetting                           splitSetting
 	ignoreCase, utf8, sandbox              bool
+	traditional                            bool
 
 	regexes   *regex.Cache
 	groups    []int
@@ -92,7 +95,7 @@ func (in *interp) guard(work func()) {
 
 func newInterp(p *proc.Proc, config Config) *interp {
 	in := &interp{p: p, m: p.Meter, globals: map[string]*value{}, warned: map[string]bool{}, regexes: regex.NewCache(p.Meter),
-		utf8: p.UTF8() && !config.Bytes, sandbox: config.Sandbox, scratch: []byte{}}
+		utf8: p.UTF8() && !config.Bytes, sandbox: config.Sandbox, traditional: config.Traditional, scratch: []byte{}}
 	in.program = program{special: map[string][]*node{}, functions: map[string]*function{}, included: map[string]bool{}}
 	in.streams = streams{open: map[streamID]*stream{}, nextArg: 1}
 	in.predefine(config.Args)
@@ -108,6 +111,9 @@ func (in *interp) load(config Config) (c compiled) {
 			name, _, _ := strings.Cut(assignment, "=")
 			in.fatalf("`%s' is not a legal variable name", name)
 		}
+	}
+	for _, name := range config.Loads {
+		in.loadExtension(name)
 	}
 	for _, source := range config.Sources {
 		if source.Include {
@@ -130,6 +136,20 @@ func (in *interp) load(config Config) (c compiled) {
 	in.at = position{}
 	return c
 }
+
+func (in *interp) loadExtension(name string) {
+	if name != "ordchr" {
+		in.p.Unsupported("the extension " + name)
+	}
+	if !in.included[name] {
+		in.included[name] = true
+		in.parse(Source{Name: name, Text: ordChr})
+	}
+}
+
+const ordChr = `function chr(n) { return sprintf("%c", n + 0) }
+function ord(s, n) { for (n = 1; n < 128; n++) if (chr(n) == substr(s, 1, 1)) return n
+for (; s != "" && n < 1114112; n++) if (chr(n) == substr(s, 1, 1)) return n; return 0 }`
 
 func (in *interp) include(name string) {
 	in.m.Enter()

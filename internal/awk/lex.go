@@ -1,6 +1,7 @@
 package awk
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -123,7 +124,7 @@ func (l *lexer) advance() {
 		kind, n = tokenEnd, 0
 	case isLetter(s[0]):
 		n = nameLength(s)
-		kind = wordKind(s[:n], s[n:])
+		kind = l.in.wordKind(s[:n], s[n:])
 	case isDigit(s[0]) || len(s) > 1 && s[0] == '.' && isDigit(s[1]):
 		kind, n = tokenNumber, literalLength(s)
 	case s[0] == '"':
@@ -142,11 +143,12 @@ func (l *lexer) advance() {
 	}
 }
 
-func wordKind(word, rest string) tokenKind {
+func (in *interp) wordKind(word, rest string) tokenKind {
+	free := in.traditional && (isExtension(word) || slices.Contains([]string{"BEGINFILE", "ENDFILE", "switch", "case", "default"}, word))
 	switch _, _, isBuiltin := arity(word); {
-	case isKeyword(word):
+	case isKeyword(word) && !free:
 		return tokenPunct
-	case isBuiltin:
+	case isBuiltin && !free:
 		return tokenBuiltin
 	case strings.HasPrefix(rest, "("):
 		return tokenCall

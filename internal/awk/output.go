@@ -59,8 +59,10 @@ func (in *interp) print(n *node) statement {
 		render = in.sprintf
 	}
 	if n.op == opPrintf && len(n.args) == 1 {
-		in.at = n.at
-		in.fatalf("printf: no arguments")
+		render = func([]func() value) []byte {
+			in.fatalf("printf: no arguments")
+			return nil
+		}
 	}
 	if n.args[0] == nil {
 		return func() flow {

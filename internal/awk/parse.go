@@ -54,13 +54,17 @@ func (p *parser) item() {
 
 func (p *parser) directive() {
 	p.advance()
-	if name := p.take(); name != "include" {
+	name := p.take()
+	if name == "namespace" {
 		p.in.p.Unsupported("@" + name)
 	} else if p.tok.kind != tokenString {
 		p.unexpected()
 	}
-	p.in.at = p.here()
-	p.in.include(p.take())
+	if p.in.at = p.here(); name == "load" {
+		p.in.loadExtension(p.take())
+	} else {
+		p.in.include(p.take())
+	}
 }
 
 func (p *parser) rule() (r rule) {

@@ -99,7 +99,7 @@ func (in *interp) assignArgument(arg string) bool {
 	if !found || name == "" || nameLength(name) != len(name) {
 		return false
 	}
-	if wordKind(name, "") != tokenName {
+	if in.wordKind(name, "") != tokenName {
 		in.fatalf("cannot use gawk builtin `%s' as variable name", name)
 	}
 	v := in.scalar(in.global(name), name)
@@ -286,7 +286,12 @@ func (in *interp) compileCall(n *node) func() value {
 	return func() value {
 		callee, base := f, len(in.stack)
 		if callee == nil {
-			callee = in.lookUp(name())
+			called := name()
+			if _, _, isBuiltin := arity(called); isBuiltin && n.op == opIndirect {
+				return in.callBuiltin(called, args)
+			} else if callee = in.functions[called]; callee == nil {
+				in.fatalf("function `%s' not defined", called)
+			}
 		}
 		if len(args) > len(callee.params) {
 			in.warnf("function `%s' called with more arguments than declared", name())
@@ -300,14 +305,18 @@ func (in *interp) compileCall(n *node) func() value {
 	}
 }
 
-func (in *interp) lookUp(name string) *function {
-	if _, _, isBuiltin := arity(name); isBuiltin {
-		in.flushStdout()
-		in.p.Unsupported("an indirect call of a built-in function")
-	} else if in.functions[name] == nil {
-		in.fatalf("function `%s' not defined", name)
+// callBuiltin compiles the call anew, as only now is the function known.
+func (in *interp) callBuiltin(name string, args []func() value) value {
+	if least, most, _ := arity(name); len(args) < least || len(args) > most {
+		in.fatalf("%s: called with %d arguments", name, len(args))
 	}
-	return in.functions[name]
+	call := &node{op: opBuiltin, at: in.at, text: name}
+	for _, arg := range args {
+		v := arg()
+		call.args = append(call.args, &node{op: opVariable, global: &v})
+	}
+	in.m.Work(10)
+	return in.value(call)()
 }
 
 func compileAll[T any](nodes []*node, compile func(*node) T) []T {

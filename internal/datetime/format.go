@@ -95,6 +95,8 @@ func (d directive) format(m *budget.Meter, t time.Time) (string, bool) {
 		return d.offset(t), true
 	case d.colons > 0:
 		return "", false
+	case d.verb == 'F' && d.width == 0 && d.pad == 0 && t.Year() > 9999:
+		return "+" + t.Format("2006-01-02"), true
 	case d.verb == 'F' && d.width > 0:
 		d.verb, d.width = 'Y', max(1, d.width-6)
 		return d.number(int64(t.Year()), 4, '0') + t.Format("-01-02"), true

@@ -15,7 +15,7 @@ type Type struct{ Description, MIME, Encoding string }
 // HeadSize is how much of a file Of needs to see.
 const HeadSize = 1 << 20
 
-// Of judges a file by its first bytes, and the last four.
+// Of judges a file by its first bytes, and the last four if they are known.
 func Of(head, tail []byte) Type {
 	t := Type{"data", "application/octet-stream", "binary"}
 	switch len(head) {
@@ -87,18 +87,21 @@ func ofBinary(h, tail header) (description, mime string) {
 		}
 	}
 	switch {
-	case h.has(0, "\x1f\x8b"):
+	case h.has(0, "\x1f\x8b") && len(h) > 3:
 		return ofGzip(h, tail), "application/gzip"
 	case h.has(0, "BZh") && h.byteAt(3) > '0' && h.byteAt(3) <= '9':
 		return fmt.Sprintf("bzip2 compressed data, block size = %c00k", h[3]), "application/x-bzip2"
 	case h.has(0, "\xfd7zXZ\x00"):
 		return "XZ compressed data, checksum " + map[int]string{0: "NONE", 1: "CRC32", 4: "CRC64", 10: "SHA-256"}[h.byteAt(7)], "application/x-xz"
-	case h.has(0, "PK\x03\x04"):
+	case h.has(0, "PK\x03\x04") && len(h) > 30:
 		return fmt.Sprintf("Zip archive data, at least v%d.%d to extract%s", h.byteAt(4)/10, h.byteAt(4)%10,
 			map[int]string{0: ", compression method=store", 8: ", compression method=deflate"}[h.little16(8)]), "application/zip"
 	case h.has(0, "%PDF-") && len(h) > 7:
 		return fmt.Sprintf("PDF document, version %c.%c", h[5], h[7]), "application/pdf"
 	case h.has(0, "GIF87a"), h.has(0, "GIF89a"):
+		if len(h) < 10 {
+			return fmt.Sprintf("GIF image data, version %s,", h[3:6]), "image/gif"
+		}
 		return fmt.Sprintf("GIF image data, version %s, %d x %d", h[3:6], h.little16(6), h.little16(8)), "image/gif"
 	case h.has(0, "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"):
 		colors := map[int]string{0: " grayscale", 2: "/color RGB", 3: " colormap", 4: " gray+alpha", 6: "/color RGBA"}
@@ -121,6 +124,9 @@ func ofGzip(h, tail header) string {
 		text += ", last modified: " + time.Unix(int64(seconds), 0).UTC().Format(time.ANSIC)
 	}
 	text += map[int]string{2: ", max compression", 4: ", max speed"}[h.byteAt(8)] + map[int]string{3: ", from Unix"}[h.byteAt(9)]
+	if tail == nil {
+		return text
+	}
 	return fmt.Sprintf("%s, original size modulo 2^32 %d", text, tail.little32(0))
 }
 

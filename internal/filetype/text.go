@@ -63,7 +63,7 @@ func ofText(head []byte) (Type, bool) {
 	if language != "" {
 		description = language + ", " + description
 	}
-	if strings.HasSuffix(language, " script") && !strings.HasPrefix(text, "<?php") {
+	if strings.HasSuffix(language, " script") && language != "PHP script" && language != "makefile script" {
 		description += " executable"
 	}
 	return Type{description + traits(text), mime, encoding}, true
@@ -160,12 +160,19 @@ func ofLanguage(text string) (language, mime string) {
 		return "unified diff output", "text/x-diff"
 	case slices.ContainsFunc([]string{"<!doctype html", "<html", "<head>", "<title>", "<script", "<style", "<table", "<a href="}, hasTag):
 		return "HTML document", "text/html"
-	case strings.HasPrefix(text, `"""`), hasLine("from ", " import "), hasLine("def ", "):"), hasLine("class ", "):"), hasLine("    def __init__", "self"):
+	case strings.HasPrefix(text, `"""`), hasLine("from ", " import "), hasLine("def ", "):\n"), hasLine("class ", ":\n"), hasLine("    def __init__", "self"),
+		hasLine("import ", "") && hasLine("if __name__", "__main__"):
 		return "Python script", "text/x-script.python"
 	case hasLine("#include", "") && (hasLine("class ", "") || hasLine("using namespace", "") || hasLine("namespace ", "{") || hasLine("template", "<")):
 		return "C++ source", "text/x-c++"
 	case hasLine("#include", ""), hasLine("#ifndef", "") && hasLine("#endif", ""):
 		return "C source", "text/x-c"
+	case hasLine("int main(", ""), hasLine("func main()", ""), hasLine("struct ", "{"), hasLine("extern ", ";"):
+		return "C source", "text/x-c"
+	case hasLine("all:", ""), hasLine("CFLAGS", "="), hasLine("LDFLAGS", "="), hasLine(".PRECIOUS", ""):
+		return "makefile script", "text/x-makefile"
+	case hasLine("const ", "= require("), hasLine("var ", "= require("), hasLine("module.exports", "="), hasLine("import ", " from "), hasLine("export default ", ""):
+		return "JavaScript source", "application/javascript"
 	}
 	return "", "text/plain"
 }

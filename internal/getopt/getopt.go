@@ -9,7 +9,8 @@
 //	-NUM                  any run of digits, as in head -5
 //
 // Two spaces end the names. An option is known by its first name, without dashes. A line that
-// starts with "Unsupported:" lists the real command's options that are refused.
+// starts with "Unsupported:" lists the real command's options that are refused. One that starts
+// with "To undo:" lists options that cancel earlier uses of their opposites, as --no-x does --x.
 package getopt
 
 import (
@@ -32,6 +33,7 @@ type spelling struct {
 	name        string
 	argument    argument
 	unsupported bool
+	undoes      bool
 }
 
 // A Spec is a parsed help text.
@@ -49,7 +51,12 @@ func For(usage string) *Spec {
 	for line := range strings.Lines(usage) {
 		if list, ok := strings.CutPrefix(line, "Unsupported:"); ok {
 			for _, text := range strings.Fields(list) {
-				spec.spellings = append(spec.spellings, spelling{text, text, optional, true})
+				spec.spellings = append(spec.spellings, spelling{text: text, name: text, argument: optional, unsupported: true})
+			}
+		} else if list, ok := strings.CutPrefix(line, "To undo:"); ok {
+			for _, text := range strings.Fields(list) {
+				opposite := spec.find(strings.Replace("--no-"+text[2:], "no-no-", "", 1))
+				spec.spellings = append(spec.spellings, spelling{text: text, name: opposite.name, undoes: true})
 			}
 		} else if text := strings.TrimSpace(line); line[0] == ' ' && strings.HasPrefix(text, "-") {
 			names, _, _ := strings.Cut(text, "  ")
@@ -125,7 +132,10 @@ func (s *Spec) Parse(args []string, leading bool) (options []Option, operands []
 			}
 		case arg[1] == '-':
 			option := Option{Position: len(operands)}
-			if args, err = s.parseLong(&option, arg, args); err == nil {
+			var undoes bool
+			if args, undoes, err = s.parseLong(&option, arg, args); undoes {
+				options = slices.DeleteFunc(options, func(earlier Option) bool { return earlier.Name == option.Name })
+			} else if err == nil {
 				options = append(options, option)
 			}
 		default:
@@ -165,7 +175,7 @@ func (s *Spec) parseShort(o *Option, cluster string, args []string) (string, []s
 	return "", args, nil
 }
 
-func (s *Spec) parseLong(o *Option, arg string, args []string) ([]string, error) {
+func (s *Spec) parseLong(o *Option, arg string, args []string) (rest []string, undoes bool, err error) {
 	var text string
 	text, o.Value, o.HasValue = strings.Cut(arg, "=")
 	sp := s.find(text)
@@ -178,21 +188,21 @@ func (s *Spec) parseLong(o *Option, arg string, args []string) ([]string, error)
 			}
 		}
 		if ambiguous {
-			return nil, fmt.Errorf("option '%s' is ambiguous; possibilities:%s", arg, possibilities)
+			return nil, false, fmt.Errorf("option '%s' is ambiguous; possibilities:%s", arg, possibilities)
 		}
 	}
 	switch {
 	case sp == nil:
-		return nil, fmt.Errorf("unrecognized option '%s'", arg)
+		return nil, false, fmt.Errorf("unrecognized option '%s'", arg)
 	case sp.unsupported:
-		return nil, Unsupported(sp.text)
+		return nil, false, Unsupported(sp.text)
 	case sp.argument == none && o.HasValue:
-		return nil, fmt.Errorf("option '%s' doesn't allow an argument", sp.text)
+		return nil, false, fmt.Errorf("option '%s' doesn't allow an argument", sp.text)
 	case sp.argument == required && !o.HasValue && len(args) == 0:
-		return nil, fmt.Errorf("option '%s' requires an argument", sp.text)
+		return nil, false, fmt.Errorf("option '%s' requires an argument", sp.text)
 	case sp.argument == required && !o.HasValue:
 		o.Value, o.HasValue, args = args[0], true, args[1:]
 	}
 	o.Name = sp.name
-	return args, nil
+	return args, sp.undoes, nil
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/binary"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/vsh/vsh/internal/regex"
@@ -48,6 +49,7 @@ type Query struct {
 	Decode        bool // a byte-order mark is dropped, and decides the encoding
 	SplitAtNUL    bool // in a binary file, NUL ends lines too
 	CountAll      bool // every match is counted, whatever the report
+	MarksLate     bool // a matching line in the context after the last selected one is shown as selected
 	Report        Report
 	Format
 
@@ -62,7 +64,10 @@ type File struct {
 	ShowName bool
 	Regular  bool // it can be read twice, and never makes its reader wait
 	Binary   Binary
-	Err      error // set beforehand, it is only passed on to Finish
+	Err      error             // set beforehand, it is only passed on to Finish
+	Encoding encoding.Encoding // if it is not UTF-8, and has no byte-order mark
+	// Open stands in for opening Path. It also returns what to call after the search.
+	Open func() (in *proc.Input, finish func() error, err error)
 }
 
 // A Result is what a search found in a file.
@@ -122,6 +127,7 @@ type searcher struct {
 	afterLeft        int
 	hitStart, hitEnd int // the next line that an inverted search passes over
 	width            int
+	starts           []int // of the matches in a line that is too long, if they have been looked for
 	digits           [20]byte
 	groups           []int
 	scratch          []byte
@@ -133,13 +139,21 @@ func (s *searcher) search(file File) {
 	if file.Err != nil {
 		return
 	}
-	in, err := s.p.Input(file.Path)
+	in, finish, err := s.open()
 	if s.Err, s.Opened = err, err == nil; s.Opened {
 		s.measure(in)
 		text, printed := s.decoded(in), s.out.count
 		s.scan(text)
-		s.Err, s.Printed = cmp.Or(text.Close(), in.Close()), s.out.count-printed
+		s.Err, s.Printed = cmp.Or(text.Close(), in.Close(), finish()), s.out.count-printed
 	}
+}
+
+func (s *searcher) open() (in *proc.Input, finish func() error, err error) {
+	if s.Open != nil {
+		return s.Open()
+	}
+	in, err = s.p.Input(s.Path)
+	return in, func() error { return nil }, err
 }
 
 func (s *searcher) decoded(in *proc.Input) *proc.Input {
@@ -149,6 +163,8 @@ func (s *searcher) decoded(in *proc.Input) *proc.Input {
 		in.Take(3)
 	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
 		return s.p.NewInput(unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(in), in.Name)
+	case s.Encoding != nil:
+		return s.p.NewInput(s.Encoding.NewDecoder().Reader(in), in.Name)
 	}
 	return in
 }
@@ -222,7 +238,7 @@ func (s *searcher) block(at int) (stop int) {
 		}
 		for ; (s.afterLeft > 0 || s.Passthru && s.Lines < s.MaxCount) && at < start && s.showsLines(); s.afterLeft = max(s.afterLeft-1, 0) {
 			next := s.lineEnd(at)
-			s.show(at, next, false)
+			s.show(at, next, s.MarksLate && s.Lines >= s.MaxCount && s.re.Match(s.content(at, next)) != s.Invert)
 			at = next
 		}
 		if start == len(s.text) {

@@ -2,6 +2,7 @@ package linesearch
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -20,6 +21,7 @@ type Format struct {
 	Heading                   bool // the name stands on a line of its own
 	Align                     bool // numbers are padded, and a tab follows
 	Trim                      bool
+	CRLF                      bool // a part of a line ends as the line does
 	JSON                      bool
 	MaxColumns                int
 	Preview                   bool   // the start of a line that is too long is shown
@@ -36,7 +38,10 @@ const (
 )
 
 // Colors holds the escape sequence that starts each part, and the one that ends any.
-type Colors struct{ Name, Number, Offset, Separator, Match, End string }
+type Colors struct {
+	Name, Number, Offset, Separator, Match, End string
+	JoinMatches                                 bool // those that touch are painted as one
+}
 
 // Paint returns text in a colour, which may be none.
 func (c *Colors) Paint(color, text string) string {
@@ -75,7 +80,11 @@ func (s *searcher) separate(start int) {
 		s.out.Print(s.betweenFiles())
 	}
 	if !s.Shown && s.Heading && s.ShowName {
-		s.out.Print(s.Colors.Paint(s.Colors.Name, s.Label), "\n")
+		end := "\n"
+		if s.NullAfterName {
+			end = "\x00"
+		}
+		s.out.Print(s.Colors.Paint(s.Colors.Name, s.Label), end)
 	}
 }
 
@@ -93,28 +102,46 @@ func (s *searcher) show(start, end int, selected bool) {
 func (s *searcher) showText(start int, line []byte, selected bool) {
 	switch matching := selected != s.Invert; {
 	case !matching && s.OnlyMatching && !s.EmptyMatches:
+
 	case !matching || !s.OnlyMatching && !s.EachMatch && !s.Columns && s.Replacement == nil && s.Colors.Match == "":
 		s.record(start, 0, line, selected)
 	case s.OnlyMatching:
 		s.eachMatch(line, func(from, to int) {
 			s.scratch = s.appendMatch(s.scratch[:0], line, from, to)
+			if s.CRLF && bytes.HasSuffix(line, []byte("\r")) && to < len(line) {
+				s.scratch = budget.Append(s.p.Meter, s.scratch, "\r")
+			}
 			s.record(start+from, s.column(line, from), s.scratch, selected)
 		})
 	default:
 		copied, first := 0, -1
 		s.scratch = s.scratch[:0]
 		s.eachMatch(line, func(from, to int) {
-			s.scratch = s.appendMatch(budget.Append(s.p.Meter, s.scratch, line[copied:from]), line, from, to)
+			if joins := from == copied && from < to && s.Colors.JoinMatches && s.Replacement == nil; joins && bytes.HasSuffix(s.scratch, []byte(s.Colors.End)) {
+				s.scratch = budget.Append(s.p.Meter, budget.Append(s.p.Meter, s.scratch[:len(s.scratch)-len(s.Colors.End)], line[from:to]), s.Colors.End)
+			} else {
+				s.scratch = s.appendMatch(budget.Append(s.p.Meter, s.scratch, line[copied:from]), line, from, to)
+			}
 			if copied = to; first < 0 {
 				first = from
 			}
+			if s.MaxColumns > 0 {
+				s.starts = append(budget.Grow(s.p.Meter, s.starts, 1, 8), from)
+			}
 		})
 		s.scratch = budget.Append(s.p.Meter, s.scratch, line[copied:])
-		if s.EachMatch {
+		if s.EachMatch && s.Multiline && s.Replacement == nil {
+			s.eachMatch(line, func(from, _ int) {
+				begin := bytes.LastIndexByte(line[:from], s.EOL) + 1
+				text, _, _ := bytes.Cut(line[begin:], []byte{s.EOL})
+				s.record(start+begin, s.column(line, from), text, selected)
+			})
+		} else if s.EachMatch {
 			s.eachMatch(line, func(from, _ int) { s.record(start, s.column(line, from), s.scratch, selected) })
 		} else {
 			s.record(start, s.column(line, max(first, 0)), s.scratch, selected)
 		}
+		s.starts = s.starts[:0]
 	}
 }
 
@@ -158,8 +185,10 @@ func (s *searcher) record(at, column int, text []byte, selected bool) {
 		if s.Multiline {
 			line, rest, _ = bytes.Cut(text, eol)
 		}
-		s.fields(number, column, s.Size+int64(at), selected, len(line) > 0)
-		s.body(line, selected)
+		if len(line) > 0 || !s.Multiline || !s.OnlyMatching {
+			s.fields(number, column, s.Size+int64(at), selected, len(line) > 0)
+			s.body(line, selected)
+		}
 		if text, at = rest, at+len(line)+1; len(text) == 0 {
 			return
 		}
@@ -205,8 +234,12 @@ func (s *searcher) body(line []byte, selected bool) {
 	if s.Trim {
 		line = bytes.TrimLeft(line, " \t\v\f\r")
 	}
+	columns := len(line)
+	if s.MaxColumns > 0 && s.Colors.Match != "" {
+		columns -= bytes.Count(line, []byte(s.Colors.Match)) * len(s.Colors.Match+s.Colors.End)
+	}
 	switch {
-	case s.MaxColumns == 0 || len(line) < s.MaxColumns || s.OnlyMatching && len(line) == s.MaxColumns:
+	case s.MaxColumns == 0 || columns < s.MaxColumns || s.OnlyMatching && columns == s.MaxColumns:
 		s.out.Put(line)
 	case s.Preview:
 		end := 0
@@ -214,7 +247,15 @@ func (s *searcher) body(line []byte, selected bool) {
 			end = s.re.Step(line, end)
 		}
 		s.out.Put(line[:end])
-		s.out.Print(" [... omitted end of long line]")
+		if shown, _ := slices.BinarySearch(s.starts, end); len(s.starts) == shown+1 {
+			s.out.Print(" [... 1 more match]")
+		} else if len(s.starts) > 0 {
+			s.out.Print(" [... ", strconv.Itoa(len(s.starts)-shown), " more matches]")
+		} else {
+			s.out.Print(" [... omitted end of long line]")
+		}
+	case len(s.starts) > 0:
+		s.out.Print("[Omitted long line with ", strconv.Itoa(len(s.starts)), " matches]")
 	case selected:
 		s.out.Print("[Omitted long matching line]")
 	default:

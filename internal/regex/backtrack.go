@@ -12,6 +12,7 @@ type backtracker struct {
 	text         []byte
 	start, limit int // no match goes past limit
 	splits       int
+	skipTo       int // where the search goes on after (*SKIP)(*FAIL), or -1
 	slots, best  []int
 	stack        []choice
 	visited      []uint64 // a bit for each split at each offset; nil where the past matters
@@ -27,6 +28,7 @@ type choice struct{ pc, at, earlier int }
 func (re *Regexp) backtrack(text []byte, start, limit int) []int {
 	b := &re.backtracker
 	b.text, b.start, b.limit, b.stack, b.best, b.visited = text, start, limit, b.stack[:0], b.best[:0], nil
+	b.skipTo = -1
 	b.slots = slices.Grow(b.slots[:0], re.program.slots)[:re.program.slots]
 	for i := range b.slots {
 		b.slots[i] = -1
@@ -72,7 +74,7 @@ func (re *Regexp) explore(pc int32, at int, accept func(end int) bool) int {
 			return end
 		}
 		for {
-			if len(b.stack) == floor {
+			if len(b.stack) == floor || b.skipTo >= 0 {
 				return -1
 			}
 			c := b.stack[len(b.stack)-1]
@@ -175,7 +177,11 @@ func (re *Regexp) follow(pc int32, at int) int {
 				return -1
 			}
 		case kindBackref:
-			at = b.repeatGroup(in, at)
+			if in.calls {
+				at = re.callGroup(in, at)
+			} else {
+				at = b.repeatGroup(in, at)
+			}
 		case kindLook:
 			at = re.lookAround(in, at)
 		case kindMatch:
@@ -183,6 +189,21 @@ func (re *Regexp) follow(pc int32, at int) int {
 		}
 	}
 	return -1
+}
+
+// callGroup takes the first match of a group's pattern, and puts back the groups that it set.
+func (re *Regexp) callGroup(in *instruction, at int) int {
+	re.m.Call()
+	defer re.m.Return()
+	b, floor := &re.backtracker, len(re.backtracker.stack)
+	end := re.explore(re.program.called[in.n], at, func(int) bool { return true })
+	for _, c := range slices.Backward(b.stack[floor:]) {
+		if c.pc < 0 {
+			b.slots[^c.pc] = c.at
+		}
+	}
+	b.stack = b.stack[:floor]
+	return end
 }
 
 func (b *backtracker) repeatGroup(in *instruction, at int) int {
@@ -203,7 +224,10 @@ func (re *Regexp) lookAround(in *instruction, at int) int {
 	re.m.Call()
 	defer re.m.Return()
 	end := -1
-	if in.n == lookBehind || in.n == lookBehindNot {
+	if in.n == skip {
+		re.backtracker.skipTo = at
+		return -1
+	} else if in.n == lookBehind || in.n == lookBehindNot {
 		for start := at - int(in.least); start >= max(0, at-int(in.most)) && end < 0; start-- {
 			if start < at && !re.Bytes && !utf8.RuneStart(re.backtracker.text[start]) {
 				continue

@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -11,11 +12,13 @@ import (
 )
 
 type parser struct {
-	Options // as inline flags have left them
-	re      *Regexp
-	rest    string
-	base    int // groups in the patterns before this one
-	depth   int
+	Options  // as inline flags have left them
+	re       *Regexp
+	rest     string
+	base     int // groups in the patterns before this one
+	depth    int
+	ungreedy bool
+	open     []int // the groups that have not been closed
 }
 
 const maxRepeat = 32767
@@ -104,8 +107,10 @@ func (p *parser) repeated(atom *node) *node {
 			return atom
 		}
 		if atom = n; p.Syntax == Perl {
-			if n.lazy = p.accept("?"); !n.lazy && p.accept("+") {
+			if n.lazy = p.accept("?"); !n.lazy && !p.re.rust && p.accept("+") {
 				atom = p.look(atomic, n)
+			} else if p.ungreedy {
+				n.lazy = !n.lazy
 			}
 		}
 	}
@@ -196,6 +201,9 @@ func (p *parser) atom(first bool) *node {
 		dot := &class{negated: true}
 		if p.Syntax == Perl && !p.DotAll || p.Syntax != Perl && p.Multiline {
 			dot.ranges = [][2]rune{{'\n', '\n'}}
+			if p.CRLF {
+				dot.ranges = append(dot.ranges, [2]rune{'\r', '\r'})
+			}
 		}
 		return p.class(dot)
 	case (strict || first) && p.accept("^"):
@@ -224,7 +232,10 @@ func (p *parser) atom(first bool) *node {
 }
 
 func (p *parser) group() *node {
-	outer, wrap := p.Options, p.capture
+	if n := p.control(); n != nil {
+		return n
+	}
+	outer, ungreedy, wrap := p.Options, p.ungreedy, p.capture
 	name := ""
 	if p.Syntax == Perl && p.accept("?") {
 		if wrap, name = p.extension(); wrap == nil {
@@ -237,7 +248,7 @@ func (p *parser) group() *node {
 	if p.depth--; !p.accept(p.spelled(")")) {
 		p.fail(`Unmatched ( or \(`, "missing closing parenthesis", "unclosed group")
 	}
-	p.Options = outer
+	p.Options, p.ungreedy = outer, ungreedy
 	return finish(inner)
 }
 
@@ -245,14 +256,20 @@ func (p *parser) group() *node {
 func (p *parser) capture(name string) func(*node) *node {
 	p.re.names = append(p.re.names, name)
 	number := len(p.re.names) - 1
-	return func(inner *node) *node { return &node{kind: kindGroup, n: number, subs: []*node{inner}} }
+	p.open = append(p.open, number)
+	return func(inner *node) *node {
+		if p.open = p.open[:len(p.open)-1]; p.Syntax == Perl {
+			p.re.define(number, inner)
+		}
+		return &node{kind: kindGroup, n: number, subs: []*node{inner}}
+	}
 }
 
 func (p *parser) backref(number int) *node {
 	if p.re.rust {
 		panic(ErrBackReference)
 	}
-	if number += p.base; number <= p.base || number >= len(p.re.names) {
+	if number += p.base; number <= p.base || number >= len(p.re.names) || p.Syntax != Perl && slices.Contains(p.open, number) {
 		panic(Error("Invalid back reference"))
 	}
 	p.re.inexact = true
@@ -262,6 +279,9 @@ func (p *parser) backref(number int) *node {
 func (p *parser) escape() *node {
 	if p.rest == "" {
 		panic(Error("Trailing backslash"))
+	}
+	if p.re.rust && strings.IndexByte("<>0EHKNQRXZehk", p.rest[0]) >= 0 {
+		panic(Error("unrecognized escape sequence"))
 	}
 	if c := p.namedEscape(); c != nil {
 		return p.class(c)
@@ -364,13 +384,16 @@ func (p *parser) bracket() *node {
 		} else if p.rest == "" {
 			p.fail("Unmatched [, [^, [:, [., or [=", "missing terminating ] for character class", "unclosed character class")
 		}
-		if name, rest, closed := strings.Cut(p.rest, ":]"); closed && strings.HasPrefix(name, "[:") {
+		if name, rest, closed := strings.Cut(p.rest, ":]"); closed && strings.HasPrefix(name, "[:") && p.Syntax != Emacs {
 			if p.rest, c.tests = rest, append(c.tests, p.namedClass(name[2:])); c.tests[len(c.tests)-1] == nil {
 				panic(Error("Invalid character class name"))
 			} else if !escapes && len(rest) > 1 && rest[0] == '-' && rest[1] != ']' {
 				panic(Error("Invalid range end"))
 			}
 			continue
+		}
+		if start := p.rest[:min(2, len(p.rest))]; p.re.rust && (start[0] == '[' || !first && (start == "&&" || start == "--" || start == "~~")) {
+			panic(Error("classes within classes are not supported; a literal [, &, - or ~ needs a backslash"))
 		}
 		if saved := p.rest; escapes && len(saved) > 1 && p.accept(`\`) {
 			if named := p.namedEscape(); named != nil {

@@ -39,6 +39,55 @@ func (p *parser) name(closer string) string {
 	return name
 }
 
+// control reads the rest of a group that is a verb or calls another. It returns nil for any other group.
+func (p *parser) control() *node {
+	switch {
+	case p.Syntax != Perl || p.re.rust:
+	case p.accept("*SKIP)(*F)"), p.accept("*SKIP)(*FAIL)"), p.accept("*SKIP)(?!)"):
+		return p.look(skip, concatenation())
+	case p.accept("*F)"), p.accept("*FAIL)"):
+		return p.look(lookAheadNot, concatenation())
+	case p.accept("*UCP)"):
+		p.Unicode = true
+		return concatenation()
+	case p.accept("*UTF)"), p.accept("*UTF8)"):
+		return concatenation()
+	case p.accept("?R)"):
+		return p.call(0)
+	case p.accept("?&"), p.accept("?P>"):
+		return p.call(slices.Index(p.re.names, p.name(")")))
+	case p.accept("?P="):
+		return p.backref(slices.Index(p.re.names, p.name(")")) - p.base)
+	case len(p.rest) > 2 && p.rest[1] >= '0' && p.rest[1] <= '9' && p.accept("?"):
+		number, err := strconv.Atoi(p.name(")"))
+		if err != nil {
+			number = -1
+		}
+		return p.call(number)
+	}
+	return nil
+}
+
+func (p *parser) call(number int) *node {
+	p.re.inexact, p.re.calls = true, append(p.re.calls, number)
+	return &node{kind: kindBackref, n: number, calls: true}
+}
+
+func (re *Regexp) define(number int, group *node) {
+	if re.groups == nil {
+		re.groups = map[int]*node{}
+	}
+	re.groups[number] = group
+}
+
+func (re *Regexp) checkCalls() {
+	for _, number := range re.calls {
+		if re.define(0, re.tree); re.groups[number] == nil {
+			panic(Error("reference to non-existent subpattern"))
+		}
+	}
+}
+
 // extension reads what follows "(?". It returns nil if that was the whole group.
 func (p *parser) extension() (wrap func(name string) func(*node) *node, name string) {
 	for which, opener := range [...]string{"=", "!", "<=", "<!", ">"} {
@@ -72,6 +121,8 @@ func (p *parser) extension() (wrap func(name string) func(*node) *node, name str
 			p.DotAll = on
 		case p.accept("x"):
 			p.FreeSpacing = on
+		case p.accept("U"):
+			p.ungreedy = on
 		case p.accept("u"):
 			p.Unicode = on
 		default:
@@ -96,6 +147,9 @@ func (p *parser) perlEscape() *node {
 		return p.class(&class{negated: true, ranges: [][2]rune{{'\n', '\n'}}})
 	case p.accept("R"):
 		return &node{kind: kindAlternate, subs: []*node{concatenation(p.literal('\r'), p.literal('\n')), p.class(&class{ranges: [][2]rune{{'\n', '\r'}}})}}
+	case p.accept("X"):
+		marks := &class{tests: []func(rune) bool{unicode.IsMark}}
+		return p.look(atomic, concatenation(p.class(&class{negated: true}), &node{kind: kindRepeat, max: -1, subs: []*node{p.class(marks)}}))
 	case p.accept("Q"):
 		text, _, _ := strings.Cut(p.rest, `\E`)
 		return p.literals(len(text))
@@ -113,7 +167,7 @@ func (p *parser) perlEscape() *node {
 			number += len(p.re.names) - p.base
 		}
 		return p.backref(number)
-	case strings.IndexByte("CFGIJLMOTUVXYcgijklmoqy", p.rest[0]) >= 0:
+	case strings.IndexByte("CFGIJLMOTUVYcgijklmoqy", p.rest[0]) >= 0:
 		panic(Error(`unrecognized or unsupported character follows \`))
 	}
 	return nil

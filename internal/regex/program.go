@@ -8,12 +8,13 @@ type program struct {
 	start  int32
 	slots  int // two for each group, and one for each loop that may take nothing
 	splits int
+	called map[int32]int32 // where the code starts of each group that is run as a subroutine
 }
 
 type instruction struct {
 	kind        kind
 	runs        bool // it is the split of a greedy loop of one character
-	fold        bool
+	fold, calls bool
 	next, alt   int32 // a split prefers next; a look's or a back-reference's own code is at alt
 	n           int32 // a character, slot, assertion, look, group, or a split's number
 	least, most uint8 // how many bytes back a look-behind begins
@@ -43,6 +44,14 @@ type assembler struct {
 func (re *Regexp) compile(backward bool) program {
 	a := assembler{re: re, backward: backward, program: program{slots: 2 * len(re.names)}}
 	a.start = a.node(re.tree, a.emit(instruction{kind: kindMatch}))
+	for _, number := range re.calls {
+		if a.called == nil {
+			a.called = map[int32]int32{}
+		}
+		if _, done := a.called[int32(number)]; !done {
+			a.called[int32(number)] = a.node(re.groups[number], a.emit(instruction{kind: kindMatch}))
+		}
+	}
 	return a.program
 }
 
@@ -102,7 +111,7 @@ func (a *assembler) node(n *node, next int32) int32 {
 			anything.ascii[r] = r != '\n' || !a.re.Lines
 		}
 		loose := a.repeat(&node{max: -1, subs: []*node{{kind: kindClass, class: anything}}}, next)
-		return a.emit(instruction{kind: kindBackref, n: int32(n.n), fold: n.lazy, next: next, alt: loose})
+		return a.emit(instruction{kind: kindBackref, n: int32(n.n), fold: n.lazy, calls: n.calls, next: next, alt: loose})
 	}
 	return a.emit(instruction{kind: n.kind, n: int32(n.n), class: n.class, next: next})
 }

@@ -59,13 +59,15 @@ type compiled struct {
 	rust    bool
 	tree    *node
 	program program
-	names   []string // of the groups, from 0
-	inexact bool     // the DFA accepts more than the pattern does
-	literal []byte   // that every match holds
-	leadIn  []byte   // that a look-behind requires before every match
-	rare    int      // the index of its least common byte
-	plain   bool     // the pattern is that literal and no more
-	atStart bool     // it can match only at the start of the text
+	names   []string      // of the groups, from 0
+	groups  map[int]*node // by number, in Perl's syntax
+	calls   []int         // the groups that are run as subroutines
+	inexact bool          // the DFA accepts more than the pattern does
+	literal []byte        // that every match holds
+	leadIn  []byte        // that a look-behind requires before every match
+	rare    int           // the index of its least common byte
+	plain   bool          // the pattern is that literal and no more
+	atStart bool          // it can match only at the start of the text
 	first   [256]bool
 	skips   bool // looking for a possible start is faster than running the DFA
 }
@@ -113,6 +115,7 @@ func CompileAny(m *budget.Meter, patterns []string, o Options) (re *Regexp, err 
 	if re.tree = alternation(m, choices); re.Syntax == Perl && len(choices) > 1 && len(choices) < 256 {
 		re.tree = &node{kind: kindAlternate, subs: choices} // their order counts
 	}
+	re.checkCalls()
 	if o.Whole && !o.Lines && !o.Multiline {
 		re.tree = concatenation(assertion(atTextStart), re.tree, assertion(atTextEnd))
 	} else if o.Whole {
@@ -249,6 +252,9 @@ func (re *Regexp) firstByBacktracking(text []byte, from int, dst []int) []int {
 		}
 		if bounds := re.backtrack(text, from, len(text)); bounds != nil {
 			return append(dst[:0], bounds...)
+		}
+		for re.Step(text, from) < re.backtracker.skipTo {
+			from = re.Step(text, from)
 		}
 	}
 	return nil

@@ -33,6 +33,7 @@ type node struct {
 	n        int // a group's number, an assertion, or a look
 	min, max int // of a repeat; max is -1 for no bound
 	lazy     bool
+	calls    bool // a back-reference that runs its group's pattern again
 	subs     []*node
 }
 
@@ -60,6 +61,7 @@ const (
 	lookBehind
 	lookBehindNot
 	atomic
+	skip // (*SKIP)(*FAIL): the search goes on from here
 )
 
 // A side is what kind of character lies on one side of a position.

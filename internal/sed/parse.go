@@ -89,6 +89,7 @@ func (m *machine) parse(sources []Source) {
 		if c.number, found = p.labels[c.text]; c.text == "" {
 			c.number = len(m.commands)
 		} else if !found {
+			m.p.FailStatus = 4
 			m.p.Fatalf("can't find label for jump to `%s'", c.text)
 		}
 	}
@@ -163,21 +164,21 @@ func (p *parser) address() (a address) {
 	switch c := p.peek(); {
 	case isDigit(c):
 		a.kind, a.line = atLine, p.integer()
-		if p.skipBlanks(); p.accept('~') {
+		if p.skipBlanks(); !p.Strict && p.accept('~') {
 			if a.step = p.integer(); a.step > 0 {
 				a.kind = atStep
 			}
 		}
 	case p.accept('$'):
 		a.kind = atLast
-	case p.accept('+'):
+	case !p.Strict && p.accept('+'):
 		a.kind, a.step = linesAfter, p.integer()
-	case p.accept('~'):
+	case !p.Strict && p.accept('~'):
 		a.kind, a.step = atMultiple, p.integer()
 	case c == '/' || p.accept('\\'):
 		pattern := p.delimited(p.next(), true, "unterminated address regex")
 		var options regex.Options
-		for p.skipBlanks(); p.peek() == 'I' || p.peek() == 'M'; p.skipBlanks() {
+		for p.skipBlanks(); !p.Strict && (p.peek() == 'I' || p.peek() == 'M'); p.skipBlanks() {
 			flag := p.next()
 			options.IgnoreCase, options.Multiline = options.IgnoreCase || flag == 'I', options.Multiline || flag == 'M'
 		}
@@ -198,7 +199,7 @@ func (p *parser) addresses(c *command) {
 			p.fail("unexpected `,'")
 		}
 	}
-	if c.from.kind == atLine && c.from.line == 0 && c.to.kind != atMatch && (c.to.kind != noAddress || p.peek() != 'r') {
+	if c.from.kind == atLine && c.from.line == 0 && (p.Strict || c.to.kind != atMatch && (c.to.kind != noAddress || p.peek() != 'r')) {
 		p.next()
 		p.fail("invalid usage of line address 0")
 	}
@@ -211,6 +212,10 @@ func (p *parser) command() {
 	p.addresses(&c)
 	if c.name = p.next(); p.Sandbox && strings.IndexByte("erRwW", c.name) >= 0 {
 		p.fail("e/r/w commands disabled in sandbox mode")
+	} else if p.Strict && strings.IndexByte("eFvzQTRW", c.name) >= 0 {
+		p.fail("unknown command: `%c'", c.name)
+	} else if p.Strict && c.to.kind != noAddress && strings.IndexByte("ail=r", c.name) >= 0 {
+		p.fail("command only uses one address")
 	}
 	switch c.name {
 	case '#':
@@ -308,6 +313,10 @@ func (p *parser) text() string {
 	if p.skipBlanks(); p.at == len(p.script) {
 		p.fail("expected \\ after `a', `c' or `i'")
 	}
+	if p.Strict && p.peek() != '\\' {
+		p.next()
+		p.fail("expected \\ after `a', `c' or `i'")
+	}
 	start := p.at
 	if p.accept('\\') {
 		if p.at == len(p.script) {
@@ -329,6 +338,7 @@ func (p *parser) text() string {
 type Options struct {
 	Quiet, Extended, Separate, Sandbox, Unbuffered, POSIX bool
 	InPlace, FollowSymlinks                               bool
+	Strict                                                bool   // GNU's extensions are refused
 	Backup                                                string // a suffix, or a name with * for the file's
 	EOL                                                   byte
 	LineLength                                            int

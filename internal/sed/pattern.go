@@ -97,7 +97,12 @@ func (p *parser) compile(pattern string, o regex.Options) *regex.Regexp {
 	if o.Bytes, o.Multiline = !p.utf8, o.Multiline && p.EOL == '\n'; p.Extended {
 		o.Syntax = regex.Extended
 	}
-	re, err := regex.Compile(p.p.Meter, unescape(pattern, func(c byte) string { return string([]byte{'\\', c}) }), o)
+	re, err := regex.Compile(p.p.Meter, unescape(pattern, func(c byte) string {
+		if p.Strict && (strings.IndexByte("wWsSbB<>`'", c) >= 0 || !p.Extended && strings.IndexByte("+?|", c) >= 0) {
+			return string(c)
+		}
+		return string([]byte{'\\', c})
+	}), o)
 	if err != nil {
 		p.fail("%v", err)
 	}
@@ -121,8 +126,10 @@ func (p *parser) substitution() *substitution {
 func (p *parser) flags(s *substitution) (o regex.Options) {
 	for p.skipBlanks(); p.peek() != '}' && p.peek() != '#'; p.skipBlanks() {
 		switch c := p.next(); {
-		case c == '\n' || c == ';' || c == endOfScript || c == '\r' && p.accept('\n'):
+		case c == '\n' || c == ';' || c == endOfScript || c == '\r' && (p.accept('\n') || p.at == len(p.script)):
 			return o
+		case p.Strict && strings.IndexByte("iImMe", c) >= 0:
+			p.fail("unknown option to `s'")
 		case c == 'i' || c == 'I':
 			o.IgnoreCase = true
 		case c == 'm' || c == 'M':
