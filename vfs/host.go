@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 )
 
@@ -19,36 +18,50 @@ type hostLayer struct {
 	path string
 
 	mu    sync.RWMutex
-	dirs  map[string]*heldDir
+	dirs  map[string]*openDir
 	holds int
+
+	listings listings
 }
 
-// A heldDir keeps its last listing, which saves a walk from asking the host for each file's type
-// again. A listing that is out of date does no harm: opening a file follows no link.
-type heldDir struct {
-	*openDir
-	listing atomic.Pointer[[]Entry]
+// listings keeps a run's latest listings, which saves a walk from asking the host for each file's
+// type again. A listing that is out of date does no harm: opening a file follows no link.
+type listings struct {
+	mu      sync.RWMutex
+	byDir   map[string][]Entry
+	entries int
 }
 
-const maxHeldEntries = 4096
+const maxListedEntries = 8192
 
 func compareEntries(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
 
-func (d *heldDir) remember(entries []Entry) {
-	if len(entries) <= maxHeldEntries {
-		slices.SortFunc(entries, compareEntries)
-		listing := slices.Clone(entries)
-		d.listing.Store(&listing)
+func (l *listings) remember(dir string, entries []Entry) {
+	if len(entries) >= maxListedEntries/2 {
+		return
 	}
+	slices.SortFunc(entries, compareEntries)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	size := len(entries) + len(dir)/64 + 1
+	if l.entries += size; l.entries > maxListedEntries || l.byDir == nil {
+		l.byDir, l.entries = map[string][]Entry{}, size
+	}
+	l.byDir[dir] = slices.Clone(entries)
 }
 
-func (d *heldDir) listedAsFile(name string) bool {
-	listing := d.listing.Load()
-	if listing == nil {
-		return false
-	}
-	i, found := slices.BinarySearchFunc(*listing, Entry{Name: name}, compareEntries)
-	return found && (*listing)[i].Type.IsRegular()
+func (l *listings) hasFile(dir, name string) bool {
+	l.mu.RLock()
+	listing := l.byDir[dir]
+	l.mu.RUnlock()
+	i, found := slices.BinarySearchFunc(listing, Entry{Name: name}, compareEntries)
+	return found && listing[i].Type.IsRegular()
+}
+
+func (l *listings) forget() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.byDir = nil
 }
 
 func (l *hostLayer) hold(delta int) {
@@ -69,6 +82,7 @@ func (l *hostLayer) closeDirs(keep string) {
 	}
 	if keep == "" {
 		l.dirs = nil
+		l.listings.forget()
 	}
 }
 
@@ -80,7 +94,7 @@ func splitLower(path string) (dir, name string) {
 }
 
 // in calls use with the open folder at path.
-func (l *hostLayer) in(path string, use func(*heldDir) error) error {
+func (l *hostLayer) in(path string, use func(*openDir) error) error {
 	l.mu.RLock()
 	if dir := l.dirs[path]; dir != nil {
 		defer l.mu.RUnlock()
@@ -101,23 +115,22 @@ func (l *hostLayer) in(path string, use func(*heldDir) error) error {
 	return toErrno(err)
 }
 
-func (l *hostLayer) reach(path string) (dir *heldDir, err error) {
+func (l *hostLayer) reach(path string) (dir *openDir, err error) {
 	if dir = l.dirs[path]; dir != nil {
 		return dir, nil
 	}
-	dir = &heldDir{}
 	if parentPath, name := splitLower(path); path == "." {
-		dir.openDir, err = openTop(l.path)
+		dir, err = openTop(l.path)
 	} else if parent, parentErr := l.reach(parentPath); parentErr != nil {
 		err = parentErr
 	} else {
-		dir.openDir, err = parent.openDir.openDir(name)
+		dir, err = parent.openDir(name)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if l.dirs == nil {
-		l.dirs = map[string]*heldDir{}
+		l.dirs = map[string]*openDir{}
 	}
 	l.dirs[path] = dir
 	return dir, nil
@@ -133,12 +146,11 @@ func (l *hostLayer) check() error {
 
 func (l *hostLayer) kind(path string) (fs.FileMode, error) {
 	l.mu.RLock()
-	parentPath, name := splitLower(path)
-	dir, parent := l.dirs[path], l.dirs[parentPath]
+	dir := l.dirs[path]
 	l.mu.RUnlock()
 	if dir != nil {
 		return fs.ModeDir, nil
-	} else if parent != nil && parent.listedAsFile(name) {
+	} else if l.listings.hasFile(splitLower(path)) {
 		return 0, nil
 	}
 	attrs, err := l.lstat(path)
@@ -146,16 +158,16 @@ func (l *hostLayer) kind(path string) (fs.FileMode, error) {
 }
 
 // at calls use with the folder that holds path, and the name in it.
-func (l *hostLayer) at(path string, use func(dir *heldDir, name string) error) error {
+func (l *hostLayer) at(path string, use func(dir *openDir, name string) error) error {
 	parent, name := splitLower(path)
 	if filepath.Separator != '/' && (strings.ContainsAny(name, `\:`) || !filepath.IsLocal(name)) {
 		return syscall.ENOENT // the host would read more than one name in it
 	}
-	return l.in(parent, func(dir *heldDir) error { return use(dir, name) })
+	return l.in(parent, func(dir *openDir) error { return use(dir, name) })
 }
 
 func (l *hostLayer) lstat(path string) (attrs attributes, err error) {
-	err = l.at(path, func(dir *heldDir, name string) (err error) {
+	err = l.at(path, func(dir *openDir, name string) (err error) {
 		attrs, err = dir.lstat(name)
 		return err
 	})
@@ -164,19 +176,19 @@ func (l *hostLayer) lstat(path string) (attrs attributes, err error) {
 
 func (l *hostLayer) list(path string) (entries []Entry, err error) {
 	// Opening the folder holds up all other readers, so that is done apart from listing it.
-	if err = l.in(path, func(*heldDir) error { return nil }); err != nil {
+	if err = l.in(path, func(*openDir) error { return nil }); err != nil {
 		return nil, err
 	}
-	err = l.in(path, func(dir *heldDir) (err error) {
+	err = l.in(path, func(dir *openDir) (err error) {
 		entries, err = dir.list()
-		dir.remember(entries)
+		l.listings.remember(path, entries)
 		return err
 	})
 	return entries, err
 }
 
 func (l *hostLayer) open(path string) (file lowerFile, err error) {
-	err = l.at(path, func(dir *heldDir, name string) (err error) {
+	err = l.at(path, func(dir *openDir, name string) (err error) {
 		file, err = dir.open(name)
 		return err
 	})
@@ -184,7 +196,7 @@ func (l *hostLayer) open(path string) (file lowerFile, err error) {
 }
 
 func (l *hostLayer) readlink(path string) (target string, err error) {
-	err = l.at(path, func(dir *heldDir, name string) (err error) {
+	err = l.at(path, func(dir *openDir, name string) (err error) {
 		target, err = dir.readlink(name)
 		return err
 	})

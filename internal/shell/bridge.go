@@ -56,6 +56,11 @@ func (l *lexer) emit(text string, t token) {
 	if t.offset, t.text, t.lastLine = len(l.text), l.detached(t.text), l.line; t.line == 0 {
 		t.line = l.line
 	}
+	if l.tokens == nil { // room for a short line's words
+		rest, _, _ := strings.Cut(l.src[l.pos:min(l.pos+256, len(l.src))], "\n")
+		room := 2 + strings.Count(rest, " ") + strings.Count(rest, ";")
+		l.text, l.tokens = make([]byte, 0, 4*room), make([]token, 0, room)
+	}
 	l.text, l.tokens = append(append(l.text, text...), ' '), append(l.tokens, t)
 }
 

@@ -281,8 +281,9 @@ func (sh *shell) expandWords(fields []string, words []*word) []string {
 			x.addWord(w)
 			continue
 		}
-		c := sh.compiler()
-		for _, text := range sh.expandBraces(w.source) {
+		c, texts := sh.compiler(), sh.expandBraces(w.source)
+		x.fields = slices.Grow(x.fields, len(texts))
+		for _, text := range texts {
 			if text != "" && !strings.ContainsAny(text, "\\'\"$`~*?[(") {
 				x.fields = append(x.fields, text)
 			} else {
