@@ -151,6 +151,7 @@ func (m *Machine) killAll(match func(*Proc) bool) {
 	for p := m.last; p != nil; p = p.previous {
 		if match(p) {
 			p.killed.Store(SIGKILL)
+			p.meter.Interrupt()
 			p.thread.Wake()
 		}
 	}

@@ -3,6 +3,7 @@ package budget
 import (
 	"math"
 	"runtime"
+	"sync/atomic"
 )
 
 const (
@@ -24,9 +25,10 @@ const (
 // and panics if the work must stop.
 type Poller interface{ Poll(steps int) }
 
-// A Meter is one goroutine's handle on the budget. It is not safe for concurrent use.
+// A Meter is one goroutine's handle on the budget. Only Interrupt is safe for concurrent use.
 type Meter struct {
 	fuel      int
+	floor     atomic.Int32 // it polls when fuel is below this
 	credit    int64
 	taken     int64 // from the pool: what is reserved, plus credit
 	frames    int
@@ -55,22 +57,30 @@ func (m *Meter) Child(poller Poller) Meter {
 
 // Tick counts one step. Call it in each turn of a loop whose length a script controls.
 func (m *Meter) Tick() {
-	if m.fuel--; m.fuel < 0 {
+	if m.fuel--; m.fuel < int(m.floor.Load()) {
 		m.refuel()
 	}
 }
 
 // Work counts n steps.
 func (m *Meter) Work(n int) {
-	if m.fuel -= n; m.fuel < 0 {
+	if m.fuel -= n; m.fuel < int(m.floor.Load()) {
 		m.refuel()
 	}
 }
 
 // Scan counts the steps for passing over n bytes.
-func (m *Meter) Scan(n int) { m.Work(1 + n/bytesPerStep) }
+func (m *Meter) Scan(n int) {
+	if m.fuel -= 1 + n/bytesPerStep; m.fuel < int(m.floor.Load()) { // by way of Work it would not be inlined
+		m.refuel()
+	}
+}
+
+// Interrupt makes the next step poll, so that a kill does not wait for a quantum of slow steps.
+func (m *Meter) Interrupt() { m.floor.Store(math.MaxInt32) }
 
 func (m *Meter) refuel() {
+	m.floor.Store(0)
 	steps := quantum - m.fuel
 	m.fuel = quantum
 	if m.poller != nil {
