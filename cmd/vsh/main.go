@@ -16,6 +16,7 @@ import (
 )
 
 func main() {
+	exit = os.Exit
 	os.Exit(program{os.Stdin, os.Stdout, os.Stderr}.run(interruptible(), os.Args[1:]))
 }
 
@@ -80,6 +81,9 @@ func (p program) run(ctx context.Context, args []string) int {
 	}
 	if !s.json && s.config.Limits.Output == 0 {
 		options = append(options, vsh.Stdout(p.stdout), vsh.Stderr(p.stderr))
+	}
+	if exit != nil && s.hasNothingToKeep() {
+		defer p.watch(ctx, s.config.Limits.Timeout, exit)()
 	}
 	result, err := sh.Run(ctx, script, options...)
 	if result == nil || errors.Is(err, vsh.ErrJournal) {
