@@ -75,7 +75,7 @@ func (p *Proc) runToExit(command Command, size int) {
 	} else {
 		m.last = p.previous
 	}
-	p.previous, p.next, p.Env, p.cleanup = nil, nil, nil, nil
+	p.previous, p.next, p.Args, p.title, p.Env, p.cleanup = nil, nil, nil, nil, nil, nil // the shell remembers ended jobs
 	if p.hasThread() {
 		m.threads--
 	}

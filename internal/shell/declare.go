@@ -90,7 +90,7 @@ func (d *declaration) declare(arg string, elements []element, isArray bool) bool
 	if n > 0 {
 		target, value = strings.TrimSuffix(arg[:n-1], "+"), arg[n:]
 	}
-	r, ok := sh.parseTarget(target)
+	r, ok := sh.parseTarget(slice(arg, target))
 	if !ok || r.subscript != nil && (d.command == "export" || d.command == "readonly" || d.has('n')) {
 		return d.fail("`%s': not a valid identifier", arg)
 	}

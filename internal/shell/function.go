@@ -16,6 +16,7 @@ type function struct {
 	stmt         *syntax.Stmt
 	attrs        attributes
 	cost         int
+	commandCost  int // of the whole command that defined it, which it keeps alive; 0 if that is not much more
 }
 
 // A frame is a call of a function or of source.
@@ -49,6 +50,10 @@ func (c *compiler) function(decl *syntax.FuncDecl) code {
 		if offset := uint(t.offset); offset >= decl.Pos().Offset() && offset < decl.End().Offset() {
 			template.cost += tokenCost + 8*len(t.text)
 		}
+		template.commandCost += tokenCost + len(t.text)
+	}
+	if template.commandCost < 2*template.cost {
+		template.commandCost = 0
 	}
 	c.m.Work(len(c.tokens) / 16)
 	return func(sh *shell) {
@@ -76,8 +81,9 @@ func (sh *shell) define(f *function) int {
 	if sh.options[optAllexport] {
 		f.attrs, sh.env = f.attrs|attrExport, nil
 	}
-	sh.m.Reserve(f.cost)
+	sh.m.Fit(f.cost + f.commandCost)
 	sh.undefine(f.name)
+	sh.m.Reserve(sh.costOf(f))
 	sh.functions.edit(sh)[f.name] = f
 	return 0
 }
@@ -85,9 +91,23 @@ func (sh *shell) define(f *function) int {
 func (sh *shell) undefine(name string) {
 	if old := sh.functions.m[name]; old != nil {
 		delete(sh.functions.edit(sh), name)
-		sh.m.Release(old.cost)
+		sh.m.Release(sh.costOf(old))
 		sh.env = nil
 	}
+}
+
+// costOf returns what adding f to the table costs. The functions of one command pay for it once.
+func (sh *shell) costOf(f *function) int {
+	if f.commandCost == 0 {
+		return f.cost
+	}
+	sh.m.Work(len(sh.functions.m) / 8)
+	for _, other := range sh.functions.m {
+		if other.skeleton == f.skeleton && other.commandCost > 0 {
+			return f.cost
+		}
+	}
+	return f.cost + f.commandCost
 }
 
 func (sh *shell) call(f *function, args []string) int {

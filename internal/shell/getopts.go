@@ -21,7 +21,7 @@ func builtinGetopts(sh *shell, args []string) int {
 		if sh.optOffset = offset; !isName(name) {
 			return sh.errorf("getopts: `%s': not a valid identifier", name)
 		}
-		return max(status, statusOf(sh.set(name, letter)))
+		return max(status, statusOf(sh.set(name, strings.Clone(letter))))
 	}
 	sh.unset("OPTARG")
 	if index > len(words) {
@@ -46,7 +46,7 @@ func builtinGetopts(sh *shell, args []string) int {
 	}
 	complain := func(message, answer string) int {
 		if silent {
-			sh.set("OPTARG", letter)
+			sh.set("OPTARG", strings.Clone(letter))
 			return finish(answer, 0)
 		} else if sh.get("OPTERR") != "0" {
 			sh.printError(sh.name + ": " + message + " -- " + letter + "\n")

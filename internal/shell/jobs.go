@@ -28,6 +28,9 @@ type job struct {
 // maxJobs is how many ended jobs keep their status for wait.
 const maxJobs = 1024
 
+// maxJobText is how much of its command a job keeps, as that is not charged.
+const maxJobText = 4096
+
 func (c *compiler) background(stmt *syntax.Stmt, body block) block {
 	text, simple := c.describe(stmt), body.only
 	if body.bare != nil { // so that $! is the process that has its traps
@@ -63,6 +66,9 @@ func (sh *shell) startJob(child *proc.Proc, body block, text string) *job {
 	child.Background(sub.asCommand(body))
 	sh.collectLoans()
 	sh.loans = append(sh.loans, loan{job: child, owner: sh.owner.Load()})
+	if len(text) > maxJobText {
+		text = text[:maxJobText] + "..."
+	}
 	j := &job{id: 1, pid: child.PID(), text: text, process: child}
 	sh.jobs = slices.DeleteFunc(sh.jobs, func(j *job) bool { return j.foreign })
 	if listed := sh.listedJobs(); len(listed) > 0 {

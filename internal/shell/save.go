@@ -37,8 +37,16 @@ func (s *Session) Restore(snapshot Snapshot) {
 			sh.m.TryReserve(v.cost) // it fitted when the snapshot was taken
 		}
 	}
+	paid := map[*skeleton]bool{}
 	for _, f := range sh.functions.m {
-		sh.m.TryReserve(f.cost)
+		if sh.m.TryReserve(f.cost); f.commandCost > 0 && !paid[f.skeleton] {
+			paid[f.skeleton] = sh.m.TryReserve(f.commandCost)
+		}
+	}
+	for _, t := range []table[string]{sh.aliases, sh.traps, sh.completers, sh.history, sh.limits} {
+		for key, text := range t.m {
+			sh.m.TryReserve(entryCost + len(key) + len(text))
+		}
 	}
 	sh.applyState()
 }

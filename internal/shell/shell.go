@@ -126,7 +126,7 @@ type table[V any] struct {
 
 func (t *table[V]) edit(sh *shell) map[string]V {
 	if owner := sh.owner.Load(); t.owner != owner {
-		// Nothing is charged here: scopes are left as a breach unwinds, and entries pay for a copy.
+		// Nothing is charged here: scopes are left as a breach unwinds, and a subshell pays for its copy as it starts.
 		if t.m, t.owner = maps.Clone(t.m), owner; t.m == nil {
 			t.m = map[string]V{}
 		}
@@ -175,6 +175,7 @@ func (sh *shell) subshell(child *proc.Proc) *shell {
 // asCommand returns body as the whole life of the subshell's process.
 func (sh *shell) asCommand(body block) proc.Command {
 	return func(*proc.Proc) error {
+		sh.m.Reserve(tableEntryCost * (len(sh.vars.m) + len(sh.functions.m) + len(sh.aliases.m)))
 		sh.tail = body.only
 		sh.protect(func() { body.run(sh) })
 		return sh.finish()
@@ -253,6 +254,8 @@ func (sh *shell) errorf(format string, args ...any) int {
 	for i, arg := range args {
 		if err, ok := arg.(error); ok {
 			args[i] = proc.Reason(err)
+		} else if text, ok := arg.(string); ok {
+			sh.m.Fit(budget.Times(len(text), 4)) // a message is copied on its way
 		}
 	}
 	message := fmt.Sprintf(format, args...)

@@ -369,7 +369,7 @@ func (sh *shell) notFound(args []string) int {
 	}
 	name := args[0]
 	if sh.p.ReportUnsupported(name); quote.HasUnprintable(name) {
-		name = quote.ANSIC(name)
+		name = sh.quoted(quote.ANSIC, name)
 	}
 	sh.errorf("%s: command not found", name)
 	if advice := proc.Advice(name); advice != "" {

@@ -58,8 +58,9 @@ type variable struct {
 }
 
 const (
-	variableCost = 192
-	entryCost    = 96
+	variableCost   = 192
+	entryCost      = 96
+	tableEntryCost = 48
 )
 
 func (sh *shell) charge(v *variable, delta int) {
