@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/vfs"
 )
 
@@ -22,6 +23,17 @@ func (s *Shell) locked(fn func() error) error {
 
 // Changes lists all that is pending in the workspace.
 func (s *Shell) Changes() []vfs.Change { return s.fs.Changes(vfs.Snapshot{}) }
+
+// listChanges gives a result its changes. If their paths alone pass the limit on memory, nobody
+// could review or commit them, so the run is undone.
+func (s *Shell) listChanges(result *Result, before *Checkpoint, stderr io.Writer) {
+	meter := budget.NewMeter(budget.NewPool(s.config.Limits.Memory, nil), 1, nil)
+	if breach := budget.Catch(func() { result.Changes = s.fs.ChargedChanges(&meter, before.files) }); breach != nil {
+		s.restore(before)
+		result.Limit, result.TimedOut, result.ExitCode = string(breach.Limit), false, 137
+		_, _ = fmt.Fprintf(stderr, "vsh: %v by the list of changes; the run was undone, and all jobs were ended\n", breach)
+	}
+}
 
 // Commit writes the pending changes to the workspace: all of them, or those to the given files
 // and folders. If someone else has changed one since the shell took it, nothing is written and

@@ -194,7 +194,7 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 		result.ExitCode = 124
 	}
 	if !r.skipChanges || r.review != nil || s.config.Policy != nil {
-		result.Changes = s.fs.Changes(before.files)
+		s.listChanges(result, before, r.stderr)
 	}
 	result.Duration = sched.RealNow().Sub(start)
 	s.conclude(ctx, r, result, before)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/pmap"
 )
 
@@ -52,10 +53,13 @@ type delta struct {
 
 // Changes returns the differences between a snapshot and now. Since the zero Snapshot, that
 // is all that is pending. It costs in proportion to what was changed in between.
-func (f *FS) Changes(since Snapshot) []Change {
+func (f *FS) Changes(since Snapshot) []Change { return f.ChargedChanges(budget.Unlimited(), since) }
+
+// ChargedChanges is Changes that reserves each path, as short names in a deep folder make long ones.
+func (f *FS) ChargedChanges(meter *budget.Meter, since Snapshot) []Change {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	return summarize(f.differences(&since.state))
+	return summarize(f.differences(meter, &since.state))
 }
 
 func summarize(deltas []delta) (changes []Change) {
@@ -87,8 +91,8 @@ func summarize(deltas []delta) (changes []Change) {
 }
 
 // differences returns the deltas of the workspace that amount to something.
-func (f *FS) differences(old *state) []delta {
-	return slices.DeleteFunc(f.deltas(old, f.workspace), f.isVoid)
+func (f *FS) differences(meter *budget.Meter, old *state) []delta {
+	return slices.DeleteFunc(f.deltas(meter, old, f.workspace), f.isVoid)
 }
 
 func (f *FS) isVoid(d delta) bool {
@@ -96,12 +100,12 @@ func (f *FS) isVoid(d delta) bool {
 }
 
 // deltas returns the paths of a mount that were touched since old, in order.
-func (f *FS) deltas(old *state, m *mount) (deltas []delta) {
+func (f *FS) deltas(meter *budget.Meter, old *state, m *mount) (deltas []delta) {
 	if old.inodes == f.inodes {
 		return nil
 	}
 	before, after := map[string]*version{}, map[string]*version{}
-	for _, path := range f.touched(old, m) {
+	for _, path := range f.touched(meter, old, m) {
 		if before[path] != nil || after[path] != nil {
 			continue // a folder above it was replaced
 		}
@@ -113,8 +117,8 @@ func (f *FS) deltas(old *state, m *mount) (deltas []delta) {
 			continue
 		}
 		replaced := !a.exists || !b.exists || a.ino() != b.ino()
-		f.collect(old, &a, replaced, before)
-		f.collect(&f.state, &b, replaced, after)
+		f.collect(meter, old, &a, replaced, before)
+		f.collect(meter, &f.state, &b, replaced, after)
 	}
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(paths)
@@ -126,7 +130,7 @@ func (f *FS) deltas(old *state, m *mount) (deltas []delta) {
 }
 
 // touched returns the paths of a mount whose node or entry differs between old and now.
-func (f *FS) touched(old *state, m *mount) (paths []string) {
+func (f *FS) touched(meter *budget.Meter, old *state, m *mount) (paths []string) {
 	for ino := range pmap.Diff(old.inodes, f.inodes) {
 		var entries [2]pmap.Map[string, uint64]
 		var names []string
@@ -134,13 +138,14 @@ func (f *FS) touched(old *state, m *mount) (paths []string) {
 		for i, s := range []*state{old, &f.state} {
 			// A file that came or went is found among the entries of its folder.
 			if n := nodes[i]; n != nil && n.mount == m.index && (n.mode.IsDir() || nodes[1-i] != nil) {
-				entries[i], names = n.entries, append(names, s.paths(n)...)
+				entries[i], names = n.entries, append(names, s.paths(meter, n)...)
 			}
 		}
 		names = slices.Compact(names)
 		paths = append(paths, names...)
 		for entry := range pmap.Diff(entries[0], entries[1]) {
 			for _, dir := range names {
+				meter.Reserve(len(dir) + len(entry))
 				paths = append(paths, join(dir, entry))
 			}
 		}
@@ -150,7 +155,7 @@ func (f *FS) touched(old *state, m *mount) (paths []string) {
 }
 
 // paths returns the names of n within its mount, but for those too long to be resolved.
-func (s *state) paths(n *node) (paths []string) {
+func (s *state) paths(meter *budget.Meter, n *node) (paths []string) {
 	if len(n.links) == 0 {
 		return []string{"."}
 	}
@@ -160,6 +165,7 @@ func (s *state) paths(n *node) (paths []string) {
 			names, length = append(names, dir.links[0].name), length+1+len(dir.links[0].name)
 		}
 		if length < maxPath {
+			meter.Reserve(length)
 			slices.Reverse(names)
 			paths = append(paths, strings.Join(names, "/"))
 		}
@@ -183,12 +189,13 @@ func (f *FS) locate(s *state, m *mount, path string) place {
 }
 
 // collect notes the version at p, and with below set those of all that is under it.
-func (f *FS) collect(s *state, p *place, below bool, versions map[string]*version) {
+func (f *FS) collect(meter *budget.Meter, s *state, p *place, below bool, versions map[string]*version) {
 	note := func(p *place) error {
 		v := f.visibleVersion(s, p)
 		if v == nil {
 			return fs.SkipDir
 		}
+		meter.Reserve(len(p.path))
 		versions[p.relative()] = v
 		return nil
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/vsh/vsh/internal/budget"
 )
 
 // Errors of Commit and Discard.
@@ -39,7 +41,7 @@ func (f *FS) Commit(o CommitOptions) (report CommitReport, err error) {
 	defer f.Release()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	all := f.deltas(&state{}, f.workspace)
+	all := f.deltas(budget.Unlimited(), &state{}, f.workspace)
 	chosen, err := f.selection(o.Paths, all)
 	if err != nil || len(all) == 0 {
 		return report, err

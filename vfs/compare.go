@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+
+	"github.com/vsh/vsh/internal/budget"
 )
 
 // A Revision is one side of a pending change. The zero Revision is a file that does not exist.
@@ -65,7 +67,7 @@ func (f *FS) EachChange(visit func(c Change, before, after Revision, linked bool
 func (f *FS) EachChangeSince(since Snapshot, visit func(c Change, before, after Revision, linked bool) error) error {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	deltas, byPath := f.differences(&since.state), map[string]delta{}
+	deltas, byPath := f.differences(budget.Unlimited(), &since.state), map[string]delta{}
 	for _, d := range deltas {
 		byPath[d.path] = d
 	}

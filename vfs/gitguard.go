@@ -49,6 +49,9 @@ func (g gitGuard) runsProgram(d delta) bool {
 	case slices.Contains(parts, "hooks"):
 		return !strings.HasSuffix(base, ".sample")
 	case base == "git-rebase-todo":
+		if d.after.size > maxGitConfig { // a sparse file may be vast
+			return true
+		}
 		text, _ := d.after.bytes()
 		return slices.ContainsFunc(strings.Split(string(text), "\n"), func(line string) bool {
 			word, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(line, "\t", " ")), " ")

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/pmap"
 )
 
@@ -151,7 +152,7 @@ func (s selection) leadsTo(dir string) bool {
 func (f *FS) Discard(paths ...string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	deltas := f.deltas(&state{}, f.workspace)
+	deltas := f.deltas(budget.Unlimited(), &state{}, f.workspace)
 	chosen, err := f.selection(paths, deltas)
 	if err != nil {
 		return err

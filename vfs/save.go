@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/codec"
 )
 
@@ -42,7 +43,7 @@ func (f *FS) Encode(w codec.Writer) error {
 		} else {
 			w.Text(m.path)
 		}
-		deltas, written := f.deltas(&state{}, m), map[uint64]bool{}
+		deltas, written := f.deltas(budget.Unlimited(), &state{}, m), map[uint64]bool{}
 		w.Len(len(deltas))
 		for _, d := range deltas {
 			w.Text(d.path)
