@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/vsh/vsh"
@@ -12,7 +13,7 @@ import (
 )
 
 // preparedShell returns a function that runs each script on what setup left, under tight limits.
-func preparedShell(f *testing.F, setup string) func(t testing.TB, script, input string) *vsh.Result {
+func preparedShell(f testing.TB, setup string) func(t testing.TB, script, input string) *vsh.Result {
 	sh := newShell(f, withGit(vsh.Config{Deterministic: true, Limits: vsh.Limits{Timeout: 3 * time.Second, Steps: 300_000, Memory: 32 << 20, Disk: 1 << 20}}))
 	result := run(f, sh, "set -e\n"+setup+"\nset +e", vsh.Timeout(-1))
 	require.Zero(f, result.ExitCode, result.Stderr)
@@ -21,7 +22,10 @@ func preparedShell(f *testing.F, setup string) func(t testing.TB, script, input 
 	return func(t testing.TB, script, input string) *vsh.Result {
 		_, err := sh.Restore(checkpoint)
 		require.NoError(t, err)
-		return run(t, sh, script, vsh.Stdin(strings.NewReader(input)))
+		result, err := sh.Run(t.Context(), script, vsh.Stdin(strings.NewReader(input)))
+		require.NoError(t, err)
+		assert.Empty(t, result.Panics, script)
+		return result
 	}
 }
 

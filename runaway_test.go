@@ -1,12 +1,10 @@
 package vsh_test
 
 import (
-	"flag"
 	"os"
-	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -14,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/vfs"
 )
 
 const runawayPrelude = `rep() { printf "%$2s" '' | sed "s/ /${1//\//\\/}/g"; }; big=$(printf %1000000s '' | tr ' ' x)`
@@ -59,7 +58,7 @@ func TestRunawaysAreStoppedAndTheShellGoesOn(t *testing.T) {
 			if slices.Contains(r.limits, "steps") {
 				limits.Steps = 2_000_000
 			}
-			sh := newShell(t, vsh.Config{Limits: limits})
+			sh := newShell(t, withGit(vsh.Config{Limits: limits}))
 			require.Zero(t, run(t, sh, runawayPrelude).ExitCode)
 			checkpoint, err := sh.Checkpoint()
 			require.NoError(t, err)
@@ -110,46 +109,49 @@ func TestShellsShareABudget(t *testing.T) {
 	assert.Equal(t, "memory", run(t, newShell(t, config), script).Limit)
 }
 
-var soakTime = flag.Duration("soak", 10*time.Second, "how long each half of BenchmarkSoak lasts")
-
-// BenchmarkSoak runs 200 shells at once under one budget, first alone and then with a tenth of them runaways.
-func BenchmarkSoak(b *testing.B) {
-	const ceiling = 1 << 30
-	all, shared, goroutines := loadRunaways(b), vsh.NewBudget(ceiling, nil), runtime.NumGoroutine()
-	config := vsh.Config{Budget: shared, Limits: vsh.Limits{Memory: 32 << 20, Disk: 8 << 20, Entries: 5000, Timeout: time.Second}}
-	for name, bad := range map[string]int{"alone": 0, "with-runaways": 20} {
-		b.Run(name, func(b *testing.B) {
-			var workers sync.WaitGroup
-			var mu sync.Mutex
-			var latencies []time.Duration
-			end := time.Now().Add(*soakTime)
-			for i := range 200 {
-				workers.Go(func() {
-					for turn := i; time.Now().Before(end); turn += bad {
-						sh, _ := vsh.New(config)
-						if i < bad {
-							run(b, sh, runawayPrelude+"\n"+all[turn%len(all)].script)
-						} else {
-							start := time.Now()
-							assert.Equal(b, "19\n", run(b, sh, "seq 100 > f; sort -r f | grep -c 7", vsh.Timeout(-1)).Stdout)
-							mu.Lock()
-							latencies = append(latencies, time.Since(start))
-							mu.Unlock()
-							time.Sleep(100 * time.Millisecond)
-						}
-						assert.NoError(b, sh.Close())
-					}
-				})
-			}
-			workers.Wait()
-			slices.Sort(latencies)
-			var stats runtime.MemStats
-			runtime.ReadMemStats(&stats)
-			b.ReportMetric(float64(latencies[len(latencies)/2].Microseconds()), "median-µs")
-			b.ReportMetric(float64(latencies[len(latencies)*99/100].Microseconds()), "p99-µs")
-			b.ReportMetric(float64(stats.Sys)/ceiling, "peak/ceiling")
-			assert.Zero(b, shared.Used())
-		})
+func TestChangesThatCannotBeListedUndoTheRun(t *testing.T) {
+	sh := newShell(t, vsh.Config{Limits: vsh.Limits{Memory: 4 << 20}})
+	require.Len(t, run(t, sh, "mkdir a; cd a; touch {1..2000}; cd ..").Changes, 2000)
+	for _, script := range []string{`mv a $deep`, `cd $deep; touch {1..2000}`, `cd $deep; : > f; for i in {1..2000}; do ln f $i; done`} {
+		result := run(t, sh, `deep=$(printf '%0200d/' {1..19}); mkdir -p $deep; `+script)
+		assert.Equal(t, []any{137, "memory"}, []any{result.ExitCode, result.Limit}, script)
+		assert.Contains(t, result.Stderr, "the run was undone")
+		assert.Equal(t, "a\n", run(t, sh, "ls").Stdout)
 	}
-	assert.LessOrEqual(b, runtime.NumGoroutine(), goroutines+1)
+}
+
+func TestACommitDoesNotReadASparseFileWhole(t *testing.T) {
+	sh := newShell(t, vsh.Config{Workspace: vfs.Dir(t.TempDir())})
+	run(t, sh, "mkdir .git; truncate -s 1T .git/git-rebase-todo")
+	report, err := sh.Commit()
+	require.NoError(t, err)
+	assert.Equal(t, []string{".git/git-rebase-todo"}, report.HeldBack)
+}
+
+// allocated returns how many bytes the whole process has allocated so far.
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+func TestNoOptionTakesASizeOnTrust(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs thousands of commands")
+	}
+	try := preparedShell(t, `git init -q; printf 'a\tb c\n1\n' > f; git add f; git commit -qm one; echo 2 >> f; seq 3 > g`)
+	for _, u := range append(programUsages(t), gitUsages(t)...) {
+		for _, option := range append(u.options, " ") {
+			if !takesValue(option) {
+				continue
+			}
+			for _, size := range []string{"999999999", "9223372036854775807", "-9223372036854775807", "%999999999d"} {
+				for _, operands := range []string{"", "f g"} {
+					script, before := "env "+u.command+" "+option+size+" "+operands+" < f > /dev/null", allocated()
+					try(t, script, "")
+					assert.Less(t, allocated()-before, uint64(128<<20), script)
+				}
+			}
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/vfs"
 )
@@ -124,8 +125,20 @@ func (p *Proc) FindAt(path string, args []string) (Command, error) {
 		p.title = args
 		m.mu.Unlock()
 		p.Permit(name, args)
+		p.fitArguments()
 		return command(p)
 	}, nil
+}
+
+// fitArguments checks that there is room to quote or take apart each argument, which commands do
+// without asking. Linux refuses one of more than 128 KiB, so no honest script comes near this.
+func (p *Proc) fitArguments() {
+	const longestOnLinux, growth = 128 << 10, 16
+	for _, arg := range p.Args {
+		if len(arg) > longestOnLinux {
+			p.meter.Fit(budget.Times(len(arg), growth))
+		}
+	}
 }
 
 // Approved reports whether a person confirmed the script that p comes from, so that policy need not judge it.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/getopt"
 	"github.com/vsh/vsh/internal/quote"
 )
@@ -47,6 +48,13 @@ func (p *Proc) AnswerHelp(usage string) {
 func (p *Proc) parseOptions(usage string, leading bool) *Options {
 	o := &Options{p: p, spec: getopt.For(usage)}
 	p.meter.Work(len(p.Args))
+	letters := 0 // each letter of a cluster may become an Option
+	for _, arg := range p.Args {
+		if len(arg) > 1 && arg[0] == '-' && arg[1] != '-' {
+			letters += len(arg)
+		}
+	}
+	p.meter.Fit(budget.Times(letters, 96))
 	var err error
 	o.All, o.Args, err = o.spec.Parse(p.Args[1:], leading)
 	for _, option := range o.All {

@@ -4,12 +4,15 @@ import (
 	"archive/zip"
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/klauspost/compress/flate"
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/glob"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
@@ -52,7 +55,12 @@ func (s *zipSource) ReadAt(b []byte, offset int64) (int, error) {
 	if s.meter.Work(1 + len(b)/64); s.keeps {
 		s.meter.Reserve(8 * len(b))
 	}
-	return s.file.ReadAt(b, offset)
+	n, err := s.file.ReadAt(b, offset)
+	// The library makes room for as many members as the zip64 end record claims, if the file is long enough; a sparse one is.
+	if s.keeps && n == 56 && string(b[:4]) == "PK\x06\x06" {
+		s.meter.Reserve(budget.Times(int(min(binary.LittleEndian.Uint64(b[32:]), math.MaxInt)), 8))
+	}
+	return n, err
 }
 
 // zipTime returns when a member last changed. Without a record of the instant, its clock time is taken as local.

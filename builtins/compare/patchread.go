@@ -132,7 +132,7 @@ func (r *patchReader) next() *filePatch {
 
 // settle takes the names above the first hunk, and sees from that hunk whether a side is empty.
 func (r *patchReader) settle(named [3]patchSide) {
-	fields := strings.Fields(r.peek(0) + " . .")
+	fields := firstFields(r.peek(0))
 	empty := [2]bool{fields[1] == "-0,0" || fields[1] == "-0", fields[2] == "+0,0" || fields[2] == "+0"}
 	switch r.format {
 	case 'c':
@@ -206,10 +206,13 @@ func (r *patchReader) gitNames(text string) {
 	r.sides[0].name, r.sides[1].name = r.stripped(first), r.stripped(strings.TrimSpace(second))
 }
 
+// firstFields returns the words at the start of a header, however long it is, and two more.
+func firstFields(line string) []string { return strings.Fields(line[:min(len(line), 1024)] + " . .") }
+
 func (r *patchReader) extendedHeader(line string) bool {
 	what, digits, _ := strings.Cut(line, " mode ")
 	mode, _ := strconv.ParseUint(digits, 8, 32)
-	switch fields := strings.Fields(line + " . ."); {
+	switch fields := firstFields(line); {
 	case what == "old":
 		r.sides[0].mode = uint32(mode)
 	case what == "new":

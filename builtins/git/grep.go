@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/diff"
 	"github.com/vsh/vsh/internal/git/repo"
 	"github.com/vsh/vsh/internal/regex"
@@ -64,7 +65,9 @@ type searcher struct {
 func (g *git) grep() {
 	o, patterns := g.o, g.o.Values("e")
 	for _, name := range o.Values("f") {
-		patterns = append(patterns, strings.Split(strings.TrimSuffix(g.readFile(name), "\n"), "\n")...)
+		text := strings.TrimSuffix(g.readFile(name), "\n")
+		g.Meter.Reserve(budget.Times(strings.Count(text, "\n"), 32))
+		patterns = append(patterns, strings.Split(text, "\n")...)
 	}
 	if patterns == nil && len(o.Args) > 0 {
 		patterns, o.Args = o.Args[:1], o.Args[1:]

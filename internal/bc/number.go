@@ -28,7 +28,7 @@ func truth(b bool) number {
 func (n number) isZero() bool { return n.digits.Sign() == 0 }
 
 // size is the memory that n takes.
-func (n number) size() int { return 64 + n.digits.BitLen()/8 }
+func (n number) size() int { return 64 + 8*cap(n.digits.Bits()) }
 
 func digitCount(x *big.Int) float64 { return float64(x.BitLen()) * (math.Ln2 / math.Ln10) }
 

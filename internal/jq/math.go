@@ -3,6 +3,8 @@ package jq
 import (
 	"math"
 	"strings"
+
+	"github.com/vsh/vsh/internal/budget"
 )
 
 func (e *Machine) mathNative(name string) native {
@@ -117,9 +119,11 @@ func (e *Machine) ofTwoNumbers(name string) func(x, y float64) float64 {
 		}
 	case "jn", "yn":
 		return func(order, x float64) float64 {
-			for range toInt(math.Abs(order) / 1024) { // these take time by their order
-				e.m.Work(1024)
+			const maxOrder = 1 << 22 // these take a step for each, and cannot be stopped midway
+			if math.Abs(order) > maxOrder {
+				panic(&budget.Breach{Limit: budget.Steps, Max: maxOrder})
 			}
+			e.m.Work(max(0, toInt(math.Abs(order))))
 			if name == "jn" {
 				return math.Jn(toInt(order), x)
 			}

@@ -71,7 +71,7 @@ func repeat(dst []byte, c byte, n int) []byte {
 
 // fit checks that a result of about n more bytes fits, with the copy that growing dst makes.
 func fit(m *budget.Meter, dst []byte, n int) {
-	if n > cap(dst)-len(dst) {
+	if n < 0 || n > cap(dst)-len(dst) { // a width near the largest int overflows
 		m.Fit(budget.Times(len(dst)+n, 2))
 	}
 }

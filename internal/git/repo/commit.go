@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/datetime"
 	"github.com/vsh/vsh/internal/diff"
 )
@@ -147,6 +148,7 @@ func (r *Repo) Commit(id ID) *Commit {
 	c := r.commits[id]
 	if c == nil {
 		data := r.Object(id, "commit")
+		r.Meter.Fit(budget.Times(strings.Count(data, "\n"), 48)) // for those who split the message into lines
 		r.keep(len(data) + 400)
 		c = r.parseCommit(id, data)
 		if r.commits[id] = c; r.Sealed {

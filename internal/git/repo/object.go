@@ -74,6 +74,7 @@ func (r *Repo) openObjects() {
 	alternates, _ := r.slurp(r.store, r.Path("objects/info/alternates"))
 	for line := range strings.Lines(alternates) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			r.keep(64 + len(r.Common) + len(line))
 			r.shelves = append(r.shelves, shelf{r.FS, relativeTo(r.Path("objects"), line)})
 		}
 	}

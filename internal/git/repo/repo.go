@@ -67,6 +67,7 @@ type Repo struct {
 	lent       map[ID]string
 	plainDir   string // a folder that was last found to have no symlink above it
 	kept       int    // bytes of caches, which outlive a Scope
+	walked     int    // the length of the path that nested calls of Tree have come to, which each level pays for
 }
 
 // Open finds the repository that the working folder is in. Without one it returns a Repo that

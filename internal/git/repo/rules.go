@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/diff"
 	"github.com/vsh/vsh/internal/gitignore"
 	"github.com/vsh/vsh/internal/glob"
@@ -92,6 +93,7 @@ type attributeLine struct {
 func (r *Repo) readAttributes(file, dir string) (lines []attributeLine) {
 	text, _ := r.ReadAt(file)
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+		r.Meter.Fit(budget.Times(len(line), 16))
 		if fields := strings.Fields(line); len(fields) > 1 {
 			if i := slices.Index(fields[1:], "binary"); i >= 0 {
 				fields = slices.Insert(fields, i+1, "-diff", "-merge", "-text")

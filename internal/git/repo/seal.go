@@ -127,10 +127,11 @@ func isSafeName(name string) bool {
 
 // IsSafePath reports whether a path stays within the work tree and out of the git folder.
 func IsSafePath(path string) bool {
+	const longestPath = 4096
 	for name := range strings.SplitSeq(path, "/") {
 		if !isSafeName(name) {
 			return false
 		}
 	}
-	return true
+	return len(path) < longestPath
 }

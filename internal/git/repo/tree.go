@@ -217,10 +217,15 @@ func (c *cursor) next() {
 func (r *Repo) Tree(id ID) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		c := r.cursor(id)
-		size := len(c.rest)
+		above := r.walked
+		size := above + len(c.Path) + len(c.rest)
 		r.Meter.Reserve(size)
-		for ; c.Mode != 0 && yield(c.Entry); c.next() {
+		for ; c.Mode != 0; c.next() {
+			if r.walked = above + len(c.Path) + 1; !yield(c.Entry) {
+				break
+			}
 		}
+		r.walked = above
 		r.Meter.Release(size)
 	}
 }
