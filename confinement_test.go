@@ -129,10 +129,16 @@ func TestAFolderSwappedForALinkLeadsNowhere(t *testing.T) {
 			}
 		}
 	})
-	for range 300 {
-		sh := newShell(t, vsh.Config{Workspace: vfs.Dir(dir)})
-		assert.NotContains(t, run(t, sh, "for i in {1..20}; do cat d/file; echo x > d/new; done").Stdout, "hunter2")
+	// It goes on until it has often met the folder, so that the race is known to have been run.
+	for rounds, met := 0, 0; rounds < 300 || met < 50; rounds++ {
+		sh, err := vsh.New(vsh.Config{Workspace: vfs.Dir(dir)})
+		require.NoError(t, err)
+		result := run(t, sh, "for i in {1..20}; do cat d/file; echo $RANDOM > d/new; done; grep -r . .; cp -r d copy; cat copy/*; rm -r copy")
+		if assert.NotContains(t, result.Stdout, "hunter2"); len(result.Changes) > 0 {
+			met++
+		}
 		_, _ = sh.CommitWith(vfs.CommitOptions{Overwrite: true}) // it may well fail
+		require.NoError(t, sh.Close())
 	}
 	close(stop)
 	swapper.Wait()

@@ -86,6 +86,7 @@ func printMonths(p *proc.Proc, first, count int, yearHeading, ordinal bool) {
 		p.Stdout.Println(center(strconv.Itoa(first/12), page))
 	}
 	for done := 0; done < count; done += across {
+		p.Meter.Work(200)
 		var lines [8]string
 		for month := first + done; month < first+min(done+across, count); month++ {
 			title := time.Month(month%12 + 1).String()
