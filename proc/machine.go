@@ -99,7 +99,9 @@ func (m *Machine) Begin(stdin io.Reader, stdout, stderr io.Writer) *Session {
 func (s *Session) Run(command Command) (status int, cause error) {
 	m := s.machine
 	p := &m.main
+	sched.Runs.Add(1)
 	status = p.execute(command)
+	sched.Runs.Add(-1)
 	p.closeOpened()
 	p.Stdout.release()
 	// What a fatal signal or a breach killed must be gone before the next run begins.

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,6 +15,7 @@ type Task struct {
 	alarm chan struct{} // holds a wake-up that came while the task was not parked
 
 	busySince time.Time // kept only under a Share
+	unyielded int       // steps since it last gave way
 
 	baton    chan struct{}
 	parked   bool
@@ -83,6 +85,13 @@ func (t *Task) Wake() {
 	}
 }
 
+// Runs counts the runs that are under way in the whole program.
+var Runs atomic.Int32
+
+// turn is the steps after which a task gives way if there are other runs. Go would let it have
+// 10 ms, so that a few endless loops made every short script wait.
+const turn = 8000
+
 // Yield tells the scheduler of steps done, and lets other tasks run.
 func (t *Task) Yield(steps int) {
 	if runtime.GOARCH == "wasm" && steps > 0 {
@@ -90,6 +99,11 @@ func (t *Task) Yield(steps int) {
 		yieldToHost()
 	}
 	s := t.s
+	if t.unyielded += steps; t.unyielded > turn {
+		if t.unyielded = 0; Runs.Load() > 1 {
+			runtime.Gosched()
+		}
+	}
 	if !s.deterministic {
 		return
 	}
