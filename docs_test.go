@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -47,4 +49,22 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 		page += fmt.Sprintf("\n## %s\n\n```text\n%s```\n", strings.Join(names[help], ", "), help)
 	}
 	checkGenerated(t, "docs/commands.md", page)
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob("docs/*.md")
+	index, err := os.ReadFile("docs/README.md")
+	require.NoError(t, err)
+	link := regexp.MustCompile(`\]\(([\w./-]+)[#)]`)
+	for _, page := range append(pages, "README.md", "CONTRIBUTING.md", "SECURITY.md") {
+		text, err := os.ReadFile(page)
+		require.NoError(t, err)
+		for _, match := range link.FindAllStringSubmatch(string(text), -1) {
+			_, err := os.Stat(filepath.Join(filepath.Dir(page), match[1]))
+			assert.NoError(t, err, page)
+		}
+		if filepath.Dir(page) == "docs" {
+			assert.Contains(t, string(index), filepath.Base(page), "the index lacks it")
+		}
+	}
 }

@@ -17,8 +17,11 @@ import (
 	"github.com/vsh/vsh/proc"
 )
 
+const journalVersion = 1
+
 // A Record is a line of a journal. A run has two, which share an OperationID: its intent and its outcome.
 type Record struct {
+	Version     int       `json:"version"` // of the format; the journal sets it
 	OperationID string    `json:"operationId"`
 	Timestamp   time.Time `json:"timestamp"`
 	Phase       string    `json:"phase,omitempty"` // "intent" or "outcome"; none for a call that did not reach the shell
@@ -92,7 +95,9 @@ func (j *Journal) closeIntents() error {
 	for in := bufio.NewReader(j.file); ; {
 		line, err := in.ReadBytes('\n')
 		var r Record
-		if json.Unmarshal(line, &r) == nil && r.Phase == "intent" {
+		if whole := json.Unmarshal(line, &r) == nil; r.Version > journalVersion {
+			return fmt.Errorf("the journal's format is version %d, from a newer vsh", r.Version)
+		} else if whole && r.Phase == "intent" {
 			open = append(open, r)
 		} else {
 			open = slices.DeleteFunc(open, func(intent Record) bool { return intent.OperationID == r.OperationID })
@@ -129,7 +134,7 @@ func (j *Journal) write(r Record) error {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	r.Timestamp = sched.RealNow().UTC()
+	r.Version, r.Timestamp = journalVersion, sched.RealNow().UTC()
 	if err := encoder.Encode(r); err != nil {
 		return err
 	}

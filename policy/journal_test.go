@@ -68,3 +68,27 @@ func TestNothingRunsOffTheRecord(t *testing.T) {
 	assert.ErrorIs(t, err, vsh.ErrJournal)
 	assert.Empty(t, sh.Changes())
 }
+
+// Every later version must open testdata/journal-v1.jsonl, which ends in an intent.
+func TestAKeptJournalOpensWhole(t *testing.T) {
+	kept, err := os.ReadFile("testdata/journal-v1.jsonl")
+	require.NoError(t, err)
+	name := filepath.Join(t.TempDir(), "journal")
+	require.NoError(t, os.WriteFile(name, kept, 0o600))
+	j, err := policy.OpenJournal(name)
+	require.NoError(t, err)
+	require.NoError(t, j.Close())
+	data, _ := os.ReadFile(name)
+	all := records(t, string(data))
+	require.Len(t, all, 4)
+	assert.Equal(t, "unknown", all[3].Outcome)
+	for i, line := range strings.Split(strings.TrimSpace(string(kept)), "\n") {
+		again, err := json.Marshal(all[i])
+		require.NoError(t, err)
+		assert.JSONEq(t, line, string(again))
+	}
+
+	require.NoError(t, os.WriteFile(name, []byte(`{"version": 2}`), 0o600))
+	_, err = policy.OpenJournal(name)
+	assert.ErrorContains(t, err, "newer vsh")
+}

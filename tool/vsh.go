@@ -53,7 +53,9 @@ func (s *Set) describe() string {
 		lines = append(lines, "Changes stay pending, and other tools do not see them, until they are committed.")
 	}
 	for _, m := range c.Mounts {
-		lines = append(lines, fmt.Sprintf("Another folder is at %s; changes to it are never kept.", m.Path))
+		if !strings.HasPrefix(m.Path, "/usr/") { // there it only supports a tool
+			lines = append(lines, fmt.Sprintf("Another folder is at %s; changes to it are never kept.", m.Path))
+		}
 	}
 	if len(c.Ignore) > 0 {
 		lines = append(lines, "These paths are hidden: "+strings.Join(c.Ignore, " "))

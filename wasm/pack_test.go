@@ -4,8 +4,10 @@ import (
 	"archive/zip"
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -46,6 +48,23 @@ func TestPackFromArchive(t *testing.T) {
 	result := run(t, sh, `cat /opt/demo/*; : > /opt/demo/note; nine`)
 	assert.Regexp(t, "^support\n.*Read-only file system\n$", result.Stdout)
 	assert.Equal(t, 9, result.ExitCode)
+}
+
+// Every later version must open testdata/pack-v1. Its module is kept as hexadecimal text.
+func TestAKeptPackOpens(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/pack-v1")))
+	text, err := os.ReadFile(dir + "/nine.hex")
+	require.NoError(t, err)
+	module, err := hex.DecodeString(strings.TrimSpace(string(text)))
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(dir+"/nine.wasm", module, 0o644))
+	require.NoError(t, os.Remove(dir+"/nine.hex"))
+	pack, err := wasm.OpenPack(os.DirFS(dir))
+	require.NoError(t, err)
+	require.NoError(t, pack.Verify())
+	sh := newShell(t, vsh.Config{Commands: pack.Commands(shared), Mounts: pack.Mounts()})
+	assert.Equal(t, "support\n9\n", run(t, sh, `cat /opt/sample/note; nine; echo $?`).Stdout)
 }
 
 func TestBadManifests(t *testing.T) {

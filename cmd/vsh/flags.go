@@ -56,7 +56,13 @@ type settings struct {
 	host    hostFlags
 }
 
-func (s *settings) help() string { return synopsis + s.flags.FlagUsages() }
+func (s *settings) help() string { return synopsis + listFlags(s.flags) }
+
+// listFlags leaves out the value that pflag shows after each switch.
+func listFlags(f *pflag.FlagSet) string {
+	const value = "[=true|false]"
+	return strings.ReplaceAll(f.FlagUsages(), value, strings.Repeat(" ", len(value)))
+}
 
 func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) {
 	f := pflag.NewFlagSet("vsh", pflag.ContinueOnError)

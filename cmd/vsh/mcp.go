@@ -82,7 +82,7 @@ func (p program) mcp(ctx context.Context, args []string) int {
 	var m mcpFlags
 	s, err := parseFlags(args, m.declare)
 	if errors.Is(err, pflag.ErrHelp) {
-		_, _ = io.WriteString(p.stdout, mcpSynopsis+s.flags.FlagUsages())
+		_, _ = io.WriteString(p.stdout, mcpSynopsis+listFlags(s.flags))
 		return 0
 	} else if err != nil {
 		return p.fail(2, fmt.Errorf("%w\nTry 'vsh mcp --help' for more information", err))

@@ -91,7 +91,7 @@ func (p program) serve(ctx context.Context, args []string) int {
 	err := f.Parse(args)
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
-		_, _ = io.WriteString(p.stdout, serveSynopsis+f.FlagUsages())
+		_, _ = io.WriteString(p.stdout, serveSynopsis+listFlags(f))
 		return 0
 	case err != nil:
 	case f.Arg(0) == "token":
