@@ -5,17 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/afero"
 
-	"github.com/vsh/vsh/builtins"
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/sched"
-	"github.com/vsh/vsh/internal/shell"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
@@ -76,33 +70,6 @@ type Limits struct {
 
 const defaultOutput = 1 << 20
 
-// A Budget is a ceiling on the memory of several shells together.
-type Budget struct {
-	shared *budget.Pool
-	cores  *sched.Share
-}
-
-// NewBudget returns a budget of size bytes, which also draws on parent unless that is nil.
-func NewBudget(size int64, parent *Budget) *Budget {
-	return &Budget{shared: budget.NewPool(size, parent.pool())}
-}
-
-// WithCores returns a budget of the same memory, whose shells also get about that many of the
-// machine's cores between them, however many processes they start. Deterministic shells are exempt.
-func (b *Budget) WithCores(cores float64) *Budget {
-	return &Budget{b.shared, &sched.Share{Cores: max(cores, 0.01)}}
-}
-
-// Used returns the bytes that the budget's shells are charged now.
-func (b *Budget) Used() int64 { return b.shared.Used() }
-
-func (b *Budget) pool() *budget.Pool {
-	if b == nil {
-		return nil
-	}
-	return b.shared
-}
-
 func (c Config) withDefaults() (Config, error) {
 	l := &c.Limits
 	if min(l.Memory, l.Steps, l.Disk, l.Entries, int64(min(l.Processes, l.Depth, l.Descriptors, l.Output))) < 0 {
@@ -127,31 +94,4 @@ func checkEnv(env []string) error {
 		}
 	}
 	return nil
-}
-
-var standardCommands = sync.OnceValue(func() map[string]proc.Command {
-	commands := builtins.All()
-	commands["bash"], commands["sh"] = shell.Bash, shell.Bash
-	return commands
-})
-
-func (s *Shell) command(name string) proc.Command {
-	if command, given := s.config.Commands[name]; name == "git" && command != nil {
-		return func(p *proc.Proc) error {
-			unsealed := s.fs.Unseal(*p.FS)
-			p.Unsealed = &unsealed
-			return command(p)
-		}
-	} else if given {
-		return command
-	}
-	return standardCommands()[name]
-}
-
-func (s *Shell) hasCommand(name string) bool { return s.command(name) != nil }
-
-func (s *Shell) commandNames() []string {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(standardCommands())), maps.Keys(s.config.Commands))
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !s.hasCommand(name) })
 }

@@ -82,8 +82,8 @@ func (p *Proc) runToExit(command Command, size int) {
 	if m.count--; p.job != nil && p.job.jobTimer != nil {
 		p.stopJobTimer()
 	}
-	if p.parent.caught.Load()&signalBit(SIGCHLD) != 0 && !p.hidden {
-		m.deliver(p.parent, SIGCHLD)
+	if p.parent.caught.Load()&signalBit(sigCHLD) != 0 && !p.hidden {
+		m.deliver(p.parent, sigCHLD)
 	}
 	p.done.Store(true)
 	m.exits.WakeAll()

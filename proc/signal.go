@@ -16,9 +16,9 @@ const (
 	SIGKILL = 9
 	SIGPIPE = 13
 	SIGTERM = 15
-	SIGCHLD = 17
+	sigCHLD = 17
 	SIGCONT = 18
-	SIGSTOP = 19
+	sigSTOP = 19
 	sigXFSZ = 25
 
 	// MaxSignal is the highest signal number.
@@ -90,7 +90,7 @@ func (p *Proc) Handle(sig int, d Disposition) {
 	p.caught.And(^signalBit(sig))
 	p.ignored.And(^signalBit(sig))
 	switch {
-	case sig == SIGKILL || sig == SIGSTOP:
+	case sig == SIGKILL || sig == sigSTOP:
 	case d == Ignore:
 		p.ignored.Or(signalBit(sig))
 	case d == Catch:

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -43,11 +42,6 @@ type lexer struct {
 	afterBlank []int // the next word after this much input is left may be an alias too
 	warnings   []string
 	charged    int
-}
-
-type activeAlias struct {
-	name string
-	left int // the length of the input that follows its text
 }
 
 const metacharacters = " \t\n|&;()<>"
@@ -244,109 +238,6 @@ func (l *lexer) parenthesis() bool {
 	return true
 }
 
-func (l *lexer) open(construct byte) {
-	l.nest, l.position = append(l.nest, construct), atCommand
-	mark := l.m.Mark() // the parser recurses as deep as this, so refuse it first
-	if len(l.nest)%16 == 0 {
-		for range l.nest {
-			l.m.Enter()
-		}
-	}
-	l.m.Unwind(mark)
-}
-
-func (l *lexer) close() {
-	l.nest, l.position = l.nest[:max(len(l.nest)-1, 0)], afterCompound
-}
-
-var keywords = [...]string{"if", "then", "else", "elif", "fi", "case", "esac", "for", "select", "while", "until", "do", "done",
-	"in", "function", "time", "{", "}", "!", "[[", "]]", "coproc"}
-
-// keyword handles text if it is a reserved word here.
-func (l *lexer) keyword(text string) bool {
-	switch {
-	case text == "in" && l.position == afterLoopName:
-		l.position = atArgument
-	case text == "in" && l.position == afterCaseWord:
-		l.position = atPattern
-	case text == "esac" && l.position == atPattern:
-		l.close()
-	case (text == "do" || text == "{") && l.position == afterLoopName:
-		if l.tokens[len(l.tokens)-1].text != "newline" || l.previous() != "" {
-			l.emit(";", token{text: text})
-		}
-		l.reserved(text)
-	case l.position != atCommand && l.position != afterCompound && l.position != afterCoproc:
-		return false
-	case text == "-p" && l.previous() == "time":
-	case text == "--" && (l.previous() == "time" || l.previous() == "-p"):
-		return true
-	case text == "!" && (l.previous() == "time" || l.previous() == "-p"):
-		l.negateTime()
-		return true
-	case !slices.Contains(keywords[:], text), text == "time" && l.previous() == "|":
-		return false
-	case text == "in", text == "]]":
-		panic(unexpected(text, l.line))
-	case text == "!" && l.previous() == "!":
-		l.retract()
-		return true
-	default:
-		l.reserved(text)
-	}
-	l.emit(text, token{text: text})
-	return true
-}
-
-// negateTime turns "time !" into "! time", the only order that the parser takes.
-func (l *lexer) negateTime() {
-	words := []string{"!", "time"}
-	if l.previous() == "-p" {
-		l.retract()
-		words = append(words, "-p")
-	}
-	if l.retract(); l.previous() == "!" {
-		l.retract()
-		words = words[1:]
-	}
-	for _, text := range words {
-		l.emit(text, token{text: text})
-	}
-}
-
-// endNegation gives a ! that nothing follows the empty command that bash sees there.
-func (l *lexer) endNegation() {
-	if l.previous() == "!" {
-		l.emitWord("", token{text: ":"})
-	}
-}
-
-func (l *lexer) reserved(text string) {
-	awaitsBody := len(l.nest) > 0 && l.nest[len(l.nest)-1] == 'f'
-	switch l.position = atCommand; text {
-	case "do", "{":
-		if awaitsBody {
-			l.nest[len(l.nest)-1] = 'd'
-		} else if text == "{" {
-			l.open('{')
-		}
-	case "if", "while", "until":
-		l.open(text[0])
-	case "for", "select":
-		l.open('f')
-		l.position = atLoopName
-	case "case":
-		l.open('c')
-		l.position = atCaseWord
-	case "fi", "done", "esac", "}":
-		l.close()
-	case "function":
-		l.position = atFunctionName
-	case "coproc":
-		l.position = afterCoproc
-	}
-}
-
 func isDeclarer(name string) bool {
 	return name == "declare" || name == "local" || name == "export" || name == "readonly" || name == "typeset"
 }
@@ -374,126 +265,4 @@ func (l *lexer) word(t token) {
 		panic(unexpected(t.text, l.line))
 	}
 	l.emitWord("", t)
-}
-
-// wordEnd returns where the word that starts at i ends.
-func (l *lexer) wordEnd(i int, subscript, compound bool) int {
-	s, start := l.src, i
-	if n := i + nameLength(s[i:]); subscript && n > i && byteAt(s, n) == '[' {
-		i = l.skipPair(s, n, '[', ']')
-	}
-	for i < len(s) {
-		switch c := s[i]; {
-		case (c == '<' || c == '>') && byteAt(s, i+1) == '(':
-			i = l.skipCommands(s, i+1)
-		case l.extglob && byteAt(s, i+1) == '(' && strings.IndexByte("?*+@!", c) >= 0:
-			i = l.skipPair(s, i+1, '(', ')')
-		case c == '(' && compound && i > start && l.assignmentLength(s[start:i]) == i-start:
-			_, i = l.arrayWords(s, i)
-		case strings.IndexByte(metacharacters, c) >= 0:
-			return i
-		default:
-			i = l.skip(s, i, false)
-		}
-	}
-	return i
-}
-
-// arrayWords splits the (...) of an array assignment, and returns where it ends.
-func (sc scanner) arrayWords(s string, i int) (words []string, end int) {
-	l := lexer{scanner: sc, src: s, pos: i + 1, extglob: true}
-	for l.skipBlanks(); l.pos < len(s); l.skipBlanks() {
-		start := l.pos
-		switch s[start] {
-		case ')':
-			return words, start + 1
-		case '\n':
-			l.pos++
-			continue
-		case '[':
-			l.pos = max(start, l.trySubscript(s, start))
-		}
-		if l.pos = l.wordEnd(l.pos, false, false); l.pos == start || byteAt(s, l.pos) == '(' {
-			panic(unexpected(s[l.pos:l.pos+1], 0))
-		}
-		if words = append(words, s[start:l.pos]); len(words)%(1<<14) == 0 {
-			sc.m.Fit(partCost * len(words))
-		}
-		sc.m.Tick()
-	}
-	panic(unterminated(')'))
-}
-
-func (l *lexer) expandAlias(name string, end int) bool {
-	if len(l.aliases) == 0 {
-		return false
-	}
-	left := len(l.src) - l.pos
-	l.expanding = slices.DeleteFunc(l.expanding, func(a activeAlias) bool { return left <= a.left })
-	afterBlank := false
-	for n := len(l.afterBlank); n > 0 && left <= l.afterBlank[n-1]; n-- {
-		afterBlank, l.afterBlank = true, l.afterBlank[:n-1]
-	}
-	value, ok := l.aliases[name]
-	if !ok || l.position > atPrefix && !afterBlank || slices.ContainsFunc(l.expanding, func(a activeAlias) bool { return a.name == name }) {
-		return false
-	}
-	rest := l.src[end:]
-	l.m.Fit(len(value) + len(rest))
-	l.src, l.pos = value+rest, 0
-	l.expanding = append(l.expanding, activeAlias{name, len(rest)})
-	if strings.HasSuffix(value, " ") || strings.HasSuffix(value, "\t") {
-		l.afterBlank = append(l.afterBlank, len(rest))
-	}
-	if afterBlank {
-		l.afterBlank = append(l.afterBlank, len(l.src))
-	}
-	return true
-}
-
-// conditional reads the rest of [[ ... ]] as one token.
-func (l *lexer) conditional(i int) {
-	t := token{kind: conditionalToken, line: l.line}
-	inner := lexer{scanner: l.scanner, src: l.src, pos: i, extglob: true}
-	for s := l.src; ; {
-		inner.skipBlanks()
-		start := inner.pos
-		inner.extglob = l.extglob || len(t.operands) > 0 && strings.ContainsAny(t.operands[len(t.operands)-1], "=")
-		switch rest := s[start:]; {
-		case rest == "":
-			panic(&syntaxError{message: "unexpected EOF while looking for `]]'", incomplete: true})
-		case rest[0] == '\n':
-			inner.pos++
-			continue
-		case len(t.operands) > 1 && t.operands[len(t.operands)-1] == "=~":
-			inner.pos = inner.regexEnd(start)
-		case strings.HasPrefix(rest, "&&"), strings.HasPrefix(rest, "||"):
-			inner.pos += 2
-		default:
-			inner.pos = inner.wordEnd(start, false, false)
-		}
-		inner.pos = max(inner.pos, start+1)
-		if s[start:inner.pos] == "]]" {
-			break
-		}
-		t.operands = append(t.operands, l.detached(s[start:inner.pos]))
-		l.charge(tokenCost)
-	}
-	t.text = l.take(inner.pos)
-	l.emitCompound(t)
-	l.position = afterCompound
-}
-
-// regexEnd is wordEnd for the right side of =~, where parentheses and bars need no quotes.
-func (l *lexer) regexEnd(i int) int {
-	for {
-		switch i = l.wordEnd(i, false, false); byteAt(l.src, i) {
-		case '(':
-			i = l.skipPair(l.src, i, '(', ')')
-		case '|':
-			i++
-		default:
-			return i
-		}
-	}
 }

@@ -1,14 +1,11 @@
 package shell
 
 import (
-	"errors"
 	"slices"
 	"strings"
-	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/proc"
 )
 
@@ -313,67 +310,4 @@ func (sh *shell) reportKilled(c *simpleCommand) {
 	default:
 		sh.errorf("%5d %-24s%s", child.PID(), describeSignal(sig), c.text)
 	}
-}
-
-func (sh *shell) searchPath() string {
-	if path, ok := sh.lookupValue("PATH"); ok {
-		return path
-	}
-	return "."
-}
-
-type hashEntry struct {
-	path string
-	hits int
-}
-
-// lookPath finds a program, and remembers where as bash does.
-func (sh *shell) lookPath(name, folders string) (string, error) {
-	if entry, ok := sh.hashed.m[name]; ok && !sh.options[optCheckhash] {
-		if sh.subshells == 0 {
-			sh.hashed.edit(sh)[name] = hashEntry{entry.path, entry.hits + 1}
-		}
-		return entry.path, nil
-	}
-	path, err := sh.p.LookPath(name, folders)
-	const maxHashed = 1024
-	if err == nil && path != name && sh.subshells == 0 && sh.options[optHashall] && len(sh.hashed.m) < maxHashed {
-		sh.hashed.edit(sh)[name] = hashEntry{path, 1}
-	}
-	return path, err
-}
-
-// findProgram returns the program for args, or reports why there is none and returns the status.
-func (sh *shell) findProgram(args []string, folders string) (command proc.Command, path string, status int) {
-	path, err := sh.lookPath(args[0], folders)
-	if err == syscall.ENOENT {
-		return nil, "", sh.notFound(args)
-	}
-	command, err = sh.p.FindAt(path, args)
-	var failure *proc.ExecError
-	if errors.As(err, &failure) {
-		sh.errorf("%s: %v", path, failure.Err)
-		return nil, "", failure.Status()
-	}
-	return command, path, 0
-}
-
-func (sh *shell) notFound(args []string) int {
-	const handler = "command_not_found_handle"
-	if f := sh.functions.m[handler]; f != nil {
-		child := sh.p.Child()
-		return child.Run(sh.subshell(child).asCommand(block{run: func(sub *shell) {
-			delete(sub.functions.edit(sub), handler)
-			sub.status = sub.call(f, append([]string{handler}, args...))
-		}}))
-	}
-	name := args[0]
-	if sh.p.ReportUnsupported(name); quote.HasUnprintable(name) {
-		name = sh.quoted(quote.ANSIC, name)
-	}
-	sh.errorf("%s: command not found", name)
-	if advice := proc.Advice(name); advice != "" {
-		sh.printError("vsh: " + advice + "\n")
-	}
-	return 127
 }
