@@ -82,10 +82,12 @@ func (p program) run(ctx context.Context, args []string) int {
 	if !s.json && s.config.Limits.Output == 0 {
 		options = append(options, vsh.Stdout(p.stdout), vsh.Stderr(p.stderr))
 	}
+	stopWatching := func() {}
 	if exit != nil && s.hasNothingToKeep() {
-		defer p.watch(ctx, s.config.Limits.Timeout, exit)()
+		stopWatching = p.watch(ctx, s.config.Limits.Timeout, exit)
 	}
 	result, err := sh.Run(ctx, script, options...)
+	stopWatching()
 	if result == nil || errors.Is(err, vsh.ErrJournal) {
 		return p.fail(1, err)
 	}
