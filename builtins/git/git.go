@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/diff"
 	"github.com/vsh/vsh/internal/git/repo"
 	"github.com/vsh/vsh/proc"
@@ -228,6 +229,13 @@ func (g *git) readFile(name string) string {
 		fatalf("could not open '%s' for reading: %v", name, err)
 	}
 	return text
+}
+
+// namesFromStdin returns the lines of standard input that are not empty.
+func (g *git) namesFromStdin() []string {
+	text := g.readFile("-")
+	g.Meter.Reserve(budget.Times(strings.Count(text, "\n"), 48))
+	return strings.FieldsFunc(text, func(c rune) bool { return c == '\n' })
 }
 
 // resolve returns the object of a kind that a revision leads to, or fails with a message about the name.

@@ -140,7 +140,7 @@ Print the ids that files would have as objects.
 func (g *git) hashObject() {
 	kind, names := g.o.Choice("t", "-t", "blob", "blob", "tree", "commit", "tag"), append(choose(g.o.Has("stdin"), []string{"-"}, nil), g.operands()...)
 	if g.require(choose(g.o.Has("w"), repository, nothing)); g.o.Has("stdin-paths") {
-		names = strings.FieldsFunc(g.readFile("-"), func(c rune) bool { return c == '\n' })
+		names = g.namesFromStdin()
 	}
 	for _, name := range names {
 		g.Scope(func() {

@@ -18,7 +18,7 @@ Print the paths that .gitignore files exclude.
 func (g *git) checkIgnore() {
 	names := g.operands()
 	if g.o.Has("stdin") {
-		names = strings.FieldsFunc(g.readFile("-"), func(c rune) bool { return c == '\n' })
+		names = g.namesFromStdin()
 	} else if len(names) == 0 {
 		fatalf("no path specified")
 	}

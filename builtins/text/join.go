@@ -163,7 +163,7 @@ func (j *joiner) advance(s *joinSide) {
 		}
 		return
 	}
-	s.size = 64 + len(line) + 16*(bytes.Count(line, []byte(cmp.Or(j.tab, " ")))+bytes.Count(line, []byte("\t")))
+	s.size = 64 + len(line) + 16*(bytes.Count(line, []byte(cmp.Or(j.tab, " ")))+bytes.Count(line, []byte("\t"))+bytes.Count(line, []byte("\n")))
 	j.p.Meter.Reserve(s.size)
 	s.row, s.number = j.split(string(line)), s.number+1
 	checking := j.check == "check-order" || j.check == "" && j.sawUnpaired
