@@ -209,10 +209,12 @@ func hasScript(input io.Reader) bool {
 	return input != nil
 }
 
-// cleanScript undoes what an editor on Windows does. Carriage returns stay unless every line has one.
+// cleanScript undoes what other systems' editors do. Carriage returns stay unless every line ends in one.
 func cleanScript(text string) string {
 	text = strings.TrimPrefix(text, "\ufeff")
-	if strings.Count(text, "\r\n") == strings.Count(text, "\n") {
+	if !strings.Contains(text, "\n") && strings.HasSuffix(text, "\r") {
+		return strings.ReplaceAll(text, "\r", "\n")
+	} else if strings.Count(text, "\r\n") == strings.Count(text, "\n") {
 		return strings.ReplaceAll(text, "\r\n", "\n")
 	}
 	return text

@@ -107,3 +107,10 @@ func TestTheNetworkIsShutUntilAFlagOpensIt(t *testing.T) {
 	t.Setenv("KEY", "sent")
 	assert.Equal(t, outcome{0, "sent", ""}, invoke(t, nil, "--allow-net", server.URL, "--net-header", server.URL+" X-Key=KEY", "-c", "curl "+server.URL))
 }
+
+func TestScriptsFromOtherEditors(t *testing.T) {
+	for _, text := range []string{"#!/bin/bash\necho a\n", "\ufeff#!/bin/bash\r\necho a\r\n", "#!/bin/bash\recho a\r"} {
+		assert.Equal(t, "#!/bin/bash\necho a\n", cleanScript(text))
+	}
+	assert.Equal(t, "tr -d '\r'\n", cleanScript("tr -d '\r'\n"))
+}

@@ -29,8 +29,9 @@ func (l *lexer) expandAlias(name string, end int) bool {
 	rest := l.src[end:]
 	l.m.Fit(len(value) + len(rest))
 	l.src, l.pos = value+rest, 0
+	endsAnother := len(l.expanding) > 0 && l.expanding[len(l.expanding)-1].left == len(rest) // whose own end then decides
 	l.expanding = append(l.expanding, activeAlias{name, len(rest)})
-	if strings.HasSuffix(value, " ") || strings.HasSuffix(value, "\t") {
+	if !endsAnother && (strings.HasSuffix(value, " ") || strings.HasSuffix(value, "\t")) {
 		l.afterBlank = append(l.afterBlank, len(rest))
 	}
 	if afterBlank {

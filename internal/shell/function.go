@@ -58,7 +58,9 @@ func (c *compiler) function(decl *syntax.FuncDecl) code {
 	c.m.Work(len(c.tokens) / 16)
 	return func(sh *shell) {
 		f := template
-		if sh.line, f.source = f.line, sh.origin(); sh.source == "" {
+		if sh.line, f.source = f.line, sh.origin(); sh.source == "" && sh.flags == "s" {
+			f.source = "main"
+		} else if sh.source == "" {
 			f.source = "environment"
 		}
 		sh.status = sh.define(&f)
@@ -118,7 +120,7 @@ func (sh *shell) call(f *function, args []string) int {
 	}
 	sh.m.Enter()
 	params, source, line, loops, functionScope, options, tail := sh.args, sh.source, sh.line, sh.loops, sh.functionScope, sh.savedOptions, sh.tail
-	argsCost := sh.argsCost
+	argsCost, optOffset := sh.argsCost, sh.optOffset
 	sh.argsCost = 0
 	locals, hidden := sh.enterScope(), sh.hideTraps(f)
 	sh.frame = &frame{name: f.name, source: f.source, line: line, caller: sh.frame}
@@ -127,6 +129,9 @@ func (sh *shell) call(f *function, args []string) int {
 	}
 	sh.args, sh.source, sh.loops, sh.functionScope, sh.savedOptions, sh.tail = args[1:], f.source, 0, sh.scope, nil, nil
 	defer func() {
+		if sh.optOffset != optOffset && sh.vars.m["OPTIND"] != nil && sh.vars.m["OPTIND"].scope == sh.scope {
+			sh.optOffset = optOffset // the caller's getopts goes on where it was
+		}
 		sh.leaveScope(locals)
 		sh.m.Release(sh.argsCost)
 		sh.argsCost = argsCost

@@ -21,7 +21,10 @@ func builtinGetopts(sh *shell, args []string) int {
 		if sh.optOffset = offset; !isName(name) {
 			return sh.errorf("getopts: `%s': not a valid identifier", name)
 		}
-		return max(status, statusOf(sh.set(name, strings.Clone(letter))))
+		if !sh.set(name, strings.Clone(letter)) {
+			return 2
+		}
+		return status
 	}
 	sh.unset("OPTARG")
 	if index > len(words) {

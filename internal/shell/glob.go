@@ -19,7 +19,7 @@ type globber struct {
 
 func (sh *shell) expandGlob(pattern string) []string {
 	ignore := sh.get("GLOBIGNORE")
-	g := globber{sh: sh, flags: sh.patternFlags(), dots: sh.options[optDotglob] || ignore != ""}
+	g := globber{sh: sh, flags: sh.patternFlags(), dots: sh.options[optDotglob]}
 	if sh.options[optNocaseglob] {
 		g.flags |= glob.Fold
 	}

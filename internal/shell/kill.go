@@ -30,6 +30,8 @@ func builtinKill(sh *shell, args []string) (status int) {
 				return sh.errorf("kill: -%s: option requires an argument", spec)
 			}
 			spec, args = args[0], args[1:]
+		} else if len(spec) > 1 && (spec[0] == 'n' && isDigit(spec[1]) || spec[0] == 's' && spec[1] >= 'A' && spec[1] <= 'Z') {
+			spec = spec[1:]
 		}
 		if sig, ok = proc.ParseSignal(spec); !ok {
 			return sh.errorf("kill: %s: invalid signal specification", spec)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"strings"
 )
 
@@ -197,6 +198,8 @@ func (l *lexer) operator(op string, length int) {
 	}
 	if l.take(l.pos + length); op == ";" {
 		l.endNegation()
+	} else if n := len(l.tokens); op == "(" && n > 1 && bytes.HasPrefix(l.text[l.tokens[n-2].offset:], []byte("function w")) {
+		l.emit("()", token{text: "("}) // the parser wants these before a subshell as the body
 	}
 	l.emit(op, token{text: op})
 	switch {

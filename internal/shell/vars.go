@@ -211,9 +211,13 @@ func (sh *shell) leaveScope(mark int) {
 	sh.scope--
 }
 
+// unbound turns off the option that a variable had turned on.
 func (sh *shell) unbound(name string) {
-	if name == "POSIXLY_CORRECT" {
+	switch name {
+	case "POSIXLY_CORRECT":
 		sh.options[optPosix] = false
+	case "GLOBIGNORE":
+		sh.options[optDotglob] = false
 	}
 }
 
@@ -286,6 +290,8 @@ func (sh *shell) store(name string, v *variable, value string) {
 		sh.hashed = table[hashEntry]{}
 	case "OPTIND":
 		sh.optOffset = 0
+	case "GLOBIGNORE":
+		sh.options[optDotglob] = sh.options[optDotglob] || value != ""
 	case "POSIXLY_CORRECT":
 		sh.options[optPosix], sh.options[optExpandAliases] = true, true
 	}
