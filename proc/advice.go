@@ -7,8 +7,8 @@ func Advice(name string) string {
 		return "there is one user and no root here; run the command without " + name
 	case "apt", "apt-get", "dpkg", "yum", "dnf", "apk", "brew", "conda", "pip", "pip3", "gem":
 		return "packages cannot be installed in this sandbox; `ls /usr/bin` lists what it has"
-	case "vi", "vim", "nano", "emacs", "ed":
-		return "there is no editor; change files with sed -i, patch, or cat > FILE <<'EOF'"
+	case "vi", "vim", "nano", "emacs":
+		return "there is no screen editor; change files with sed -i, patch, or cat > FILE <<'EOF'"
 	case "curl", "wget":
 		return "this sandbox has no network; its operator can allow destinations with --allow-net"
 	case "ssh", "scp", "nc", "ping":

@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"strings"
@@ -32,6 +33,9 @@ func (v *View) openToWrite(file *File, perm fs.FileMode) error {
 	create, exclusive := file.flag&os.O_CREATE != 0, file.flag&(os.O_CREATE|os.O_EXCL) == os.O_CREATE|os.O_EXCL
 	var room [8]place
 	t, err := v.resolve(room[:], file.name, !exclusive)
+	if create && errors.Is(err, syscall.ENOTDIR) && strings.HasSuffix(file.name, "/") { // Linux does not look at the last part
+		t, err = v.resolve(room[:], strings.TrimRight(file.name, "/"), false)
+	}
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ func Commands() map[string]proc.Command {
 		"zless":    with(gzipCommand, "-dcfq"),
 		"zmore":    with(gzipCommand, "-dcfq"),
 		"zstdgrep": zgrep,
+		"cpio":     cpio,
 		"gunzip":   with(gzipCommand, "-d"),
 		"gzip":     gzipCommand,
 		"lzcat":    with(xzCommand, "-dcFlzma"),

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +38,7 @@ Pack files into an archive, or list or unpack one. The first argument may lack i
       --zstd                  with zstd
       --lzma                  with lzma
   -a, --auto-compress         as the archive's suffix says
-  -I, --use-compress-program=COMMAND  with gzip, bzip2, xz or zstd and a level, as in "gzip -9"
+  -I, --use-compress-program=COMMAND  with COMMAND, which is given -d to unpack
   -H, --format=FORMAT         gnu, pax, posix or ustar
       --posix                 the same as -H pax
   -b, --blocking-factor=N     pad the archive to N times 512 bytes, not 20
@@ -129,7 +128,9 @@ type tarRun struct {
 	listing    io.Writer
 	columns    int // of the owner and size together
 	buffer     []byte
-	told       []string // the prefixes that have been dropped from names
+	told       []string   // the prefixes that have been dropped from names
+	filter     *proc.Proc // the command of -I
+	pipe       *proc.File // to or from it
 }
 
 type tarOperand struct {
@@ -184,6 +185,7 @@ func tarCommand(p *proc.Proc) error {
 	default:
 		t.remove()
 	}
+	t.awaitFilter()
 	if p.Status == 2 {
 		p.Notef("Exiting with failure status due to previous errors")
 	}
@@ -381,22 +383,11 @@ func (t *tarRun) relative(name, kind string) string {
 
 // compression returns the format that the options ask for.
 func (t *tarRun) compression() (f format, ok bool) {
-	switch option, _ := t.o.Get("z", "j", "J", "zstd", "lzma", "I"); option.Name {
+	switch option, _ := t.o.Get("z", "j", "J", "zstd", "lzma"); option.Name {
 	case "":
 		return findFormat(func(f format) bool { return t.o.Has("a") && f.plainName(t.archive) != "" })
 	case "zstd", "lzma":
 		return formatNamed(option.Name), true
-	case "I":
-		words := strings.Fields(option.Value)
-		if f, ok = findFormat(func(f format) bool { return len(words) > 0 && f.name == path.Base(words[0]) }); !ok {
-			t.p.Unsupported("-I " + quote.Name(option.Value))
-		}
-		for _, word := range words {
-			if level, err := strconv.Atoi(word); err == nil && level < 0 {
-				f.level = min(-level, 9)
-			}
-		}
-		return f, true
 	default:
 		return formats()[strings.Index("zjJ", option.Name)], true
 	}

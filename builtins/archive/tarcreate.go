@@ -44,7 +44,9 @@ func (t *tarRun) create() {
 	k := t.newPacker()
 	f, compressed := t.compression()
 	file := t.openArchive(os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 1)
-	if !compressed {
+	if t.o.Has("I") {
+		k.packAll(file, t.startFilter(file, 1, ""), func() error { return nil })
+	} else if !compressed {
 		k.packAll(file, file, func() error { return nil })
 	} else if w, err := f.writer(t.p.Meter, file, f.level); err != nil {
 		t.fatalf("%s: Cannot write: %v", escape(t.archive), err)
@@ -64,11 +66,34 @@ func (t *tarRun) openArchive(flag, fd int) *proc.File {
 	return file
 }
 
+// startFilter runs the command of -I with the archive on one of its descriptors, and returns the pipe at its other end.
+func (t *tarRun) startFilter(archive *proc.File, fd int, option string) *proc.File {
+	command, err := t.p.FindAt("/bin/sh", []string{"sh", "-c", t.o.Value("I", "") + option})
+	if t.filter = t.p.Child(); cmp.Or(err, t.filter.SetFile(fd, archive)) != nil {
+		t.fatalf("%s: Cannot exec", t.o.Value("I", ""))
+	}
+	var ends [2]*proc.File
+	ends[0], ends[1] = t.p.Pipe()
+	t.p.Give(t.filter, 1-fd, ends[1-fd])
+	t.filter.Start(command)
+	t.pipe = ends[fd]
+	return t.pipe
+}
+
+func (t *tarRun) awaitFilter() {
+	if t.filter == nil {
+		return
+	}
+	if _ = t.pipe.Close(); t.p.Wait(t.filter) != 0 {
+		t.fatalf("Child returned status %d", t.filter.Status)
+	}
+}
+
 // openToChange opens an archive that is not compressed, to read and write.
 func (t *tarRun) openToChange(flag int) (*proc.File, *countingReader) {
 	if t.archive == "-" {
 		tarMisuse(t.p, "Options '-Aru' are incompatible with '-f -'")
-	} else if _, compressed := t.compression(); compressed {
+	} else if _, compressed := t.compression(); compressed || t.o.Has("I") {
 		tarMisuse(t.p, "Cannot update compressed archives")
 	}
 	file := t.openArchive(os.O_RDWR|flag, 0)
@@ -142,6 +167,9 @@ func (t *tarRun) parseDate(option string) time.Time {
 	date, ok := datetime.Parse(text, t.p.Now().In(datetime.Zone(t.p.Getenv("TZ"))))
 	if !ok {
 		t.fatalf("Unknown date format %s", quote.Curly(text))
+	}
+	if shown := date.Format(time.DateTime); t.verbosity > 0 && shown != text {
+		t.p.Notef("Option --%s: Treating date '%s' as %s", strings.Replace(option, "N", "after-date", 1), text, shown)
 	}
 	return date
 }

@@ -25,7 +25,11 @@ import (
 // eachMember calls use for each member that the operands select, with the folder that it belongs in.
 func (t *tarRun) eachMember(use func(h *tar.Header, content io.Reader, dir string)) {
 	t.p.Meter.Reserve(bufferSize)
-	in := bufio.NewReaderSize(&countingReader{Reader: t.openArchive(os.O_RDONLY, 0), meter: t.p.Meter}, bufferSize)
+	file := t.openArchive(os.O_RDONLY, 0)
+	if t.o.Has("I") {
+		file = t.startFilter(file, 0, " -d")
+	}
+	in := bufio.NewReaderSize(&countingReader{Reader: file, meter: t.p.Meter}, bufferSize)
 	var plain io.Reader = in
 	f, compressed := findFormat(func(f format) bool { return f.starts(in) })
 	if wanted, ok := t.compression(); ok && !t.o.Has("a") && wanted.name != f.name {
@@ -48,7 +52,7 @@ func (t *tarRun) eachMember(use func(h *tar.Header, content io.Reader, dir strin
 			use(h, content, operand.dir)
 		}
 	})
-	if compressed { // the checksum is at the end
+	if compressed || t.filter != nil { // the checksum is at the end
 		if _, err := pump(io.Discard, counted, t.buffer); err != nil && err != errTrailing {
 			t.failedToRead(err)
 		}
@@ -116,17 +120,18 @@ func (t *tarRun) failedToRead(err error) {
 	t.fatalf("%s: Cannot read: %v", escape(t.archive), err)
 }
 
-func (t *tarRun) selects(name string) (first *tarOperand) {
+// selects returns the first operand that names a member. As in GNU's, no other is then taken to be found.
+func (t *tarRun) selects(name string) *tarOperand {
 	t.p.Meter.Work(len(t.operands))
 	for _, operand := range t.operands {
 		rest, ok := strings.CutPrefix(name, strings.TrimRight(operand.name, "/"))
 		if ok && (rest == "" || rest == "/" || rest[0] == '/' && !operand.flat) || operand.pattern != nil && t.matches(operand.pattern, name) {
 			if operand.found++; !t.o.Has("occurrence") || rest != "" || operand.found == t.o.Int("occurrence", 1, 1, "number") {
-				first = cmp.Or(first, operand)
+				return operand
 			}
 		}
 	}
-	return first
+	return nil
 }
 
 func (t *tarRun) warnOfMissing() {
@@ -265,6 +270,8 @@ func (t *tarRun) mayReplace(name string, h *tar.Header) bool {
 	switch old, err := t.p.FS.Lstat(name); {
 	case err != nil || rule == "keep-newer-files" && old.ModTime().Before(h.ModTime):
 		return true
+	case rule == "k" && h.Typeflag == tar.TypeSymlink:
+		t.p.Warnf("%s: Cannot create symlink to %s: File exists", escape(name), quote.Curly(h.Linkname))
 	case rule == "k":
 		t.p.Warnf("%s: Cannot open: File exists", escape(name))
 	case rule == "skip-old-files" && t.verbosity > 0:

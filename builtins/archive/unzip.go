@@ -3,10 +3,13 @@ package archive
 import (
 	"archive/zip"
 	"cmp"
+	"compress/flate"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -38,8 +41,10 @@ Unpack the members of a zip archive.
   -z          print the archive's comment
   -Z          list them as zipinfo does
   -1          with -Z, list only their names
+  -P TEXT     the password
   -q          say less; twice, still less
-Unsupported: -P -a -b -L -K -X -T -U -W -M -O -I -h -m -s -2
+  -b          ignored
+Unsupported: -a -L -K -X -T -U -W -M -O -I -h -m -s -2
 `
 
 // An unzipper is one run of unzip.
@@ -62,6 +67,7 @@ const (
 	unzipNoMatch     = 11
 	unzipCannotWrite = 50
 	unzipBadMethod   = 81
+	unzipBadPassword = 82
 )
 
 func unzip(p *proc.Proc) error {
@@ -160,9 +166,13 @@ func (z *unzipper) open(name string) (*zip.Reader, int64) {
 // copy writes a member's content, and reports whether that was whole.
 func (z *unzipper) copy(w io.Writer, f *zip.File) bool {
 	out := &countingWriter{Writer: w}
-	r, err := f.Open()
+	sum := crc32.NewIEEE()
+	r, err := z.content(f)
 	if err == nil {
-		_, err = pump(out, &countingReader{Reader: r, meter: z.p.Meter}, z.buffer)
+		_, err = pump(io.MultiWriter(out, sum), &countingReader{Reader: r, meter: z.p.Meter}, z.buffer)
+	}
+	if err == nil && f.Flags&1 != 0 && sum.Sum32() != f.CRC32 {
+		err = zip.ErrChecksum
 	}
 	if out.err != nil {
 		z.warn(unzipCannotWrite, "%s:  write error: %s\n", f.Name, proc.Reason(out.err))
@@ -174,13 +184,41 @@ func (z *unzipper) copy(w io.Writer, f *zip.File) bool {
 	return err == nil
 }
 
-func (z *unzipper) canRead(f *zip.File) bool {
-	lack := fmt.Sprint("compression method ", f.Method)
-	if f.Flags&1 != 0 {
-		lack = "encryption"
-	} else if f.Method == zip.Store || f.Method == zip.Deflate {
-		return true
+var errPassword = errors.New("incorrect password")
+
+func (z *unzipper) content(f *zip.File) (io.Reader, error) {
+	if f.Flags&1 == 0 {
+		return f.Open()
 	}
+	raw, err := f.OpenRaw()
+	if err != nil {
+		return nil, err
+	}
+	var head [cipherHeader]byte
+	plain, check := decipherer{raw, newZipCipher(z.o.Value("P", ""))}, byte(f.CRC32>>24)
+	if f.Flags&8 != 0 { // the CRC was not known in time
+		check = byte(f.ModifiedTime >> 8) //nolint:staticcheck // it is the stored field that counts
+	}
+	if _, err := io.ReadFull(plain, head[:]); err != nil || head[cipherHeader-1] != check {
+		return nil, errPassword
+	} else if f.Method == zip.Store {
+		return plain, nil
+	}
+	return io.LimitReader(flate.NewReader(plain), int64(min(f.UncompressedSize64, math.MaxInt64))), nil
+}
+
+func (z *unzipper) canRead(f *zip.File) bool {
+	if f.Method == zip.Store || f.Method == zip.Deflate {
+		if f.Flags&1 == 0 {
+			return true
+		}
+		_, err := z.content(f)
+		if err != nil {
+			z.warn(unzipBadPassword, "   skipping: %-22s  %s\n", f.Name, map[bool]string{true: "incorrect password", false: "unable to get password"}[z.o.Has("P")])
+		}
+		return err == nil
+	}
+	lack := fmt.Sprint("compression method ", f.Method)
 	z.p.ReportUnsupported("unzip " + lack)
 	z.warn(unzipBadMethod, "   skipping: %-22s  %s is not supported in vsh\n", f.Name, lack)
 	return false

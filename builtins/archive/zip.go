@@ -42,8 +42,13 @@ Add files to a zip archive, in place of members of the same names.
   -NUM                     the level, from 0, which only stores, to 9
   -X, --no-extra           store no exact times or owners
   -T, --test               check the archive afterwards
+      --filesync           also remove the members whose files are not named; also -FS
+  -O, --output-file=FILE   write the new archive to FILE
+  -P, --password=TEXT      encrypt, by the format's own weak cipher
+  -Z, --compression-method=NAME  store or deflate
+  -g, --grow               ignored
   -q, --quiet              say nothing of what is done
-Unsupported: -e --encrypt -P --password -s --split-size -R -F --filesync -c -z -l -o -t -n -g -b -k -U -O --out -Z -v
+Unsupported: -e --encrypt -s --split-size -R -F -c -z -l -o -t -n -b -k -U -v
 `
 
 // A zipper is one run of zip.
@@ -56,6 +61,7 @@ type zipper struct {
 	self             *vfs.Info
 	files            map[string]*proc.Node // by the member's name
 	names            []string              // in the order found
+	current          map[string]bool       // the members that --filesync need not change
 	compressor       *deflate.Writer
 	packed           chargedBuffer
 	buffer           []byte
@@ -82,8 +88,9 @@ const (
 )
 
 func zipCommand(p *proc.Proc) error {
-	if i := slices.Index(p.Args, "-sf"); i > 0 {
-		p.Args = slices.Replace(slices.Clone(p.Args), i, i+1, "--show-files")
+	p.Args = slices.Clone(p.Args)
+	for i, arg := range p.Args {
+		p.Args[i] = cmp.Or(map[string]string{"-sf": "--show-files", "-FS": "--filesync"}[arg], arg)
 	}
 	p.FailStatus = zipBadUsage
 	o := p.Options(zipUsage)
@@ -91,7 +98,7 @@ func zipCommand(p *proc.Proc) error {
 	if len(lists[""]) == 0 {
 		p.Usagef("missing archive")
 	}
-	z := &zipper{p: p, o: o, archive: lists[""][0], messages: p.Stdout, files: map[string]*proc.Node{}, buffer: newBuffer(p),
+	z := &zipper{p: p, o: o, archive: lists[""][0], messages: p.Stdout, files: map[string]*proc.Node{}, current: map[string]bool{}, buffer: newBuffer(p),
 		packed: chargedBuffer{meter: p.Meter}, zone: datetime.Zone(p.Getenv("TZ"))}
 	z.include, z.exclude = z.patterns(lists["i"]), z.patterns(lists["x"])
 	operands := lists[""][1:]
@@ -107,11 +114,17 @@ func zipCommand(p *proc.Proc) error {
 	if o.Has("show-files") {
 		return z.showFiles(old)
 	}
+	z.archive = o.Value("O", z.archive)
 	doomed := z.patterns(nil)
 	if o.Has("d") {
 		doomed = z.patterns(operands)
 	} else {
 		z.gather(operands, old)
+	}
+	for _, f := range old {
+		if o.Has("filesync") && !z.current[f.Name] && z.files[f.Name] == nil {
+			doomed.add(f.Name)
+		}
 	}
 	changes := len(z.names)
 	for _, f := range old {
@@ -125,6 +138,8 @@ func zipCommand(p *proc.Proc) error {
 	switch {
 	case changes > 0:
 		z.rewrite(old, doomed)
+	case o.Has("filesync") && len(old) > 0:
+		z.say("Archive is current\n")
 	case o.Has("u", "f") && len(old) > 0:
 		return proc.Exit(zipNothingToDo)
 	case !o.Has("T") || len(old) == 0:
@@ -239,6 +254,8 @@ func (z *zipper) visit(n *proc.Node, members map[string]*zip.File) {
 	}
 	switch member, other := members[name], z.files[name]; {
 	case !wanted, member == nil && z.o.Has("f"):
+	case member != nil && z.o.Has("filesync") && info.ModTime().Unix() == zipTime(&member.FileHeader, z.zone).Unix() && (n.IsDir() || uint64(info.Size()) == member.UncompressedSize64):
+		z.current[name] = true
 	case member != nil && z.o.Has("u", "f") && info.ModTime().Unix() <= zipTime(&member.FileHeader, z.zone).Unix():
 	case other == nil:
 		z.p.Meter.Reserve(4*len(n.Path) + 800)
@@ -311,6 +328,14 @@ func (z *zipper) add(w *zip.Writer, verb, name string, old *zip.File) error {
 		return nil
 	}
 	z.say("%s: %s (%s %.0f%%)\n", verb, name, [...]string{zip.Store: "stored", zip.Deflate: "deflated"}[h.Method], math.Round(saving(h.CompressedSize64, h.UncompressedSize64)))
+	if z.o.Has("P") && !n.IsDir() {
+		head := make([]byte, cipherHeader)
+		z.p.Random(head)
+		head[cipherHeader-1] = byte(h.CRC32 >> 24)
+		z.packed.data = slices.Insert(budget.Grow(z.p.Meter, z.packed.data, cipherHeader, 1), 0, head...)
+		newZipCipher(z.o.Value("P", "")).apply(z.packed.data, true)
+		h.Flags, h.CompressedSize64 = h.Flags|1, h.CompressedSize64+cipherHeader
+	}
 	out, err := w.CreateRaw(h)
 	if err == nil {
 		_, err = out.Write(z.packed.data)
@@ -319,7 +344,7 @@ func (z *zipper) add(w *zip.Writer, verb, name string, old *zip.File) error {
 }
 
 func (z *zipper) level(name string) int {
-	if slices.Contains([]string{".Z", ".zip", ".zoo", ".arc", ".lzh", ".arj"}, path.Ext(name)) {
+	if z.o.Choice("Z", "-Z", "deflate", "store", "deflate") == "store" || slices.Contains([]string{".Z", ".zip", ".zoo", ".arc", ".lzh", ".arj"}, path.Ext(name)) {
 		return 0
 	}
 	return min(z.o.Int("NUM", 6, 0, "level"), 9)

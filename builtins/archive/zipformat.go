@@ -77,6 +77,7 @@ type patternList struct {
 	texts    []string
 	patterns []*glob.Pattern
 	used     []bool
+	names    map[string]bool
 }
 
 func newPatternList(m *proc.Meter, texts []string, flags glob.Flags) *patternList {
@@ -87,7 +88,18 @@ func newPatternList(m *proc.Meter, texts []string, flags glob.Flags) *patternLis
 	return l
 }
 
+// add adds a name that stands for itself.
+func (l *patternList) add(name string) {
+	if l.names == nil {
+		l.names = map[string]bool{}
+	}
+	l.names[name] = true
+}
+
 func (l *patternList) matches(name string) bool {
+	if l.names[name] {
+		return true
+	}
 	i := slices.IndexFunc(l.patterns, func(pattern *glob.Pattern) bool { return pattern.Match(l.meter, name) })
 	if i >= 0 {
 		l.used[i] = true

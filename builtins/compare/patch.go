@@ -65,7 +65,7 @@ type patcher struct {
 func (t *patcher) fatalf(format string, args ...any) { t.Fatalf("**** "+format, args...) }
 
 func (t *patcher) sayf(format string, args ...any) {
-	if !t.o.Has("s") {
+	if t.o.Last("s", "verbose") != "s" {
 		t.Stdout.Printf(format, args...)
 	}
 }

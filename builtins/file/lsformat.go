@@ -60,7 +60,7 @@ func (l *lister) parseStyle() {
 				l.format = "1"
 			}
 			if name == "zero" {
-				l.end = "\x00"
+				l.end, l.quoting, l.hideControl = "\x00", quote.Literal, false
 			}
 		case "format":
 			word := p.Choose("--format", option.Value, "verbose long", "commas", "horizontal across", "vertical", "single-column")

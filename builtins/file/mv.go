@@ -36,7 +36,10 @@ func (w *overwriter) move(source, target string) {
 		p.Warnf("cannot stat %s: %v", q(source), err)
 		return
 	}
-	if old, err := p.FS.Lstat(target); err == nil {
+	if old, err := p.FS.Lstat(target); errors.Is(err, syscall.ENOTDIR) {
+		p.Warnf("cannot stat %s: %v", q(target), err)
+		return
+	} else if err == nil {
 		resolved, _ := p.FS.Realpath(source)
 		if !w.keep && (sameEntry(p, source, target) || w.backup.suffix == "" && (old.Same(info) || resolved != "" && sameEntry(p, resolved, target))) {
 			p.Warnf("%s and %s are the same file", q(source), q(target))

@@ -12,6 +12,7 @@ func Commands() map[string]proc.Command {
 		"nawk": awkCommand,
 		"jq":   jqCommand,
 		"bc":   bcCommand,
+		"ed":   edCommand,
 		"expr": expr,
 		"sed":  sedCommand,
 	}

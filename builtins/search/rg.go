@@ -354,6 +354,9 @@ func (r *ripper) operand(path, prefix string) {
 		return
 	}
 	root, err := r.p.Root(path, r.follow)
+	if err == nil && root.Type == fs.ModeSymlink {
+		err = syscall.ENOENT
+	}
 	if err != nil && (r.o.Has("sort", "sortr") || r.o.Value("j", "") == "1") { // ripgrep's serial walk words it so
 		err = fmt.Errorf("IO error for operation on %s: %s", path, rustReason(err))
 	}

@@ -133,10 +133,12 @@ func (b *commandBuilder) readLimits() {
 			choose("--replace", "--replace/-I/-i")
 			b.replace, b.maxItems = cmp.Or(option.Value, "{}"), 1
 		case "L", "l":
-			choose("--max-lines", map[string]string{"L": "-L", "l": "--max-lines/-l"}[option.Name])
-			if b.maxLines = 1; option.HasValue {
-				b.maxLines = b.number(option, 1)
+			lines := 1
+			if option.HasValue {
+				lines = b.number(option, 1)
 			}
+			choose("--max-lines", map[string]string{"L": "-L", "l": "--max-lines/-l"}[option.Name])
+			b.maxLines = lines
 		case "n":
 			if n := b.number(option, 1); n > 1 || b.replace == "" {
 				choose("--max-args", "--max-args/-n")

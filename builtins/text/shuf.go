@@ -18,7 +18,7 @@ Print lines in random order.
   -i, --input-range=LO-HI   the numbers from LO to HI are the lines
   -n, --head-count=COUNT    print no more than COUNT
   -o, --output=FILE         write to FILE
-      --random-source=FILE  seed the order from FILE
+      --random-source=FILE  take the random bytes from FILE
   -r, --repeat              choose each line anew
   -z, --zero-terminated     lines end in NUL
 `
@@ -27,6 +27,7 @@ func shuf(p *proc.Proc) error {
 	o := p.Options(shufUsage)
 	limit, delim := o.Int("n", math.MaxInt, 0, "line count"), o.Delimiter("z")
 	lines, low, count := o.Args, 0, len(o.Args)
+	choose, streamed := newChooser(p, o), false
 	switch {
 	case o.Has("e") && o.Has("i"):
 		p.Usagef("cannot combine -e and -i options")
@@ -40,6 +41,7 @@ func shuf(p *proc.Proc) error {
 	case !o.Has("e"):
 		o.Need(0, 1)
 		in := p.MustInput(o.Arg(0, "-"))
+		streamed = in.File.Disk() == nil
 		text, separator := in.Text(), string(delim)
 		if err := in.Close(); err != nil {
 			p.Fatalf("read error: %v", err)
@@ -50,7 +52,10 @@ func shuf(p *proc.Proc) error {
 			count--
 		}
 	}
-	random, repeat, ranged := rand.New(newRandom(p, o)), o.Has("r"), o.Has("i")
+	repeat, ranged := o.Has("r"), o.Has("i")
+	if streamed && !repeat && limit <= count && limit > 0 && o.Has("random-source") {
+		lines, count = sample(lines[:count], limit, choose), limit
+	}
 	if !repeat {
 		limit = min(limit, count)
 	} else if count == 0 && limit > 0 {
@@ -64,9 +69,9 @@ func shuf(p *proc.Proc) error {
 	for i := range limit {
 		var pick int
 		if p.Meter.Tick(); repeat {
-			pick = random.IntN(count)
+			pick = choose(count)
 		} else {
-			pick = deck.draw(i, i+random.IntN(count-i))
+			pick = deck.draw(i, i+choose(count-i))
 		}
 		if ranged {
 			p.Stdout.Int(int64(low+pick), 0)
@@ -76,6 +81,43 @@ func shuf(p *proc.Proc) error {
 		p.Stdout.Byte(delim)
 	}
 	return nil
+}
+
+// newChooser returns a function that gives a number below its argument. From a file it makes GNU's choices, which scripts repeat.
+func newChooser(p *proc.Proc, o *proc.Options) func(choices int) int {
+	if !o.Has("random-source") {
+		return rand.New(newRandom(p, o)).IntN
+	}
+	in := p.MustInput(o.Value("random-source", ""))
+	var number, most uint64 // what is left over from earlier choices is some number up to most
+	return func(n int) int {
+		for choices := uint64(n); ; {
+			for most < choices-1 {
+				c, err := in.ReadByte()
+				if err != nil {
+					p.Fatalf("%s: end of file", quote.Curly(in.Name))
+				}
+				number, most = number<<8|uint64(c), most<<8|0xff
+			}
+			excess, chosen := most-(choices-1), number%choices
+			if number <= most-excess%choices {
+				number, most = number/choices, excess/choices
+				return int(chosen)
+			}
+			p.Meter.Tick()
+			number, most = chosen, excess%choices-1
+		}
+	}
+}
+
+// sample keeps n lines as GNU does of a stream, where it also makes a choice for the line after the last.
+func sample(lines []string, n int, choose func(int) int) []string {
+	for i := n; i <= len(lines); i++ {
+		if place := choose(i + 1); place < n && i < len(lines) {
+			lines[place] = lines[i]
+		}
+	}
+	return lines[:n]
 }
 
 // A deck is the numbers from 0, of which it stores only how far each place's has moved.

@@ -40,12 +40,12 @@ Print the lines of all the files in order.
   -t, --field-separator=SEP      fields end at SEP, and not where blanks start
   -u, --unique                   print only the first of equal lines
   -z, --zero-terminated          lines end in NUL
+      --debug                    underline the keys of each line
   -S, --buffer-size=SIZE         ignored
   -T, --temporary-directory=DIR  ignored
       --batch-size=N             ignored
       --compress-program=PROG    ignored
       --parallel=N               ignored
-Unsupported: --debug
 `
 
 // sortPiece is how much text one worker sorts at a time: little enough to stay in the processor's cache.
@@ -82,7 +82,13 @@ func sort(p *proc.Proc) error {
 		sources = s.sortedRuns(names)
 	}
 	output, toFile := o.Get("o")
-	if !toFile {
+	if o.Has("debug") {
+		if toFile {
+			p.Fatalf("options '-o --debug' are incompatible")
+		}
+		s.merge(sources, s.underline)
+		return nil
+	} else if !toFile {
 		s.merge(sources, func(line []byte) {
 			p.Stdout.Put(line)
 			p.Stdout.Byte(s.delim)

@@ -24,6 +24,8 @@ func parseOrder(p *proc.Proc, o *proc.Options) *linesort.Order {
 			global += string("ghMnRV"[strings.IndexByte("ghmnrv", word[0])])
 		case len(name) == 1 && strings.Contains(keyLetters, name):
 			global += name
+		case name == "k":
+			parseKey(p, value, "") // for its faults, in their turn
 		case name == "t":
 			tab := parseTab(p, value)
 			if order.Tab >= 0 && order.Tab != tab {

@@ -52,7 +52,7 @@ func wc(p *proc.Proc) error {
 		}
 	}
 	names, digits := operandsOrList(p, o, "cannot open %s for reading"), 1
-	if (columns > 1 || len(names) > 1) && o.Value("files0-from", "") != "-" {
+	if (columns > 1 || len(names) > 1) && (!o.Has("files0-from") || isRegular(p, o.Value("files0-from", ""))) {
 		digits = countWidth(p, names)
 	}
 	report := func(c *counter, name string) {
@@ -96,6 +96,11 @@ func wc(p *proc.Proc) error {
 		report(&total, "total")
 	}
 	return nil
+}
+
+func isRegular(p *proc.Proc, name string) bool {
+	info, err := p.FS.Stat(name)
+	return err == nil && info.IsRegular() && name != "-"
 }
 
 // countWidth returns the digits that the files' sizes need, and at least 7 if one has no size.

@@ -79,8 +79,10 @@ func (sp *splitter) cut(s string, pos, count int) (start, end, next int) {
 		end = pos + charOffset(s[pos:], 1, sp.utf8)
 	case splitWidths:
 		if end = pos; count < len(sp.widths) {
-			pos += charOffset(s[pos:], sp.widths[count].skip, sp.utf8)
-			end = pos + charOffset(s[pos:], sp.widths[count].width, sp.utf8)
+			start = pos + charOffset(s[pos:], sp.widths[count].skip, sp.utf8)
+			if end = start + charOffset(s[start:], sp.widths[count].width, sp.utf8); end > pos {
+				return start, end, end
+			}
 		}
 	}
 	if end == pos {

@@ -137,3 +137,10 @@ func (o *Order) extract(key *Key, line []byte) []byte {
 	start += min(key.StartChar, len(line)-start)
 	return line[start:max(start, end)]
 }
+
+// Bounds returns where in a line a key starts and ends.
+func (o *Order) Bounds(key *Key, line []byte) (start, end int) {
+	text := o.extract(key, line)
+	start = cap(line) - cap(text)
+	return start, start + len(text)
+}

@@ -104,6 +104,9 @@ func (r *Run) convert(format string) (rest string) {
 		text, r.stopped = Unescape(nil, r.next(), dialect)
 		r.Out = spec.String(m, r.Out, string(text))
 	case verb == 'q' || verb == 'Q' && r.Bash:
+		if len(r.args) == 0 && !r.Bash {
+			break
+		}
 		arg, form := r.next(), quote.ShellEscape.Quote
 		if r.Bash {
 			form = quote.Backslash

@@ -218,8 +218,8 @@ func (p *parser) atom(first bool) *node {
 			return p.lineEnd()
 		}
 		return assertion(atTextEnd)
-	case strings.IndexByte("*+?", p.rest[0]) >= 0 && p.Syntax == Perl:
-		panic(Error("quantifier does not follow a repeatable item"))
+	case strings.IndexByte("*+?", p.rest[0]) >= 0 && p.Syntax == Perl, p.re.rust && p.rest[0] == '{':
+		p.fail("", "quantifier does not follow a repeatable item", "repetition operator missing expression")
 	case p.Strict && (p.Syntax == Extended && strings.IndexByte("*+?{", p.rest[0]) >= 0 || p.Syntax == Basic && strings.HasPrefix(p.rest, `\{`)):
 		panic(Error("Invalid preceding regular expression"))
 	case strings.IndexByte("*+?", p.rest[0]) >= 0 && p.Syntax == Extended:

@@ -173,6 +173,10 @@ func (m *machine) open() *proc.Input {
 		} else if name == "-" && !m.InPlace {
 			return m.p.NewInput(m.p.Stdin, name)
 		}
+		if _, err := m.p.FS.Realpath(name); err != nil && m.FollowSymlinks {
+			m.p.FailStatus = 4
+			m.p.Fatalf("couldn't readlink %s: %v", name, err)
+		}
 		file, err := m.p.Open(name)
 		if err == nil {
 			return m.p.NewInput(file, name)

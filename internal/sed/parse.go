@@ -308,9 +308,19 @@ func (p *parser) fileName() string {
 	return name
 }
 
+func (p *parser) atSourceEnd() bool {
+	end := -1
+	for _, source := range p.sources {
+		if end += len(source.Text) + 1; end >= p.at {
+			break
+		}
+	}
+	return end == p.at
+}
+
 // text reads the lines of a, i or c, with their last newline.
 func (p *parser) text() string {
-	if p.skipBlanks(); p.at == len(p.script) {
+	if p.skipBlanks(); p.atSourceEnd() {
 		p.fail("expected \\ after `a', `c' or `i'")
 	}
 	if p.Strict && p.peek() != '\\' {
