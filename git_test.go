@@ -1,6 +1,7 @@
 package vsh_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -39,28 +40,42 @@ func realGit(t testing.TB, dir, script string) string {
 	return string(output)
 }
 
+var gitSeeds = flag.Int("git-seeds", 4, "how many random sequences of git commands to compare with real git")
+
 func randomGitScript(seed uint64, steps int) string {
 	r := rand.New(rand.NewPCG(seed, 0))
 	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
 	file := func() string { return pick("a", "b", "d/c", "d/e", "d/f/g") }
+	path := func() string { return pick(file(), file(), "d", ".") }
 	branch := func() string { return pick("main", "x", "y") }
+	revision := func() string { return pick(branch(), "HEAD", "HEAD~", "HEAD~2", branch()+"~") }
 	script := "git init -q -b main; mkdir -p d/f; n=0; for f in a b d/c d/f/g; do seq $((n+=100)) $((n+14)) > $f; done; git add .; git commit -qm base; git branch x; git branch y\n"
 	for i := range steps {
 		edit := fmt.Sprintf("mkdir -p d/f; f=%s; [ -e $f ] || seq %d %d > $f; sed -i '%d%s%d' $f", file(), 1000*i, 1000*i+9, 1+r.IntN(12), pick("a add", "c change", "i insert"), i)
 		commit := fmt.Sprintf("git add -A; GIT_COMMITTER_DATE='%d +0000' git commit -m c%d", 1710000000+i, i)
-		step := pick(edit, edit, edit+"; "+commit, edit+"; "+commit, edit+"; "+commit, commit, "git add "+file(), "git rm -f "+file(), "git mv "+file()+" "+file(), "chmod +x "+file(),
-			"git checkout "+branch(), "git checkout "+branch(), "git checkout -f "+branch(), "git merge "+branch(), "git merge "+branch()+" || { git diff; git status; "+commit+"; }",
-			"git cherry-pick "+branch()+" || git cherry-pick --abort", "git revert HEAD || git revert --abort", "git rebase "+branch()+" || git rebase --abort",
-			"git stash "+pick("", "-u", "-k"), "git stash pop", "git reset "+pick("--hard", "", "--soft HEAD~", "HEAD~", "--merge"), "git checkout "+branch()+" -- "+file(),
-			"git status", "git diff "+pick("", "HEAD", "--cached", "--stat "+branch()), "git show", "git blame -s "+file(), "git log --graph --oneline --all -- "+file())
+		stage := pick("git add "+path(), "git add -u", "git add -N .", "git rm -f "+file(), "git rm -r --cached "+path(), "rm -f "+file(), "git mv "+file()+" "+file(), "chmod +x "+file(),
+			"git commit -am all", "git commit --amend -m again", "git commit -m only "+file(), "git tag -f t "+revision(), "git clean -fd")
+		undo := pick("git reset "+pick("--hard", "", "--soft HEAD~", "HEAD~", "--merge", "--keep "+revision()), "git reset "+revision()+" "+path(), "git checkout "+revision()+" -- "+path(),
+			"git restore "+pick("", "--staged", "-SW", "-s "+revision())+" "+path(), "git stash "+pick("", "-u", "-k", "push "+file()), "git stash "+pick("pop", "pop", "apply --index"),
+			"git diff "+pick("", "HEAD", revision())+" | git apply -R")
+		move := pick("git checkout "+branch(), "git switch "+branch(), "git checkout -f "+branch(), "git branch -f "+branch()+" "+revision())
+		combine := pick("git merge "+pick("", "--no-ff", "--squash", "-X theirs")+" "+branch(), "git merge "+branch()+" || { git diff; git status; "+commit+"; }",
+			"git cherry-pick "+branch()+" || git cherry-pick --abort", "git cherry-pick .."+branch()+" || { git status; git cherry-pick --abort; }", "git revert HEAD || git revert --abort",
+			"git rebase "+branch()+" || git rebase --abort", "git rebase "+branch()+" || { git diff; git add -A; git rebase --continue || git rebase --abort; }",
+			"git format-patch -1 --stdout "+branch()+" | git am || git am --abort", "git merge-tree "+branch()+" "+branch())
+		look := pick("git status "+pick("", "--porcelain=v2 -b"), "git diff "+pick("", "HEAD", "--cached", "--stat "+branch(), "--name-status "+branch()+"..."+branch()), "git show "+pick("", "--stat"),
+			"git blame -s "+file(), "git log --graph --oneline --all "+pick("--color", "-- "+file()), "git log --oneline --left-right --cherry-mark "+branch()+"..."+branch(),
+			"git log --follow --name-status --oneline -- "+file(), "git cherry -v "+branch(), "git describe --tags --always --dirty", "git branch -v --merged", "git ls-files -smdo", "git grep -c 1")
+		step := pick(edit, edit, edit+"; "+commit, edit+"; "+commit, edit+"; "+commit, stage, stage, undo, undo, move, move, combine, combine, combine, look, look, look)
 		script += fmt.Sprintf("echo '@@@ %d %s'; %s; echo $?; git status -s\n", i, strings.ReplaceAll(step, "'", ""), step)
 	}
 	return script + "git log --graph --all --stat --decorate; git log -p --all"
 }
 
 func TestGitAgreesWithRealGitOnRandomWork(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(*gitSeeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			script, dir := randomGitScript(seed, 60), t.TempDir()
 			want := strings.Split(realGit(t, t.TempDir(), script), "@@@")
 			sh := gitShell(t, dir, vsh.Config{})
@@ -119,6 +134,10 @@ func TestGitKeepsIgnoredFilesHidden(t *testing.T) {
 		"git show HEAD:.env", "git show HEAD:secrets/key", "git show :.env", "git cat-file -p " + ids[0], "git show " + ids[0][:8], "git show " + ids[1] + ":key",
 		"echo " + ids[0] + " | git cat-file --batch", "git diff old:a " + ids[0], "git grep TOKEN " + ids[1], "git blame .env", "git checkout " + ids[1] + " -- key; cat key",
 		"git commit-tree -m x " + ids[1], "git mv .env shown", "git add .env", "git clone . /tmp/copy", "git --work-tree=/tmp checkout -f",
+		"git log -L1,1:.env", "git archive HEAD .env", "git archive " + ids[1], "git worktree add /tmp/w old", "git read-tree " + ids[1], "git read-tree --reset -u " + ids[1],
+		"git update-index --add --cacheinfo 100644," + ids[0] + ",shown", "git init -q --bare /tmp/r; git push /tmp/r main", "git init -q /tmp/r; git -C /tmp/r fetch /workspace",
+		"git init -q /tmp/r; git -C /tmp/r pull /workspace main", "git init -q /tmp/r; git -C /tmp/r commit --allow-empty -m x; git fetch /tmp/r", "git grep --no-index TOKEN",
+		`printf 'Subject: x\n\n---\ndiff --git a/a b/a\nindex ` + ids[0] + `..1234567 100644\n--- a/a\n+++ b/a\n@@ -0,0 +1 @@\n+x\n' | sed '1i From: A <a@b>' | git am -3`,
 		"cat .git/objects/pack/*.idx", "cat .git/index", "git hash-object .git/index", "git -c alias.x='!ls .git/objects' x",
 		`printf '#!/bin/sh\nls .git/objects\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; git commit --allow-empty -m x`,
 		"git init -q -b main /tmp/r; cd /tmp/r; echo /workspace/.git/objects > .git/objects/info/alternates; git show " + ids[0],
@@ -127,6 +146,14 @@ func TestGitKeepsIgnoredFilesHidden(t *testing.T) {
 		assert.NotZero(t, result.ExitCode, script)
 		assert.NotContains(t, result.Stdout+result.Stderr, "hunter", script)
 	}
+
+	everything := run(t, gitShell(t, dir, config), `exec 2>&1; git archive HEAD | tar xO; git archive -o /tmp/z.zip old; unzip -p /tmp/z.zip; git diff --dirstat -p old; git status -vv
+		git log -p -G TOKEN; git log --word-diff --format=raw -m; git show --stat v1; git grep -W --not -e x old; git ls-files --eol; git rev-list --objects --all; git cherry -v old
+		yes | git add -p; yes | git restore -p; git merge-tree old main; git stash -a; git stash show -pu; git bisect start main old; git bisect run false; git bisect reset
+		git checkout -q old; git branch -D main; git tag -d v1; git fsck --lost-found; git reflog expire --expire=now --all; git prune -v; grep -r TOKEN .; git checkout -m --detach`)
+	assert.Contains(t, everything.Stdout, "is the first bad commit")
+	assert.NotContains(t, everything.Stdout, "hunter")
+	assert.Empty(t, everything.Panics)
 
 	sh := gitShell(t, dir, config)
 	result := run(t, sh, `set -e; git status -s; git ls-files; { git log -p --all; git diff old; git format-patch --stdout old; git grep . HEAD; } | grep -c hunter || :
@@ -138,6 +165,37 @@ func TestGitKeepsIgnoredFilesHidden(t *testing.T) {
 	_, err := sh.Commit()
 	require.NoError(t, err)
 	assert.Equal(t, ids[0]+"\nTOKEN=hunter2\nnewer\n", realGit(t, dir, "git fsck --strict --no-dangling; git status -s; git rev-parse old:.env; cat .env; git show old:b"))
+}
+
+type wideScreen struct{}
+
+func (wideScreen) Size() (columns, rows int) { return 100, 30 }
+func (wideScreen) Raw() (restore func())     { return func() {} }
+
+func TestGitColoursOnATerminal(t *testing.T) {
+	sh := gitShell(t, t.TempDir(), vsh.Config{})
+	run(t, sh, "git init -q; echo 1 > a; git add a; git commit -m one; echo 2 > a")
+	onTerminal := func(script string) string {
+		result, err := sh.Run(t.Context(), script, vsh.Terminal(wideScreen{}))
+		require.NoError(t, err)
+		require.NotEmpty(t, result.Stdout, script)
+		return result.Stdout
+	}
+	for _, command := range []string{"status", "status -s", "diff", "diff --stat", "log", "show", "branch", "grep 2"} {
+		plain := run(t, sh, "git "+command).Stdout
+		assert.Equal(t, run(t, sh, "git -c color.ui=always -c log.decorate=true "+command).Stdout, onTerminal("git "+command))
+		assert.Contains(t, onTerminal("git "+command), "\x1b[3")
+		assert.Equal(t, plain, onTerminal("git "+command+" | cat"))
+		assert.NotContains(t, plain+onTerminal("NO_COLOR=1 git "+command)+onTerminal("git -c color.ui=false "+command), "\x1b")
+	}
+	assert.NotContains(t, onTerminal("git status --porcelain; git diff-files -p; git format-patch -1 --stdout"), "\x1b")
+}
+
+func TestGitSeesEachChangeInALargeIndex(t *testing.T) {
+	sh := gitShell(t, t.TempDir(), vsh.Config{})
+	result := run(t, sh, `git init -q; mkdir d{1..3}; touch d{1..3}/f{1..700}; git add .; git commit -qm x; git status -s
+		echo x | tee d1/f1 d2/f350 > d3/f99; rm d2/f5; chmod +x d3/f1; git status -s; mv d1 e; ln -s e d1; git ls-files -d | wc -l; git diff --name-only | wc -l`)
+	assert.Equal(t, " M d1/f1\n M d2/f350\n D d2/f5\n M d3/f1\n M d3/f99\n701\n704\n", result.Stdout, result.Stderr)
 }
 
 // BenchmarkGit compares with real git on a packed repository of 10,000 files and 5,000 commits.

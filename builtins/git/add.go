@@ -20,12 +20,21 @@ Stage the files as they are now.
   -n, --dry-run        only say what would be staged
   -v, --verbose        say what is staged
       --ignore-errors, --sparse  ignored
-Unsupported: -p --patch -i --interactive -e --edit --pathspec-from-file
+  -p, --patch          ask which changes to stage
+      --pathspec-from-file=FILE  read the paths from FILE
+Unsupported: -i --interactive -e --edit --refresh --pathspec-file-nul
 `
 
 func (g *git) add() {
-	o, spec := g.o, g.Pathspec(g.operands())
-	if spec == nil && !o.Has("A", "u") {
+	o, paths := g.o, g.operands()
+	if o.Has("pathspec-from-file") {
+		paths = g.readNames(o.Value("pathspec-from-file", ""))
+	}
+	spec := g.Pathspec(paths)
+	if o.Has("p") {
+		g.askHunks(staging, spec)
+		return
+	} else if spec == nil && !o.Has("A", "u") {
 		g.notef("Nothing specified, nothing added.")
 		g.hint("addemptypathspec", "Maybe you wanted to say 'git add .'?\nTurn this message off by running\n\"git config advice.addEmptyPathspec false\"")
 		return
@@ -53,7 +62,7 @@ func (g *git) add() {
 			updates[i].Mode = choose[uint32](o.Choice("chmod", "--chmod", "", "+x", "-x") == "+x", repo.Executable, repo.Regular)
 		}
 		if o.Has("N") && e.Mode != 0 {
-			updates[i] = repo.Entry{Path: e.Path, Mode: e.Mode, ID: g.Store("blob", ""), Intent: true}
+			updates[i] = g.intentToAdd(e)
 		}
 	}
 	if !o.Has("n") && updates != nil {
@@ -65,6 +74,10 @@ func (g *git) add() {
 		g.hint("addignoredfile", "Use -f if you really want to add them.\nTurn this message off by running\n\"git config advice.addIgnoredFile false\"")
 		exit(1)
 	}
+}
+
+func (g *git) intentToAdd(e repo.Entry) repo.Entry {
+	return repo.Entry{Path: e.Path, Mode: e.Mode, ID: g.Store("blob", ""), Intent: true}
 }
 
 func (g *git) newEntry(name string) repo.Entry {

@@ -53,6 +53,7 @@ type applier struct {
 	*git
 	drafts           map[string]*draft
 	indexed, verbose bool
+	silent           bool // a patch that does not fit is no error yet
 	faultyLines      int
 }
 
@@ -170,6 +171,12 @@ func (a *applier) current(name string) (_ draft, fault string) {
 	return draft{mode: e.Mode, text: a.Content(e)}, ""
 }
 
+func (a *applier) errorf(format string, args ...any) {
+	if !a.silent {
+		a.notef("error: "+format, args...)
+	}
+}
+
 // try applies a patch to the drafts, and reports whether it fits.
 func (a *applier) try(f *filePatch) bool {
 	from, to, old, fault := f.names[0], f.names[1], draft{}, ""
@@ -178,25 +185,25 @@ func (a *applier) try(f *filePatch) bool {
 	}
 	if from != "" {
 		if old, fault = a.current(from); fault != "" {
-			a.notef("error: %s: %s", from, fault)
+			a.errorf("%s: %s", from, fault)
 			return false
 		}
 	}
 	if to != "" && to != from {
 		if _, fault = a.current(to); fault == "" || fault == "does not match index" || a.drafts[to] == nil && !a.o.Has("cached") && a.Lstat(to) != nil && !a.Lstat(to).IsDir() {
-			a.notef("error: %s: already exists in %s", to, choose(a.indexed && a.Index().Files.Get(to).Mode != 0, "index", "working directory"))
+			a.errorf("%s: already exists in %s", to, choose(a.indexed && a.Index().Files.Get(to).Mode != 0, "index", "working directory"))
 			return false
 		} else if a.Hidden(to) {
-			a.notef("error: %s: %s", to, fault)
+			a.errorf("%s: %s", to, fault)
 			return false
 		}
 	}
 	d := &draft{mode: cmp.Or(choose(f.modes[0] != f.modes[1], f.modes[1], 0), old.mode, repo.Regular)}
 	if !(a.o.Has("3") && a.mergePatch(f, old, d)) && !a.patch(f, old.text, d, true) {
-		a.notef("error: %s: patch does not apply", cmp.Or(from, to))
+		a.errorf("%s: patch does not apply", cmp.Or(from, to))
 		return false
 	} else if to == "" && d.text != "" {
-		a.notef("error: removal patch leaves file contents\nerror: %s: patch does not apply", from)
+		a.errorf("removal patch leaves file contents\nerror: %s: patch does not apply", from)
 		return false
 	}
 	if from != "" && from != to && !f.copies {
@@ -212,7 +219,7 @@ func (a *applier) mergePatch(f *filePatch, old draft, d *draft) bool {
 	id, found := a.ResolveAs(f.ids[0], "blob")
 	if f.names[0] == "" || f.names[1] == "" || f.hunks == nil || !found || !a.patch(f, a.Object(id, "blob"), d, false) {
 		if !found && f.names[0] != "" && f.hunks != nil {
-			a.notef("error: repository lacks the necessary blob to perform 3-way merge.")
+			a.errorf("repository lacks the necessary blob to perform 3-way merge.")
 		}
 		a.notef("Falling back to direct application...")
 		return false
@@ -229,10 +236,10 @@ func (a *applier) mergePatch(f *filePatch, old draft, d *draft) bool {
 
 func (a *applier) patch(f *filePatch, text string, d *draft, reports bool) (ok bool) {
 	if p := f.payloads[1]; f.binary && p == nil {
-		a.notef("error: cannot apply binary patch to '%s' without full index line", f.name())
+		a.errorf("cannot apply binary patch to '%s' without full index line", f.name())
 		return false
 	} else if f.binary && f.names[0] != "" && repo.Hash("blob", text).String() != f.ids[0] {
-		a.notef("error: the patch applies to '%s' (%s), which does not match the current contents.", f.name(), repo.Hash("blob", text))
+		a.errorf("the patch applies to '%s' (%s), which does not match the current contents.", f.name(), repo.Hash("blob", text))
 		return false
 	} else if f.binary {
 		if d.text, ok = p.data, true; p.isDelta {
@@ -245,10 +252,10 @@ func (a *applier) patch(f *filePatch, text string, d *draft, reports bool) (ok b
 	for i, h := range f.hunks {
 		at, fitted := a.fit(h, lines, patched)
 		if at < 0 && reports && a.verbose {
-			a.notef("error: while searching for:\n%s", strings.Join(h.side(0), ""))
+			a.errorf("while searching for:\n%s", strings.Join(h.side(0), ""))
 		}
 		if at < 0 && reports {
-			a.notef("error: patch failed: %s:%d", cmp.Or(f.names[0], f.names[1]), h.starts[0])
+			a.errorf("patch failed: %s:%d", cmp.Or(f.names[0], f.names[1]), h.starts[0])
 		}
 		if at < 0 && !a.o.Has("reject") {
 			return false

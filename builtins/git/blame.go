@@ -8,7 +8,6 @@ import (
 
 	"github.com/vsh/vsh/internal/diff"
 	"github.com/vsh/vsh/internal/git/repo"
-	"github.com/vsh/vsh/internal/regex"
 	"github.com/vsh/vsh/internal/width"
 )
 
@@ -84,7 +83,7 @@ func (g *git) blame() {
 	}
 	lines := diff.Lines(g.Meter, g.Content(start.file))
 	g.Meter.Reserve(96 * len(lines))
-	for i, wanted := range b.wanted(path, lines) {
+	for i, wanted := range g.selectLines(g.o.Values("L"), path, lines) {
 		if wanted {
 			start.lines = append(start.lines, blamed{final: i, own: i})
 		}
@@ -96,49 +95,6 @@ func (g *git) blame() {
 	}
 	slices.SortFunc(b.settled, func(x, y blamed) int { return x.final - y.final })
 	choose(g.o.Has("p", "line-porcelain"), b.printDetails, b.print)(path, lines)
-}
-
-func (b *blamer) wanted(path string, lines []string) []bool {
-	wanted := slices.Repeat([]bool{!b.o.Has("L")}, len(lines))
-	find := func(pattern string, from int, is func(string) bool) int {
-		re := b.compile([]string{pattern}, regex.Options{Lines: true})
-		i := slices.IndexFunc(lines[min(from, len(lines)):], func(line string) bool { return is(line) && re.MatchString(line) })
-		if i < 0 {
-			fatalf("-L parameter '%s' starting at line %d: No match", pattern, from+1)
-		}
-		return from + i + 1
-	}
-	place := func(text string, after, fallback int) int {
-		switch n := repo.Number(text); {
-		case text == "":
-			return fallback
-		case text[0] == '/':
-			return find(strings.Trim(text, "/"), after, func(string) bool { return true })
-		case text[0] == '+' || text[0] == '-':
-			return after + n - cmp.Compare(n, 0)
-		case n == 0:
-			fatalf("-L invalid line number: %s", text)
-		}
-		return repo.Number(text)
-	}
-	for _, text := range b.o.Values("L") {
-		var first, last int
-		if name, isFunction := strings.CutPrefix(text, ":"); isFunction {
-			first = find(name, 0, diff.StartsFunction)
-			last = first + slices.IndexFunc(append(slices.Clip(lines[first:]), "end"), diff.StartsFunction)
-		} else {
-			from, to, _ := strings.Cut(text, ",")
-			first = place(from, 0, 1)
-			last = place(to, first, len(lines))
-		}
-		if first > len(lines) {
-			fatalf("file %s has only %s", path, plural(len(lines), "line"))
-		}
-		for i := max(1, min(first, last)); i <= min(max(first, last), len(lines)); i++ {
-			wanted[i-1] = true
-		}
-	}
-	return wanted
 }
 
 // passOn hands the lines that a commit did not change to its parents.

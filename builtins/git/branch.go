@@ -16,6 +16,8 @@ List, make, rename and delete branches.
   -a, --all              remote branches too
   -r, --remotes          only those
   -v, --verbose          with their commits; twice for their upstreams too
+      --abbrev[=N]       show at least N digits of ids
+      --no-abbrev        show whole ids
       --show-current     print the current branch
   -d, --delete           delete branches that are merged
   -D                     delete them even so
@@ -55,8 +57,8 @@ func (g *git) branch() {
 		g.listBranches()
 	default:
 		name, start := g.need(1, 2)[0], o.Arg(1, cmp.Or(g.Branch(), "HEAD"))
-		if g.checkNewBranch(name, o.Has("f")); name == g.Branch() && !g.Head().IsZero() {
-			fatalf("cannot force update the branch '%s' checked out at '%s'", name, g.Root)
+		if g.checkNewBranch(name, o.Has("f")); g.checkedOutAt(name) != "" && !g.Head().IsZero() {
+			fatalf("cannot force update the branch '%s' checked out at '%s'", name, g.checkedOutAt(name))
 		}
 		g.makeBranch(name, start, g.resolve(start, "commit", "not a valid object name: '%s'"))
 		g.trackStart(name, start)
@@ -103,8 +105,8 @@ func (g *git) deleteBranch(name string) {
 	full := choose(remote == "", "refs/heads/", "refs/remotes/") + name
 	id, into := g.Ref(full), cmp.Or(g.Ref(g.Upstream(name)), g.Head())
 	switch {
-	case name == g.Branch() && remote == "":
-		g.notef("error: Cannot delete branch '%s' checked out at '%s'", name, g.Root)
+	case g.checkedOutAt(name) != "" && remote == "":
+		g.notef("error: Cannot delete branch '%s' checked out at '%s'", name, g.checkedOutAt(name))
 	case id.IsZero():
 		g.notef("error: %sbranch '%s' not found.", remote, name)
 	case !g.o.Has("D", "f", "r") && (into.IsZero() || !g.IsAncestor(id, into)):
@@ -139,6 +141,11 @@ func (g *git) renameBranch(from, to string, copies bool) {
 		g.Write(fresh, id.String()+"\n")
 		g.Write("logs/"+fresh, log+move.String())
 	}
+	for _, tree := range choose(copies, nil, g.workTrees()) {
+		if tree.branch == from && tree.dir != g.Dir {
+			g.Replace(tree.dir+"/HEAD", "ref: "+fresh+"\n")
+		}
+	}
 	if current && !copies {
 		if g.SetHead(to, id, ""); !id.IsZero() {
 			g.Write("logs/HEAD", g.Read("logs/HEAD")+repo.Move{Old: id, Who: who, Why: move.Why}.String()+repo.Move{New: id, Who: who, Why: move.Why}.String())
@@ -166,22 +173,32 @@ func (g *git) listBranches() {
 	labels := mapSlice(refs, func(ref repo.Ref) string {
 		label := choose(o.Has("a") && strings.HasPrefix(ref.Name, "refs/remotes/"), "remotes/", "") + repo.ShortName(ref.Name)
 		if ref.Name == "HEAD" {
-			label = "(" + choose(g.Has(rebaseDir), "no branch, rebasing "+g.rebasedBranch(), cmp.Or(g.detachment(), "no branch")) + ")"
+			label = "(" + choose(g.Has(rebaseDir), "no branch, rebasing "+g.rebasedBranch(), choose(g.Has("BISECT_START"), "no branch, bisect started on "+strings.TrimSpace(g.Read("BISECT_START")), cmp.Or(g.detachment(), "no branch"))) + ")"
 		}
 		widest = max(widest, width.String(label))
 		return label
 	})
 	head, _ := g.Follow("HEAD")
+	p := g.painter("branch")
 	for i, ref := range refs {
-		if g.Stdout.Print(choose(ref.Name == head, "* ", "  "), labels[i]); o.Has("v") {
-			g.Stdout.Repeat(' ', widest-width.String(labels[i]))
+		name, mark, color := strings.TrimPrefix(ref.Name, "refs/heads/"), "  ", ""
+		elsewhere := choose(ref.Name == head, "", g.checkedOutAt(name))
+		switch {
+		case ref.Name == head:
+			mark, color = "* ", green
+		case elsewhere != "":
+			mark, color = "+ ", cyan
+		case strings.HasPrefix(ref.Name, "refs/remotes/"):
+			color = red
 		}
+		g.Stdout.Print(mark, p.paint(color, labels[i]+strings.Repeat(" ", choose(o.Has("v"), widest-width.String(labels[i]), 0))))
 		if target, _ := g.Follow(ref.Name); target != ref.Name {
 			g.Stdout.Print(" -> ", repo.ShortName(target))
 		} else if o.Has("v") {
-			t := g.tracking(strings.TrimPrefix(ref.Name, "refs/heads/"))
-			note := choose(len(o.Values("v")) > 1, strings.TrimSuffix(t.upstream+": "+t.String(), ": "), t.String())
-			g.Stdout.Print(" ", g.Short(ref.ID), choose(note == "", " ", " ["+note+"] "), g.Commit(ref.ID).Subject())
+			t, detailed := g.tracking(name), len(o.Values("v")) > 1
+			note := choose(detailed && t.upstream != "", strings.TrimSuffix(p.paint(blue, t.upstream)+": "+t.String(), ": "), t.String())
+			g.Stdout.Print(" ", g.Abbrev(ref.ID, o.Int("abbrev", choose(o.Has("no-abbrev"), 40, 0), 0, "number")), choose(detailed && elsewhere != "", " ("+p.paint(cyan, elsewhere)+")", ""),
+				choose(note == "", " ", " ["+note+"] "), g.Commit(ref.ID).Subject())
 		}
 		g.Stdout.Println()
 	}

@@ -18,19 +18,16 @@ Copy a repository that is in the sandbox.
   -o, --origin=NAME  name the remote
   -n, --no-checkout  leave the work tree empty
       --bare         with no work tree
+      --single-branch  fetch only that branch
       --depth=N      ignored, as for any local clone
   -l, --local, --no-hardlinks, --no-local  ignored
   -q, --quiet        print nothing
-Unsupported: --mirror --single-branch --recurse-submodules --recursive --filter --sparse -s --shared --reference
+Unsupported: --mirror --recurse-submodules --recursive --filter --sparse -s --shared --reference
 `
 
 func (g *git) clone() {
 	url, bare := g.need(1, 2)[0], g.o.Has("bare")
-	from := strings.TrimPrefix(url, "file://")
-	if host, _, ok := strings.Cut(from, ":"); ok && !strings.Contains(host, "/") {
-		g.ReportUnsupported("git clone over a network")
-		fatalf("cannot clone '%s': the sandbox does not reach the network; only a folder can be cloned", url)
-	}
+	from := g.folderOf(url)
 	source := repo.OpenAt(g.Proc, from, nil)
 	defer source.Close()
 	name := strings.TrimSuffix(path.Base(strings.TrimSuffix(g.FS.Abs(from), "/.git")), ".git")
@@ -40,7 +37,7 @@ func (g *git) clone() {
 	case source.Dir == "":
 		fatalf("repository '%s' does not exist", url)
 	case source.Sealed:
-		fatalf("cannot clone '%s': its objects are sealed, as they may hold files that the shell's ignore patterns hide", url)
+		(&git{Repo: source}).refuseSealed("clone")
 	case len(entries) > 0:
 		fatalf("destination path '%s' already exists and is not an empty directory.", dir)
 	case g.o.Has("b") && source.FullName(wanted) == "":
@@ -55,7 +52,7 @@ func (g *git) clone() {
 	if source.Has("shallow") {
 		clone.Write("shallow", source.Read("shallow"))
 	}
-	clone.adopt(source, choose(from == url, path.Dir(g.FS.Abs(from)+"/x")+choose(from == ".", "/.", ""), url), wanted)
+	clone.adopt(source, choose(from == url && !path.IsAbs(url), g.FS.Dir()+"/"+url, url), wanted)
 	g.tellf("done.")
 }
 
@@ -82,14 +79,20 @@ func (g *git) adopt(source *repo.Repo, url, wanted string) {
 	g.Set("remote."+remote+".url", url)
 	packed := ""
 	for _, ref := range slices.Concat(source.Refs("refs/heads/"), source.Refs("refs/tags/")) {
+		if tip, _ := source.ResolveAs(wanted, "commit"); g.o.Has("single-branch") && repo.ShortName(ref.Name) != wanted {
+			if id, ok := source.Peel(ref.ID, "commit"); !ok || strings.HasPrefix(ref.Name, "refs/heads/") || !source.IsAncestor(id, tip) {
+				continue
+			}
+		}
 		packed += ref.ID.String() + " " + choose(bare, ref.Name, strings.Replace(ref.Name, "refs/heads/", "refs/remotes/"+remote+"/", 1)) + "\n"
 	}
 	g.Write("packed-refs", packed)
 	if g.Reload(); bare {
 		return
 	}
-	g.Set("remote."+remote+".fetch", "+refs/heads/*:refs/remotes/"+remote+"/*")
-	if source.Branch() != "" && !source.Head().IsZero() {
+	branches := choose(g.o.Has("single-branch"), wanted, "*")
+	g.Set("remote."+remote+".fetch", "+refs/heads/"+branches+":refs/remotes/"+remote+"/"+branches)
+	if !g.Ref("refs/remotes/" + remote + "/" + source.Branch()).IsZero() {
 		g.Write("refs/remotes/"+remote+"/HEAD", "ref: refs/remotes/"+remote+"/"+source.Branch()+"\n")
 	}
 	id, found := source.ResolveAs(cmp.Or(wanted, "HEAD"), "commit")

@@ -104,14 +104,15 @@ func (d *differ) combined(parents []repo.Entry, result repo.Entry, dense bool) {
 		return
 	}
 	from, to := d.quote(d.OldPrefix+result.Path), d.quote(d.NewPrefix+result.Path)
-	d.out.Println("diff --", choose(dense, "cc ", "combined "), d.quote(result.Path))
-	d.out.Println("index ", strings.Join(ids, ","), "..", d.Abbrev(choose(result.Disk, repo.ID{}, result.ID), d.digits))
+	header := func(texts ...string) { d.out.Println(d.paint(bold, strings.Join(texts, ""))) }
+	header("diff --", choose(dense, "cc ", "combined "), d.quote(result.Path))
+	header("index ", strings.Join(ids, ","), "..", d.Abbrev(choose(result.Disk, repo.ID{}, result.ID), d.digits))
 	switch {
 	case !slices.ContainsFunc(parents, func(e repo.Entry) bool { return e.Mode != 0 }):
-		d.out.Printf("new file mode %06o\n", result.Mode)
+		header(fmt.Sprintf("new file mode %06o", result.Mode))
 		from = "/dev/null"
 	case result.Mode == 0:
-		d.out.Println("deleted file mode ", strings.Join(modes, ","))
+		header("deleted file mode ", strings.Join(modes, ","))
 		to = "/dev/null"
 	case modesDiffer:
 		d.out.Printf("mode %s..%06o\n", strings.Join(modes, ","), result.Mode)
@@ -120,7 +121,8 @@ func (d *differ) combined(parents []repo.Entry, result repo.Entry, dense bool) {
 		d.out.Println("Binary files differ")
 		return
 	}
-	d.out.Println("--- ", from, "\n+++ ", to)
+	header("--- ", from)
+	header("+++ ", to)
 	d.combinedHunks(rows, len(texts))
 }
 
@@ -136,12 +138,12 @@ func (d *differ) combinedHunks(rows []combinedRow, parents int) {
 				}
 				next[n] += choose(signs[n] == '-' || sign == '+' && signs[n] == ' ', 1, 0)
 			}
-			body = append(body, string(signs), strings.TrimSuffix(l.text, "\n"), "\n")
+			body = append(body, d.paint(choose(sign == '-', red, choose(l.parents != 0, green, "")), string(signs)+strings.TrimSuffix(l.text, "\n"))+"\n")
 		}
 		for ; i < len(rows) && rows[i].shown == shown; i++ {
 			for _, l := range rows[i].lost {
 				if add(l, '-'); !rows[i].marked {
-					body = body[:len(body)-3]
+					body = body[:len(body)-1]
 				}
 			}
 			if text := rows[i].text; text != "" {
@@ -153,11 +155,15 @@ func (d *differ) combinedHunks(rows []combinedRow, parents int) {
 			}
 		}
 		if marks := strings.Repeat("@", parents+1); shown {
-			d.out.Print(marks)
+			ranges := ""
 			for n := range next {
-				d.out.Printf(" %s%d,%d", choose(n < parents, "-", "+"), start[n], next[n]-start[n])
+				ranges += fmt.Sprintf(" %s%d,%d", choose(n < parents, "-", "+"), start[n], next[n]-start[n])
 			}
-			d.out.Println(" ", marks, choose(heading == "", "", " "+heading))
+			if ranges = marks + ranges + " " + marks; heading == "" {
+				d.out.Println(d.paint(cyan, ranges))
+			} else {
+				d.out.Println(d.paint(cyan, ranges), d.paint("", " "), d.paint("", heading))
+			}
 			d.out.Print(body...)
 			heading = ""
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/internal/regex"
 )
 
 const commitUsage = `git commit [OPTION]... [--] [PATH]...
@@ -14,7 +15,7 @@ Record the index, or the given files, as a commit.
   -F, --file=FILE             read the message from FILE
   -C, --reuse-message=COMMIT  take the message and the author of COMMIT
   -c, --reedit-message=COMMIT  the same, and edit it
-      --fixup=COMMIT          write a message for rebase --autosquash
+      --fixup=COMMIT          write a message for rebase --autosquash; amend:COMMIT replaces its message too
       --squash=COMMIT         the same, keeping both messages
   -e, --edit                  pass the message through GIT_EDITOR
       --no-edit               do not
@@ -33,8 +34,8 @@ Record the index, or the given files, as a commit.
   -n, --no-verify             do not run the pre-commit and commit-msg hooks
       --dry-run               only show the status
   -q, --quiet                 print nothing
-  -v, --verbose, --no-gpg-sign, --no-status  ignored
-Unsupported: -p --patch -S --gpg-sign -t --template --interactive
+  -v, --verbose, --no-gpg-sign, --no-status, --no-signoff, --no-post-rewrite  ignored
+Unsupported: -p --patch -S --gpg-sign -t --template --interactive --short --porcelain -u --untracked-files
 `
 
 // identity returns the author or the committer, whom the user must have named.
@@ -91,6 +92,9 @@ func (g *git) commit() {
 	if option, given := o.Get("C", "c"); given {
 		model = g.resolve(option.Value, "commit", "could not lookup commit %s")
 	}
+	if !o.Has("dry-run") {
+		g.CheckWritable()
+	}
 	before := g.Index().Files
 	files := g.filesToCommit(spec)
 	defer func() {
@@ -105,16 +109,17 @@ func (g *git) commit() {
 	}
 	c.Author, c.Committer = g.author(model), g.identity("committer")
 	if isEmpty := len(g.Compare(g.FilesOf(c.Parent()), files, nil)) == 0 && len(c.Parents) < 2 && !o.Has("allow-empty"); isEmpty || o.Has("dry-run") {
-		g.explainEmpty(isEmpty)
+		g.explainEmpty(isEmpty, c.Parent(), files)
 	}
 	c.Message, c.Tree = g.commitMessage(model), g.StoreTree(files)
-	g.record(c, cmp.Or(g.Getenv("GIT_REFLOG_ACTION"), action))
+	g.record(c, g.action(action))
 	if g.Has(sequenceDir) && g.pickInProgress() != "" && len(g.parseSteps(g.Read(sequenceDir+"todo"))) < 2 {
 		g.Remove(sequenceDir)
 	}
 	g.clearMergeState()
 	g.hook("post-commit")
-	g.summarise(c, !model.IsZero() && !o.Has("reset-author") || o.Has("date"))
+	g.summarise(c, head, !model.IsZero() && !o.Has("reset-author") || o.Has("date"))
+	g.endAutostash()
 }
 
 // filesToCommit stages what -a or the paths ask for. It returns nil if the commit is to be the whole index.
@@ -151,7 +156,7 @@ func (g *git) author(model repo.ID) (who repo.Signature) {
 	}
 	if text := g.o.Value("author", ""); text != "" {
 		if !strings.Contains(text, "<") {
-			fatalf("--author '%s' is not 'Name <email>' and matches no existing author", text)
+			text = g.knownAuthor(text)
 		}
 		who.Name, who.Email = repo.ParseSignature(text).Name, repo.ParseSignature(text).Email
 	}
@@ -165,21 +170,40 @@ func (g *git) author(model repo.ID) (who repo.Signature) {
 	return who
 }
 
-func (g *git) explainEmpty(isEmpty bool) {
+func (g *git) knownAuthor(pattern string) string {
+	re, w := g.compile([]string{pattern}, regex.Options{IgnoreCase: true}), g.NewWalk()
+	for _, ref := range append(g.Refs("refs/"), repo.Ref{ID: g.Head()}) {
+		w.Include(ref.ID, "")
+	}
+	for n := range w.Commits() {
+		if who := g.mapped(n.Author).Who(); re.MatchString(who) {
+			return who
+		}
+	}
+	fatalf("--author '%s' is not 'Name <email>' and matches no existing author", pattern)
+	return ""
+}
+
+// explainEmpty shows the status as if the index held the files that were to be committed.
+func (g *git) explainEmpty(isEmpty bool, parent repo.ID, files repo.Files) {
 	if isEmpty && g.o.Has("amend") {
 		g.notef("You asked to amend the most recent commit, but doing so would make\nit empty. You can repeat your command with --allow-empty, or you can\nremove the commit entirely with \"git reset HEAD^\".")
 	}
-	g.printEmpty()
+	index := g.Index()
+	staged := index.Files
+	index.Files = files
+	g.printEmpty(parent)
+	index.Files = staged
 	exit(choose(isEmpty, 1, 0))
 }
 
-func (g *git) printEmpty() {
+func (g *git) printEmpty(parent repo.ID) {
 	if g.Has("CHERRY_PICK_HEAD") {
 		g.notef("The previous cherry-pick is now empty, possibly due to conflict resolution.\nIf you wish to commit it anyway, use:\n\n    git commit --allow-empty\n\n%s",
 			choose(g.Has(sequenceDir), "and then use:\n\n    git cherry-pick --continue\n\nto resume cherry-picking the remaining commits.\nIf you wish to skip this commit, use:\n\n    git cherry-pick --skip\n",
 				"Otherwise, please use 'git cherry-pick --skip'"))
 	}
-	s := g.newStatus(nil, "", false, true)
+	s := g.statusAgainst(parent, nil, "", false, true)
 	s.committing = true
 	s.printLong()
 }
@@ -187,7 +211,10 @@ func (g *git) printEmpty() {
 func (g *git) commitMessage(model repo.ID) string {
 	o := g.o
 	message, given := g.givenMessage()
-	if option, marked := o.Get("fixup", "squash"); marked {
+	if target, amends := strings.CutPrefix(o.Value("fixup", ""), "amend:"); amends {
+		c := g.Commit(g.resolve(target, "commit", "could not lookup commit %s"))
+		message = "amend! " + c.Subject() + "\n\n" + c.Message
+	} else if option, marked := o.Get("fixup", "squash"); marked {
 		message, given = option.Name+"! "+g.Commit(g.resolve(option.Value, "commit", "could not lookup commit %s")).Subject()+"\n\n"+message, true
 	} else if !given && o.Has("amend", "C", "c") {
 		message, given = g.Commit(model).Message, o.Has("C")
@@ -221,6 +248,9 @@ func (g *git) commitMessage(model repo.ID) string {
 	return message
 }
 
+// action names the command in references' logs.
+func (g *git) action(usual string) string { return cmp.Or(g.Getenv("GIT_REFLOG_ACTION"), usual) }
+
 // record stores a commit and moves HEAD to it.
 func (g *git) record(c *repo.Commit, action string) {
 	line, _, _ := strings.Cut(c.Message, "\n")
@@ -231,12 +261,12 @@ func (g *git) clearMergeState() {
 	g.Remove("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "AUTO_MERGE")
 }
 
-// summarise says what a new commit holds.
-func (g *git) summarise(c *repo.Commit, dated bool) {
+// summarise says what a new commit holds. Before is where HEAD was.
+func (g *git) summarise(c *repo.Commit, before repo.ID, dated bool) {
 	if g.quiet {
 		return
 	}
-	g.Stdout.Println("[", cmp.Or(g.Branch(), "detached HEAD"), choose(c.Parents == nil && len(g.Reflog("HEAD")) < 2, " (root-commit) ", " "), g.Short(c.ID), "] ", c.Subject())
+	g.Stdout.Println("[", cmp.Or(g.Branch(), "detached HEAD"), choose(before.IsZero(), " (root-commit) ", " "), g.Short(c.ID), "] ", c.Subject())
 	if c.Author.Who() != c.Committer.Who() {
 		g.Stdout.Println(" Author: ", c.Author.Who())
 	}

@@ -135,3 +135,22 @@ func (g *git) printSettings(settings repo.Config, action string) {
 		g.Stdout.Print(text, choose(o.Has("z"), "\x00", "\n"))
 	}
 }
+
+const varUsage = `git var NAME
+Print GIT_AUTHOR_IDENT, GIT_COMMITTER_IDENT, GIT_EDITOR, GIT_PAGER or GIT_DEFAULT_BRANCH.
+`
+
+func (g *git) variable() {
+	switch name := g.need(1, 1)[0]; name {
+	case "GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT":
+		g.Stdout.Println(g.identity(choose(name == "GIT_AUTHOR_IDENT", "author", "committer")).String())
+	case "GIT_EDITOR":
+		g.Stdout.Println(g.editor())
+	case "GIT_PAGER":
+		g.Stdout.Println("cat")
+	case "GIT_DEFAULT_BRANCH":
+		g.Stdout.Println(cmp.Or(g.Config.Get("init.defaultbranch"), "master"))
+	default:
+		g.Usagef("unknown variable %s", name)
+	}
+}

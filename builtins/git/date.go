@@ -31,11 +31,27 @@ func (g *git) formatDate(s repo.Signature, mode string) string {
 		return strconv.FormatInt(s.When, 10) + choose(mode == "raw", t.Format(" -0700"), "")
 	case "format":
 		return datetime.Format(g.Meter, layout, t)
+	case "human":
+		return g.humanDate(t)
 	case "relative":
 		return ago(int(g.Now().Unix() - s.When))
 	}
 	fatalf("unknown date format %s", mode)
 	return ""
+}
+
+// humanDate leaves out what goes without saying, and of an old date what no longer matters.
+func (g *git) humanDate(t time.Time) string {
+	now := g.LocalNow()
+	switch days := now.Day() - t.Day(); {
+	case t.Year() != now.Year():
+		return t.Format("Jan 2 2006")
+	case t.Month() != now.Month() || days < 0 || days >= 5:
+		return t.Format("Mon Jan 2 15:04")
+	case days > 0:
+		return t.Format("Mon 15:04" + choose(t.Format("-0700") == now.Format("-0700"), "", " -0700"))
+	}
+	return ago(int(now.Unix() - t.Unix()))
 }
 
 func ago(n int) string {

@@ -2,6 +2,7 @@ package git
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vsh/vsh/internal/git/repo"
 )
@@ -19,10 +20,20 @@ Name a commit after the nearest tag before it.
       --abbrev[=N]     digits of the id; 0 for only the tag
       --always         give the id if there is no tag
       --dirty[=MARK]   add -dirty if there are local changes
-Unsupported: --contains --broken
+      --contains       name it after a tag that comes later
+Unsupported: --broken --candidates
 `
 
 func (g *git) describe() {
+	if g.o.Has("contains") {
+		args := slices.Concat([]string{"--name-only", "--no-undefined"}, choose(g.o.Has("all"), nil, []string{"--tags"}), choose(g.o.Has("always"), []string{"--always"}, nil),
+			mapSlice(g.o.Values("match"), func(pattern string) string { return "--refs=refs/tags/" + pattern }))
+		for _, name := range choose(len(g.operands()) == 0, []string{"HEAD"}, g.operands()) {
+			args = append(args, g.resolve(name, "commit", "Could not get sha1 for %s.").String())
+		}
+		g.call("name-rev", args...)
+		return
+	}
 	o, names, passedOver := g.o, map[repo.ID]repo.Ref{}, false
 	for _, ref := range g.Refs(choose(o.Has("all"), "refs/", "refs/tags/")) {
 		id, _ := g.Peel(ref.ID, "commit")
@@ -35,7 +46,7 @@ func (g *git) describe() {
 		}
 	}
 	mark := ""
-	if o.Has("dirty") && len(g.Compare(g.FilesOf(g.Head()), g.WorkFiles(nil), nil)) > 0 {
+	if o.Has("dirty") && g.localChanges() != nil {
 		mark = o.Value("dirty", "-dirty")
 	}
 	for _, name := range choose(len(g.operands()) == 0, []string{"HEAD"}, g.operands()) {

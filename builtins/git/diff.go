@@ -16,7 +16,10 @@ const comparisonOptions = `
 
 const diffUsage = `git diff [OPTION]... [COMMIT [COMMIT]] [--] [PATH]...
 Show changes between commits, the index and the work tree.
-` + comparisonOptions
+
+  -1, --base                   compare a file in conflict with the common ancestor
+  -2, --ours                   with our side
+  -3, --theirs                 with theirs` + comparisonOptions
 
 const diffIndexUsage = `git diff-index [OPTION]... TREE [--] [PATH]...
 Compare a tree with the work tree or the index.
@@ -49,6 +52,7 @@ func (g *git) diff() {
 
 func (g *git) plumbingDiffer() *differ {
 	d := g.differFromOptions(showRaw)
+	d.useColor(g.painter(""))
 	if d.renames = choose(g.o.Has("M", "C"), d.renames, nil); d.shapes&showPatch == 0 && !g.o.Has("abbrev") {
 		d.digits = 40
 	}
@@ -142,13 +146,14 @@ func (d *differ) blobChange(old, fresh repo.Entry) []repo.Change {
 
 // showConflicts prints the unmerged files against both sides, and returns the other changes.
 func (d *differ) showConflicts(changes []repo.Change) (rest []repo.Change) {
+	side := slices.IndexFunc([]string{"1", "2", "3"}, d.uses)
 	for _, c := range changes {
-		ours, theirs := d.Index().Files.Stage(c.New.Path, 2), d.Index().Files.Stage(c.New.Path, 3)
+		ours, theirs := d.Index().Files.Stage(c.New.Path, uint8(choose(side < 0, 2, side+1))), d.Index().Files.Stage(c.New.Path, 3)
 		ours.Stage = 0
 		switch {
 		case c.Status != 'U':
 			rest = append(rest, c)
-		case d.shapes == showPatch && ours.Mode != 0 && theirs.Mode != 0 && d.filter == "" && !d.o.Has("quiet"):
+		case side < 0 && d.shapes == showPatch && ours.Mode != 0 && theirs.Mode != 0 && d.filter == "" && !d.o.Has("quiet"):
 			d.combined([]repo.Entry{ours, theirs}, c.New, true)
 		case ours.Mode != 0 && !ours.Same(c.New):
 			rest = append(rest, c, repo.NewChange(ours, c.New))
@@ -163,13 +168,10 @@ func (d *differ) showConflicts(changes []repo.Change) (rest []repo.Change) {
 func (d *differ) finish(changes []repo.Change) {
 	changes = d.refine(changes)
 	if name := d.o.Value("output", ""); name != "" {
-		file, err := d.Create(name)
-		if err != nil {
-			fatalf("could not open '%s' for writing: %v", name, err)
-		}
-		out := d.NewWriter(file)
+		out := d.createFile(name)
 		defer out.Flush()
 		d.out = out
+		d.useColor(d.git.painter(""))
 	}
 	if !d.o.Has("quiet") {
 		d.show(changes)

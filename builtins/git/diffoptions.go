@@ -2,7 +2,6 @@ package git
 
 import (
 	"cmp"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,8 +35,8 @@ const diffOptions = `
       --word-diff[=MODE]       compare words: plain, porcelain or color
       --word-diff-regex=RE     what a word is
       --color-words[=RE]       the same as --word-diff=color
-      --color[=WHEN]           colour patches: always, never or auto
-      --no-color               do not
+      --dirstat[=HOW], -X      show each folder's share: by changes, lines or files, cumulative, and a least percentage
+      --line-prefix=TEXT       start each line with TEXT
       --binary                 write binary files out
   -a, --text                   take all files for text
       --full-index             show whole ids
@@ -69,7 +68,8 @@ const diffOptions = `
       --exit-code              end with status 1 if there are differences
       --no-ext-diff, --no-textconv, --indent-heuristic, --no-color-moved  ignored
       --ignore-submodules[=WHEN]  ignored
-Unsupported: -B --break-rewrites --dirstat --color-moved --ext-diff --find-copies-harder --submodule --anchored --line-prefix --irreversible-delete -D -O
+  -l N                         ignored` + colorOptions + `
+Unsupported: -B --break-rewrites --color-moved --ext-diff --find-copies-harder --submodule --anchored --irreversible-delete -D -O --ws-error-highlight --output-indicator-new --output-indicator-old
 `
 
 // A shape is a part of what is shown of some changes.
@@ -85,19 +85,14 @@ const (
 	showStatus
 	showRaw
 	showCheck
+	showFolders
 )
-
-type printer interface {
-	io.Writer
-	Print(texts ...string)
-	Println(texts ...string)
-	Printf(format string, args ...any)
-}
 
 // A differ shows changes.
 type differ struct {
 	*git
 	diff.Format
+	painter
 	out              printer
 	shapes           shape
 	renames          *repo.Renames
@@ -113,6 +108,7 @@ type differ struct {
 
 func (g *git) newDiffer(shapes shape) *differ {
 	d := &differ{git: g, Format: diff.GitFormat(), out: g.Stdout, shapes: shapes}
+	d.useColor(g.painter("diff"))
 	d.Literals, d.RawNames, d.stat.width = false, !g.Config.Bool("core.quotepath", true), cmp.Or(repo.Number(g.Getenv("COLUMNS")), 80)
 	d.Abbreviate = func(text string) string {
 		id, _ := repo.ParseID(text)
@@ -124,6 +120,8 @@ func (g *git) newDiffer(shapes shape) *differ {
 	return d
 }
 
+func (d *differ) useColor(p painter) { d.painter, d.Color = p, bool(p) }
+
 // differFromOptions reads diffOptions. Usual is what is shown if they ask for nothing.
 func (g *git) differFromOptions(usual shape) *differ {
 	d, o, silenced := g.newDiffer(0), g.o, false
@@ -131,7 +129,7 @@ func (g *git) differFromOptions(usual shape) *differ {
 	d.setAlgorithm(g.Config.Get("diff.algorithm"))
 	shapes := map[string]shape{"p": showPatch, "U": showPatch, "binary": showPatch, "stat": showStat, "stat-width": showStat, "stat-name-width": showStat,
 		"stat-graph-width": showStat, "stat-count": showStat, "compact-summary": showStat, "patch-with-stat": showPatch | showStat, "numstat": showNumbers,
-		"shortstat": showTotals, "summary": showSummary, "name-only": showNames, "name-status": showStatus, "raw": showRaw, "check": showCheck}
+		"shortstat": showTotals, "summary": showSummary, "name-only": showNames, "name-status": showStatus, "raw": showRaw, "check": showCheck, "dirstat": showFolders}
 	for _, option := range o.All {
 		switch d.shapes |= shapes[option.Name]; option.Name {
 		case "s":
@@ -152,11 +150,14 @@ func (g *git) differFromOptions(usual shape) *differ {
 	limits := append(strings.Split(o.Value("stat", ""), ","), "", "")
 	d.stat = statLimits{cmp.Or(repo.Number(o.Value("stat-width", limits[0])), d.stat.width), repo.Number(o.Value("stat-name-width", limits[1])),
 		repo.Number(o.Value("stat-graph-width", "")), repo.Number(o.Value("stat-count", limits[2])), o.Has("compact-summary")}
-	d.Context, d.digits = o.Int("U", d.Context, 0, "number of lines"), o.Int("abbrev", 0, 0, "number of digits")
+	d.Context, d.digits = o.Int("U", d.Context, 0, "number of lines"), o.Int("abbrev", choose(g.uses("no-abbrev-commit") && d.shapes&showPatch == 0, 40, 0), 0, "number of digits")
 	d.Functions, d.Literals, d.AllText, d.Indent = o.Has("W"), o.Has("binary"), o.Has("a"), !o.Has("no-indent-heuristic")
 	d.reverse, d.nul, d.filter = o.Has("R"), o.Has("z"), strings.Join(o.Values("diff-filter"), "")
-	if d.Color = o.Last("color", "no-color") == "color" && o.Value("color", "always") == "always"; o.Has("full-index") {
+	if o.Has("full-index") {
 		d.Abbreviate = nil
+	}
+	if o.Has("line-prefix") {
+		d.out = &margin{out: g.Stdout, prefix: func() string { return o.Value("line-prefix", "") }}
 	}
 	if o.Has("no-prefix") || g.Config.Bool("diff.noprefix", false) {
 		d.OldPrefix, d.NewPrefix = "", ""
@@ -164,7 +165,7 @@ func (g *git) differFromOptions(usual shape) *differ {
 	if d.OldPrefix, d.NewPrefix = o.Value("src-prefix", d.OldPrefix), o.Value("dst-prefix", d.NewPrefix); d.reverse {
 		d.OldPrefix, d.NewPrefix = d.NewPrefix, d.OldPrefix
 	}
-	if o.Has("relative") {
+	if o.Has("relative") || g.Config.Bool("diff.relative", false) {
 		d.relative = o.Value("relative", g.Prefix)
 	}
 	d.readIgnored()

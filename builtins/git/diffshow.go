@@ -25,13 +25,16 @@ func (d *differ) show(changes []repo.Change) {
 	if d.shapes&(showStat|showNumbers|showTotals) != 0 {
 		d.showCounts(d.count(changes))
 	}
+	if d.shapes&showFolders != 0 {
+		d.showFolders(changes)
+	}
 	summarised := false
 	for _, c := range changes {
 		summarised = d.shapes&showSummary != 0 && d.summarise(c) || summarised
 	}
 	if d.shapes&showPatch == 0 {
 		return
-	} else if summarised || d.shapes&^(showPatch|showSummary) != 0 {
+	} else if summarised || d.shapes&^(showPatch|showSummary|showFolders) != 0 {
 		d.out.Print(d.lineEnd())
 	}
 	for _, c := range changes {

@@ -171,7 +171,7 @@ func (d *differ) table(tallies []tally) {
 			d.out.Println("Unmerged")
 			continue
 		case t.binary:
-			d.out.Printf("%*s%s\n", numbers, "Bin", choose(plus+minus > 0, " "+strconv.Itoa(minus)+" -> "+strconv.Itoa(plus)+" bytes", ""))
+			d.out.Printf("%*s%s\n", numbers, "Bin", choose(plus+minus > 0, " "+d.paint(red, strconv.Itoa(minus))+" -> "+d.paint(green, strconv.Itoa(plus))+" bytes", ""))
 			continue
 		case bars <= most && most > 0:
 			if total := max(scale(plus+minus), min(plus, 1)+min(minus, 1)); plus < minus {
@@ -180,6 +180,10 @@ func (d *differ) table(tallies []tally) {
 				plus, minus = total-scale(minus), scale(minus)
 			}
 		}
-		d.out.Printf("%*d%s%s%s\n", numbers, t.added+t.removed, choose(plus+minus > 0, " ", ""), strings.Repeat("+", plus), strings.Repeat("-", minus))
+		d.out.Printf("%*d%s%s%s\n", numbers, t.added+t.removed, choose(plus+minus > 0, " ", ""), d.bar(green, "+", plus), d.bar(red, "-", minus))
 	}
+}
+
+func (d *differ) bar(color, sign string, n int) string {
+	return choose(n == 0, "", d.paint(color, strings.Repeat(sign, n)))
 }

@@ -45,6 +45,7 @@ func (g *git) formatPatch() {
 		d.shapes |= showStat | showSummary
 	}
 	d.shapes |= showPatch
+	d.useColor(g.painter(""))
 	first, version := o.Int("start-number", 1, 0, "number"), choose(o.Has("v"), "v"+o.Value("v", ""), "")
 	last := first + len(commits) - 1
 	for i, c := range commits {

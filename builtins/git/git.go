@@ -46,7 +46,7 @@ const (
 
 type subcommand struct {
 	run   func(*git)
-	usage string // "" if it reads its arguments itself
+	usage string
 	needs need
 }
 
@@ -92,6 +92,9 @@ func start(p *proc.Proc, args []string, overrides []repo.Setting) {
 			args = []string{"", "version"}
 		case "--help", "-h":
 			args = []string{"", "help"}
+		case "--exec-path":
+			p.Stdout.Println("/usr/bin")
+			return
 		case "--no-pager", "-P", "--paginate", "-p", "--no-optional-locks", "--no-replace-objects":
 		default:
 			p.Usagef("unknown option: %s", args[0])
@@ -105,11 +108,12 @@ func start(p *proc.Proc, args []string, overrides []repo.Setting) {
 	g.dispatch(args[0], args[1:])
 }
 
-const (
-	networkCommands = " fetch pull push ls-remote send-email request-pull "
-	absentCommands  = " archive bisect bundle cherry count-objects difftool fast-export fast-import filter-branch fsck lfs maintenance mergetool name-rev notes pack-refs range-diff " +
-		"read-tree replace rerere show-branch sparse-checkout submodule verify-commit verify-tag worktree gc prune repack var whatchanged check-attr checkout-index mktree patch-id "
-)
+// absentCommands are those of real git that vsh lacks.
+const absentCommands = " annotate bundle checkout-index difftool fast-export fast-import filter-branch interpret-trailers lfs maintenance mergetool mktree notes pack-refs patch-id " +
+	"range-diff repack replace request-pull rerere send-email show-branch sparse-checkout stripspace verify-commit verify-pack verify-tag whatchanged "
+
+// selfParsing are the commands whose options depend on their other arguments.
+const selfParsing = " bisect reflog rev-parse stash "
 
 func (g *git) dispatch(name string, args []string) {
 	sub, known := subcommands()[name]
@@ -118,24 +122,21 @@ func (g *git) dispatch(name string, args []string) {
 	case g.Config.Get("alias."+strings.ToLower(name)) != "":
 		g.runAlias(g.Config.Get("alias."+strings.ToLower(name)), args)
 		return
-	case strings.Contains(networkCommands, " "+name+" "):
-		g.ReportUnsupported("git " + name)
-		fatalf("git %s is not supported in vsh: the sandbox does not reach other repositories", name)
 	case strings.Contains(absentCommands, " "+name+" "):
 		g.FailStatus = exitFatal
 		g.Unsupported(name)
 	default:
 		g.failf(1, "git: '%s' is not a git command. See 'git --help'.", name)
 	}
-	g.parse(name, args, sub.usage)
+	if g.Args = append([]string{"git " + name}, args...); !strings.Contains(selfParsing, " "+name+" ") || slices.Equal(args, []string{"-h"}) || slices.Equal(args, []string{"--help"}) {
+		g.parse(name, args, sub.usage)
+	}
 	g.require(sub.needs)
 	sub.run(g)
 }
 
 func (g *git) parse(name string, args []string, usage string) {
-	if g.Args = append([]string{"git " + name}, args...); usage == "" {
-		return
-	} else if len(args) == 1 && args[0] == "-h" {
+	if g.Args = append([]string{"git " + name}, args...); len(args) == 1 && args[0] == "-h" {
 		g.Stdout.Print("usage: ", usage)
 		exit(exitUsage)
 	} else if i := slices.Index(args, "--"); i >= 0 {
@@ -147,7 +148,26 @@ func (g *git) parse(name string, args []string, usage string) {
 
 // uses reports whether an option was given, which not every caller's subcommand need have.
 func (g *git) uses(name string) bool {
-	return slices.ContainsFunc(g.o.All, func(option proc.Option) bool { return option.Name == name })
+	return slices.ContainsFunc(g.given(), func(option proc.Option) bool { return option.Name == name })
+}
+
+func (g *git) given() []proc.Option {
+	if g.o == nil {
+		return nil
+	}
+	return g.o.All
+}
+
+// openAt opens another repository or work tree, with the same options. The caller closes it.
+func (g *git) openAt(dir string) *git {
+	return &git{Repo: repo.OpenAt(g.Proc, dir, g.overrides), o: g.o, overrides: g.overrides, quiet: g.quiet}
+}
+
+// refuseSealed stops what would take objects out of reach of the seal, or bring in others' that it has not judged.
+func (g *git) refuseSealed(action string) {
+	if g.Sealed {
+		fatalf("cannot %s: the objects of %s are sealed, as they may hold files that the shell's ignore patterns hide", action, g.Common)
+	}
 }
 
 func (g *git) require(needs need) {
@@ -231,11 +251,20 @@ func (g *git) readFile(name string) string {
 	return text
 }
 
-// namesFromStdin returns the lines of standard input that are not empty.
-func (g *git) namesFromStdin() []string {
-	text := g.readFile("-")
-	g.Meter.Reserve(budget.Times(strings.Count(text, "\n"), 48))
-	return strings.FieldsFunc(text, func(c rune) bool { return c == '\n' })
+// createFile opens a file for the command's output. The caller flushes it.
+func (g *git) createFile(name string) *proc.Writer {
+	file, err := g.Create(name)
+	if err != nil {
+		fatalf("could not open '%s' for writing: %v", name, err)
+	}
+	return g.NewWriter(file)
+}
+
+// readNames returns the lines of a file, which may end in CRLF.
+func (g *git) readNames(file string) []string {
+	text := strings.TrimPrefix(g.readFile(file), "\ufeff")
+	g.Meter.Reserve(budget.Times(strings.Count(text, "\n")+strings.Count(text, "\r"), 48))
+	return strings.FieldsFunc(text, func(c rune) bool { return c == '\n' || c == '\r' })
 }
 
 // resolve returns the object of a kind that a revision leads to, or fails with a message about the name.
@@ -245,6 +274,11 @@ func (g *git) resolve(name, kind, message string) repo.ID {
 		fatalf(message, name)
 	}
 	return id
+}
+
+// abbrevOr returns the digits that --abbrev asks for, which is 0 for the usual number.
+func (g *git) abbrevOr(fallback int) int {
+	return g.o.Int("abbrev", choose(g.o.Has("abbrev"), 0, fallback), 0, "number")
 }
 
 // oneline returns a commit's short id and subject.
@@ -266,18 +300,20 @@ func mapSlice[A, B any](items []A, convert func(A) B) (converted []B) {
 
 func plural(n int, noun string) string { return strconv.Itoa(n) + " " + noun + choose(n == 1, "", "s") }
 
+const versionUsage = "git version\nPrint the version of git that this one follows.\n"
+
 func (g *git) version() { g.Stdout.Println("git version ", version) }
 
+const helpUsage = "git help [COMMAND]\nList the commands, or the options of one.\n\n  -a, --all  as by default\n"
+
 func (g *git) help() {
-	if len(g.Args) > 1 {
-		g.call(g.Args[1], "--help")
+	if len(g.o.Args) > 0 {
+		g.call(g.o.Args[0], "--help")
 		return
 	}
 	g.Stdout.Println("usage: git [-C DIR] [-c NAME=VALUE] [--git-dir=DIR] [--work-tree=DIR] COMMAND [ARGUMENT]...\n")
 	all := subcommands()
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if lines := strings.Split(all[name].usage, "\n"); len(lines) > 1 {
-			g.Stdout.Printf("   %-17s %s\n", name, lines[1])
-		}
+		g.Stdout.Printf("   %-17s %s\n", name, strings.Split(all[name].usage, "\n")[1])
 	}
 }

@@ -17,8 +17,10 @@ Search tracked files.
 
   -e PATTERN                  a pattern; give it more than once for any of them
   -f FILE                     read patterns from FILE
-      --and                   a line must match all of them
-      --all-match             a file must
+      --and                   a line must match the patterns on both sides
+      --or                    or on either, as by default
+      --not                   it must not match the next
+      --all-match             a file must match each of the alternatives
   -E, --extended-regexp       they are extended
   -F, --fixed-strings         they are plain text
   -P, --perl-regexp           they are Perl's
@@ -28,6 +30,9 @@ Search tracked files.
   -v, --invert-match          select the other lines
       --cached                search the index
       --untracked             search untracked files too
+      --no-index              search all files, even outside a repository
+      --exclude-standard      but not the ignored ones
+      --max-depth=N           go at most N folders down
   -a, --text                  take all files for text
   -I                          pass over binary files
   -n, --line-number           print line numbers
@@ -48,21 +53,34 @@ Search tracked files.
   -C, --context=N             or both
   -NUM                        the same
   -p, --show-function         print the line that starts the function
+  -W, --function-context      print the whole function
   -q, --quiet                 print nothing
-  -r, --recursive, --no-color  ignored
-      --color[=WHEN]          ignored
-Unsupported: --or --not -W --function-context --no-index --max-depth --recurse-submodules -O
+  -r, --recursive             ignored
+      --threads=N             ignored` + colorOptions + `
+Unsupported: --recurse-submodules -O
 `
 
 type searcher struct {
 	*git
+	painter
 	any           *regex.Regexp
-	each          []*regex.Regexp // if all must match
+	alternatives  [][]term // nil if any pattern will do
+	spec          repo.Pathspec
 	before, after int
 	printed       bool
 }
 
+// A term is a pattern that a line must match, or must not.
+type term struct {
+	*regex.Regexp
+	negated bool
+}
+
 func (g *git) grep() {
+	if g.o.Has("no-index") {
+		g.WithoutIndex()
+	}
+	g.require(choose(g.o.Has("no-index"), nothing, repository))
 	o, patterns := g.o, g.o.Values("e")
 	for _, name := range o.Values("f") {
 		text := strings.TrimSuffix(g.readFile(name), "\n")
@@ -77,20 +95,32 @@ func (g *git) grep() {
 		fatalf("no pattern given")
 	}
 	syntax, context := regex.Options{Syntax: syntaxOf(o.Last("E", "F", "P", "G")), IgnoreCase: o.Has("i"), Word: o.Has("w"), Lines: true}, o.Int("C", o.Int("NUM", 0, 0, "number"), 0, "number")
-	s := &searcher{git: g, any: g.compile(patterns, syntax), before: o.Int("B", context, 0, "number"), after: o.Int("A", context, 0, "number")}
-	for _, pattern := range choose(o.Has("and", "all-match"), patterns, nil) {
-		s.each = append(s.each, g.compile([]string{pattern}, syntax))
+	s := &searcher{git: g, painter: g.painter("grep"), any: g.compile(patterns, syntax), before: o.Int("B", context, 0, "number"), after: o.Int("A", context, 0, "number")}
+	joined, negated := false, false
+	for _, option := range choose(o.Has("and", "not", "all-match") && o.Has("e"), o.All, nil) {
+		switch option.Name {
+		case "and":
+			joined = s.alternatives != nil
+		case "not":
+			negated = !negated
+		case "e":
+			if !joined {
+				s.alternatives = append(s.alternatives, nil)
+			}
+			last := &s.alternatives[len(s.alternatives)-1]
+			*last, joined, negated = append(*last, term{g.compile([]string{option.Value}, syntax), negated}), false, false
+		}
 	}
 	trees, paths := g.splitRevisions()
 	spec := g.Pathspec(choose(len(paths) == 0, []string{"."}, paths))
-	g.Status = 1
+	s.spec, g.Status = spec, 1
 	for _, name := range trees {
 		s.files(name+":", g.Select(g.Files(g.resolve(name, "tree", "unable to parse object: %s")), spec), false)
 	}
 	if len(trees) == 0 {
 		files := g.Select(g.Index().Files, spec)
-		if o.Has("untracked") {
-			untracked, _ := g.Others(repo.Scan{Spec: spec})
+		if o.Has("untracked", "no-index") {
+			untracked, _ := g.Others(repo.Scan{Spec: spec, NoIgnores: o.Has("no-index") && !o.Has("exclude-standard")})
 			files = files.With(mapSlice(untracked, func(name string) repo.Entry { return repo.Entry{Path: name, Mode: repo.Regular} }))
 		}
 		s.files("", files, !o.Has("cached"))
@@ -98,7 +128,14 @@ func (g *git) grep() {
 }
 
 func (s *searcher) files(source string, files repo.Files, onDisk bool) {
+	depth := s.o.Int("max-depth", -1, -1, "depth")
 	for name, row := range repo.Zip(files) {
+		if depth >= 0 && !slices.ContainsFunc(s.spec, func(item *repo.PathItem) bool {
+			rest, below := strings.CutPrefix(name, strings.TrimSuffix(item.Path, "/"))
+			return strings.ContainsAny(item.Path, "*?[") || below && strings.Count(strings.TrimPrefix(rest, "/"), "/") <= depth
+		}) {
+			continue
+		}
 		s.Scope(func() {
 			text, ok := "", row[0].IsFile()
 			if ok && onDisk {
@@ -115,27 +152,39 @@ func (s *searcher) files(source string, files repo.Files, onDisk bool) {
 
 // selected returns the numbers, from 0, of the lines that are selected.
 func (s *searcher) selected(text string) (numbers []int) {
-	data, line := regex.Bytes(text), 0
-	matchesAll := func(data []byte) bool {
-		return !slices.ContainsFunc(s.each, func(re *regex.Regexp) bool { return !re.Match(data) })
-	}
-	inverts, perLine := s.o.Has("v"), s.o.Has("and")
-	for at := 0; at < len(data) && (at > 0 || matchesAll(data)); line++ {
-		start, end := s.any.FindLine(data, at)
-		if start < 0 && !inverts {
-			break
-		} else if start < 0 {
-			start, end = len(data), len(data)
-		}
-		next := line + bytes.Count(data[at:start], []byte("\n")) + choose(start == len(data) && data[start-1] != '\n', 1, 0)
-		for s.Meter.Reserve(16 * choose(inverts, next-line+1, 1)); inverts && line < next; line++ {
+	if s.alternatives == nil && !s.o.Has("v") {
+		data := regex.Bytes(text)
+		for at, line := 0, 0; at < len(data); line++ {
+			start, end := s.any.FindLine(data, at)
+			if start < 0 {
+				break
+			}
+			line, at = line+bytes.Count(data[at:start], []byte("\n")), end+1
+			s.Meter.Reserve(16)
 			numbers = append(numbers, line)
 		}
-		if line, at = next, end+1; start < len(data) && inverts != (!perLine || matchesAll(data[start:end])) {
-			numbers = append(numbers, line)
-		}
+	} else {
+		numbers = s.judgeLines(text)
 	}
 	return numbers[:min(len(numbers), s.o.Int("m", len(numbers), 0, "number"))]
+}
+
+func (s *searcher) judgeLines(text string) (numbers []int) {
+	alternatives, inverts := choose(s.alternatives == nil, [][]term{{{s.any, false}}}, s.alternatives), s.o.Has("v")
+	met := make([]bool, len(alternatives))
+	for n, line := range diff.Lines(s.Meter, text) {
+		matches := false
+		for i, terms := range alternatives {
+			if !slices.ContainsFunc(terms, func(t term) bool { return t.MatchString(strings.TrimSuffix(line, "\n")) == t.negated }) {
+				matches, met[i] = true, true
+			}
+		}
+		if matches != inverts {
+			s.Meter.Reserve(16)
+			numbers = append(numbers, n)
+		}
+	}
+	return choose(s.o.Has("all-match") && slices.Contains(met, false), nil, numbers)
 }
 
 func (s *searcher) file(source, path, text string) {
@@ -145,13 +194,13 @@ func (s *searcher) file(source, path, text string) {
 		return
 	}
 	name := choose(o.Has("full-name"), path, s.Relative(path))
-	switch name, s.Status = source+choose(o.Has("z"), name, s.quote(name)), 0; {
+	switch name, s.Status = s.paint(magenta, source+choose(o.Has("z"), name, s.quote(name))), 0; {
 	case s.quiet:
 		exit(0)
 	case o.Has("l", "L"):
 		s.Stdout.Print(name, choose(o.Has("z"), "\x00", "\n"))
 	case o.Has("c"):
-		s.Stdout.Println(choose(o.Last("h", "H") == "h", "", name+choose(o.Has("z"), "\x00", ":")), strconv.Itoa(len(numbers)))
+		s.Stdout.Println(choose(o.Last("h", "H") == "h", "", name+choose(o.Has("z"), "\x00", s.paint(cyan, ":"))), strconv.Itoa(len(numbers)))
 	case binary:
 		s.Stdout.Println("Binary file ", name, " matches")
 	default:
@@ -160,9 +209,9 @@ func (s *searcher) file(source, path, text string) {
 }
 
 func (s *searcher) lines(name string, lines []string, numbers []int) {
-	o, hasContext := s.o, s.before+s.after > 0
+	o, hasContext := s.o, s.before+s.after > 0 || s.o.Has("W")
 	if s.printed {
-		s.Stdout.Print(choose(o.Has("break"), "\n", choose(hasContext, "--\n", "")))
+		s.Stdout.Print(choose(o.Has("break"), "\n", choose(hasContext, s.paint(cyan, "--")+"\n", "")))
 	}
 	if s.printed = true; o.Has("heading") {
 		s.Stdout.Println(name)
@@ -170,30 +219,57 @@ func (s *searcher) lines(name string, lines []string, numbers []int) {
 	named, numbered, columns, nul, parts, next := o.Last("h", "H") != "h" && !o.Has("heading"), o.Has("n"), o.Has("column"), o.Has("z"), o.Has("o"), 0
 	show := func(i int, sign string) {
 		if hasContext && next > 0 && i > next {
-			s.Stdout.Println("--")
+			s.Stdout.Println(s.paint(cyan, "--"))
 		}
 		line := strings.TrimSuffix(lines[i], "\n")
 		spans := []diff.Span{{To: len(line)}}
 		if (parts || columns) && sign == ":" && !o.Has("v") {
 			spans = s.matches(s.any, line)
 		}
-		sign, next = choose(nul, "\x00", sign), i+1
+		highlights := sign == ":" && !o.Has("v") || sign != ":" && o.Has("v")
+		sign, next = choose(nul, "\x00", s.paint(cyan, sign)), i+1
 		for _, span := range spans[:choose(parts, len(spans), min(1, len(spans)))] {
-			s.Stdout.Println(choose(named, name+sign, ""), choose(numbered, strconv.Itoa(i+1)+sign, ""), choose(columns, strconv.Itoa(span.From+1)+sign, ""), choose(parts, line[span.From:span.To], line))
+			s.Stdout.Println(choose(named, name+sign, ""), choose(numbered, s.paint(green, strconv.Itoa(i+1))+sign, ""), choose(columns, s.paint(green, strconv.Itoa(span.From+1))+sign, ""),
+				s.highlight(choose(parts, line[span.From:span.To], line), highlights))
 		}
 	}
 	for k, n := range numbers {
-		first := max(next, n-s.before)
-		for i := n - 1; i >= next && o.Has("p"); i-- {
-			if diff.StartsFunction(lines[i]) {
-				if i < first {
-					show(i, "=")
-				}
-				break
+		first, end, heading := max(next, n-s.before), n+s.after+1, -1
+		for i := n; i >= next && heading < 0 && o.Has("p", "W"); i-- {
+			if diff.StartsFunction(lines[i]) && (i < n || o.Has("W")) {
+				heading = i
 			}
 		}
-		for i := first; i <= n || i < min(n+s.after+1, append(numbers, len(lines))[k+1]); i++ {
-			show(i, choose(i == n, ":", "-"))
+		if o.Has("W") {
+			first, end = min(first, max(next, heading)), max(end, endOfFunction(lines, n))
+		} else if heading >= 0 && heading < first {
+			show(heading, "=")
+		}
+		for i := first; i <= n || i < min(end, append(numbers, len(lines))[k+1]); i++ {
+			show(i, choose(i == n, ":", choose(i == heading, "=", "-")))
 		}
 	}
+}
+
+// endOfFunction returns the line after the function that holds line n, not counting blank ones at its end.
+func endOfFunction(lines []string, n int) int {
+	end := n + 1
+	for i := end; i < len(lines) && !diff.StartsFunction(lines[i]); i++ {
+		if !diff.IsBlank(lines[i]) {
+			end = i + 1
+		}
+	}
+	return end
+}
+
+func (s *searcher) highlight(line string, wanted bool) string {
+	if !wanted || !bool(s.painter) {
+		return line
+	}
+	var pieces []string
+	at := 0
+	for _, span := range s.matches(s.any, line) {
+		pieces, at = append(pieces, line[at:span.From], s.paint(boldRed, line[span.From:span.To])), span.To
+	}
+	return strings.Join(pieces, "") + line[at:]
 }

@@ -1,6 +1,11 @@
 package git
 
-import "github.com/vsh/vsh/internal/git/repo"
+import (
+	"strconv"
+	"strings"
+
+	"github.com/vsh/vsh/internal/git/repo"
+)
 
 const updateIndexUsage = `git update-index [OPTION]... [--] [FILE]...
 Change entries of the index.
@@ -15,7 +20,8 @@ Change entries of the index.
       --no-skip-worktree     do not
       --refresh, --really-refresh  say which files need an update
   -q, --quiet                do not
-Unsupported: --cacheinfo --index-info --stdin
+      --cacheinfo=MODE,ID,PATH  make such an entry
+Unsupported: --index-info --stdin
 `
 
 func (g *git) updateIndex() {
@@ -36,6 +42,18 @@ func (g *git) updateIndex() {
 		}
 		updates = append(updates, e)
 	}
+	for _, info := range o.Values("cacheinfo") {
+		fields := append(strings.SplitN(info, ",", 3), "", "")
+		mode, _ := strconv.ParseUint(fields[0], 8, 32)
+		id, ok := repo.ParseID(fields[1])
+		e := repo.Entry{Path: fields[2], Mode: uint32(mode), ID: id}
+		if !ok || !e.IsFile() && e.Mode != repo.Symlink && e.Mode != repo.Gitlink {
+			g.Usagef("option 'cacheinfo' expects <mode>,<sha1>,<path>")
+		} else if !repo.IsSafePath(e.Path) || g.Hidden(e.Path) || g.Index().Files.Get(e.Path).Mode == 0 && !o.Has("add") {
+			fatalf("git update-index: --cacheinfo cannot add %s", e.Path)
+		}
+		updates = append(updates, e)
+	}
 	if updates != nil {
 		g.Stage(updates)
 	}
@@ -52,3 +70,26 @@ Make a tree of the index, and print its id.
 `
 
 func (g *git) writeTree() { g.Stdout.Println(g.StoreTree(g.Index().Files).String()) }
+
+const readTreeUsage = `git read-tree [OPTION]... (TREE | --empty)
+Make the index hold a tree.
+
+      --empty  or nothing
+      --reset  as by default
+  -u           with --reset, the work tree too
+Unsupported: -m --prefix -i
+`
+
+func (g *git) readTree() {
+	var files repo.Files
+	if !g.o.Has("empty") {
+		files = g.Files(g.resolve(g.need(1, 1)[0], "tree", "Not a valid object name %s"))
+	}
+	if !g.o.Has("u") {
+		g.SetIndex(files)
+	} else if g.require(workTree); g.o.Has("reset") {
+		g.Reset(files, true)
+	} else {
+		fatalf("-u is meaningless without -m, --reset, or --prefix")
+	}
+}

@@ -14,11 +14,14 @@ Make an empty repository.
   -b, --initial-branch=NAME  name its first branch
       --bare                 with no work tree
   -q, --quiet                print nothing
-Unsupported: --template --separate-git-dir --shared --object-format
+      --object-format=NAME   sha1
+Unsupported: --template --separate-git-dir --shared
 `
 
 func (g *git) init() {
-	g.need(0, 1)
+	if g.need(0, 1); g.o.Value("object-format", "sha1") != "sha1" {
+		g.Unsupported("--object-format=" + g.o.Value("object-format", ""))
+	}
 	branch := g.o.Value("b", g.Config.Get("init.defaultbranch"))
 	made, existed := g.create(g.o.Arg(0, "."), cmp.Or(branch, "master"), g.o.Has("bare"))
 	if branch == "" && !existed && !g.quiet {
@@ -48,5 +51,5 @@ func (g *git) create(dir, branch string, bare bool) (_ *git, existed bool) {
 		g.Replace(store+"/info/exclude", "# Patterns to ignore in this repository alone.\n")
 		g.Replace(store+"/HEAD", "ref: refs/heads/"+branch+"\n")
 	}
-	return &git{Repo: repo.OpenAt(g.Proc, choose(path.Base(store) == ".git", path.Dir(store), store), g.overrides), o: g.o, quiet: g.quiet}, existed
+	return g.openAt(choose(path.Base(store) == ".git", path.Dir(store), store)), existed
 }

@@ -16,7 +16,7 @@ const formatOptions = `
       --format=FORMAT          the same
       --abbrev-commit          shorten ids
       --no-abbrev-commit, --no-abbrev  do not
-      --date=FORMAT            default, iso, iso-strict, rfc, short, raw, unix, relative or format:LAYOUT
+      --date=FORMAT            default, iso, iso-strict, rfc, short, raw, unix, relative, human or format:LAYOUT
       --relative-date          the same as --date=relative
       --parents                show each commit's parents
   -n N                         show at most N commits`
@@ -24,6 +24,8 @@ const formatOptions = `
 const logOptions = formatOptions + `
       --decorate[=HOW]         show references: short, full or no
       --no-decorate            do not
+      --decorate-refs=GLOB     only those that match
+      --decorate-refs-exclude=GLOB  not those
       --source                 show what each commit was reached from
       --graph                  draw the history
       --follow                 follow a file through renames
@@ -32,9 +34,11 @@ const logOptions = formatOptions + `
   -m                           compare a merge with each parent
   -c                           with all at once
       --cc                     the same, without the changes that took one side
+      --diff-merges=HOW        off, first-parent, separate, combined or dense-combined
+  -L RANGE:FILE                follow some lines, given as for blame
   -q, --quiet                  show no changes
       --no-notes, --no-show-signature, --root, -r, --use-mailmap  ignored
-Unsupported: -L --show-signature --notes --remerge-diff --diff-merges --children` + walkOptions + diffOptions
+Unsupported: --show-signature --notes --remerge-diff --children --encoding` + walkOptions + diffOptions
 
 const logUsage = `git log [OPTION]... [REVISION]... [--] [PATH]...
 List commits.
@@ -42,10 +46,6 @@ List commits.
 
 const showUsage = `git show [OPTION]... [OBJECT]... [--] [PATH]...
 Show commits with their changes, and other objects.
-` + logOptions
-
-const reflogUsage = `git reflog [show] [OPTION]... [REFERENCE]
-List where a reference has been.
 ` + logOptions
 
 // A logger prints commits.
@@ -59,12 +59,12 @@ type logger struct {
 	merges               string // m, c, cc or first
 	abbreviate, decorate bool
 	started, unended     bool
-	midLine              bool
+	lines                *lineLog // nil without -L
 }
 
 func (g *git) newPretty(format string) (p pretty, abbreviate bool) {
 	o := g.o
-	p = pretty{git: g, dates: o.Value("date", choose(o.Has("relative-date"), "relative", g.Config.Get("log.date"))), digits: o.Int("abbrev", choose(o.Has("no-abbrev-commit"), 40, 0), 0, "number")}
+	p = pretty{git: g, painter: g.painter("diff"), dates: o.Value("date", choose(o.Has("relative-date"), "relative", g.Config.Get("log.date"))), digits: o.Int("abbrev", choose(o.Has("no-abbrev-commit"), 40, 0), 0, "number")}
 	if option, given := o.Get("oneline", "pretty", "format"); given {
 		format = choose(option.HasValue, option.Value, choose(option.Name == "oneline", "oneline", "medium"))
 	}
@@ -74,26 +74,35 @@ func (g *git) newPretty(format string) (p pretty, abbreviate bool) {
 
 func (g *git) newLogger(revisions, paths []string, format string, usual shape) *logger {
 	o := g.o
-	l := &logger{history: g.newHistory(revisions, paths), d: g.differFromOptions(choose(o.Has("c", "cc"), showPatch, usual)), merges: o.Last("m", "c", "cc")}
+	l := &logger{history: g.newHistory(revisions, paths), d: g.differFromOptions(choose(o.Has("c", "cc", "L"), showPatch, usual)), merges: o.Last("m", "c", "cc")}
 	l.pretty, l.abbreviate = g.newPretty(cmp.Or(format, g.Config.Get("format.pretty"), "medium"))
-	how := choose(o.Last("decorate", "no-decorate") == "decorate", o.Value("decorate", "short"), choose(o.Has("no-decorate"), "", g.Config.Get("log.decorate")))
-	l.decorate, l.fullRefs = how == "short" || how == "full" || how == "true", how == "full"
+	how := choose(o.Last("decorate", "no-decorate") == "decorate", o.Value("decorate", "short"), choose(o.Has("no-decorate"), "no", cmp.Or(g.Config.Get("log.decorate"), "auto")))
+	l.decorate, l.fullRefs = how == "short" || how == "full" || how == "true" || how == "auto" && g.Descriptor(1).Terminal() != nil, how == "full"
 	if l.spec = l.walk.Paths; o.Has("full-diff") {
 		l.spec = nil
 	}
 	if o.Has("first-parent") && l.merges != "c" && l.merges != "cc" {
 		l.merges = "first"
 	}
-	if l.walk.Rewrite = o.Has("graph", "parents"); o.Has("graph") {
+	if o.Has("diff-merges") {
+		l.merges = strings.TrimPrefix(o.Choice("diff-merges", "--diff-merges", "", "off none", "first 1 first-parent", "m separate on", "c combined", "cc dense-combined"), "off")
+	}
+	if o.Has("line-prefix") {
+		g.Unsupported("--line-prefix")
+	}
+	if l.walk.Rewrite = l.walk.Rewrite || o.Has("graph", "parents"); o.Has("graph") {
 		if o.Has("reverse") {
 			fatalf("options '--reverse' and '--graph' cannot be used together")
 		}
-		l.graph, l.d.out, l.walk.Order = &graph.Graph[*repo.Node]{}, gutter{l}, cmp.Or(l.walk.Order, "topo")
+		l.graph = &graph.Graph[*repo.Node]{Palette: choose(bool(l.pretty.painter), []string{red, green, yellow, blue, magenta, cyan, boldRed, boldGreen, boldYellow, boldBlue, boldMagenta, boldCyan}, nil)}
+		l.d.out, l.walk.Order = &margin{out: g.Stdout, prefix: l.graph.Gap}, cmp.Or(l.walk.Order, "topo")
 	}
 	if g.quiet {
 		l.d.shapes = 0
 	}
-	if o.Has("follow") {
+	if o.Has("L") {
+		l.followLines(paths)
+	} else if o.Has("follow") {
 		l.follow(paths)
 	}
 	if l.d.picks != nil || l.d.filter != "" {
@@ -154,19 +163,6 @@ func (g *git) log() {
 	}
 }
 
-func (g *git) reflog() {
-	switch g.o.Arg(0, "") {
-	case "show":
-		g.o.Args = g.o.Args[1:]
-	case "expire", "delete", "exists":
-		g.Unsupported(g.o.Args[0])
-	}
-	revisions, paths := g.splitRevisions()
-	l := g.newLogger(revisions, paths, "oneline", 0)
-	l.abbreviate = true
-	l.listMoves(revisions)
-}
-
 func (l *logger) list(walks bool) {
 	for n := range l.commits(walks) {
 		l.d.Scope(func() { l.show(entry{Node: n}) })
@@ -175,6 +171,9 @@ func (l *logger) list(walks bool) {
 
 func (l *logger) listMoves(revisions []string) {
 	r, entries := l.d.Repo, []entry{}
+	if l.d.o.Has("all") {
+		revisions = append(mapSlice(r.Refs("refs/"), func(ref repo.Ref) string { return ref.Name }), "HEAD")
+	}
 	for _, name := range choose(len(revisions) == 0, []string{"HEAD"}, revisions) {
 		name, start, _ := strings.Cut(name, "@{")
 		full := r.RefOf(cmp.Or(name, r.Branch()))
@@ -183,6 +182,9 @@ func (l *logger) listMoves(revisions []string) {
 				entries = append(entries, entry{l.walk.Node(move.New), choose(full == "refs/stash", full, name), i, move})
 			}
 		}
+	}
+	if len(revisions) > 1 {
+		slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(b.move.Who.When, a.move.Who.When) })
 	}
 	for e := range limited(l.history, slices.Values(entries), func(e entry) bool { return l.passes(e.Node) }) {
 		r.Scope(func() { l.show(e) })
@@ -209,7 +211,7 @@ func (g *git) show() {
 				l.show(entry{Node: n})
 			}
 		case "tree":
-			g.Stdout.Println(choose(l.started, "\n", ""), "tree ", name, "\n")
+			g.Stdout.Println(choose(l.started, "\n", ""), l.paint(yellow, "tree "+name), "\n")
 			for e := range g.Tree(id) {
 				g.Stdout.Println(e.Path, choose(e.Mode == repo.Folder, "/", ""))
 			}
@@ -222,7 +224,7 @@ func (g *git) show() {
 
 func (l *logger) showTag(tag string) {
 	out, tagger := l.d.Stdout, repo.ParseSignature(repo.Header(tag, "tagger"))
-	if out.Println(choose(l.started, "\n", ""), "tag ", repo.Header(tag, "tag")); l.style != "oneline" {
+	if out.Println(choose(l.started, "\n", ""), l.paint(yellow, "tag "+repo.Header(tag, "tag"))); l.style != "oneline" {
 		out.Println("Tagger: ", tagger.Who())
 	}
 	if l.style == "medium" {
@@ -236,10 +238,17 @@ func (l *logger) showTag(tag string) {
 func (l *logger) show(e entry) {
 	d, spaced := l.d, l.style != "" || l.template != ""
 	if l.graph != nil {
-		l.graph.Add(e.Node, slices.DeleteFunc(slices.Clone(e.Links), func(n *repo.Node) bool { return !l.walk.Shows(n) || !l.passes(n) }))
+		l.graph.Add(e.Node, slices.DeleteFunc(slices.Clone(e.Links), func(n *repo.Node) bool {
+			return !l.d.o.Has("boundary") && (!l.walk.Shows(n) || !l.passes(n)) || e.Mark == "-"
+		}))
 	}
 	parents := []repo.ID{e.Parent()}
 	switch isMerge := len(e.Parents) > 1; {
+	case l.lines != nil:
+		if l.header(e, ""); d.shapes != 0 {
+			l.lines.show(e.Node)
+		}
+		return
 	case d.shapes == 0 || isMerge && l.merges == "":
 		l.header(e, "")
 		return
@@ -272,17 +281,17 @@ func (l *logger) id(id repo.ID) string { return l.d.Abbrev(id, choose(l.abbrevia
 // firstLine returns the line that starts a commit in one of the named styles.
 func (l *logger) firstLine(e entry, from string) string {
 	o := l.d.o
-	line := choose(o.Has("left-right") && l.graph == nil, choose(e.Left, "< ", "> "), "") + l.id(e.ID)
+	line := choose(l.style == "oneline", "", "commit ") + choose(l.mark(e.Node) != "" && l.graph == nil, l.mark(e.Node)+" ", "") + l.id(e.ID)
 	if o.Has("parents") {
 		for _, parent := range e.Parents {
 			line += " " + l.id(parent)
 		}
 	}
-	if line += from; o.Has("source") {
+	if line = l.paint(yellow, line+from); o.Has("source") {
 		line += "\t" + e.Source
 	}
 	if l.decorate {
-		line += parenthesised(l.decoration(e.Commit))
+		line += l.decoration(e.Commit, l.pretty.painter, " (", ")")
 	}
 	return line
 }
@@ -297,9 +306,9 @@ func (l *logger) header(e entry, from string) {
 	case l.style == "oneline":
 		text = l.firstLine(e, from) + " " + e.Subject()
 	case e.ref != "":
-		text = fmt.Sprintf("commit %s\nReflog: %s (%s)\nReflog message: %s\n%s", l.firstLine(e, from), l.selector(e, e.ref), e.move.Who.Who(), e.move.Why, l.body(e.Commit))
+		text = fmt.Sprintf("%s\nReflog: %s (%s)\nReflog message: %s\n%s", l.firstLine(e, from), l.selector(e, e.ref), e.move.Who.Who(), e.move.Why, l.body(e.Commit))
 	default:
-		text = "commit " + l.firstLine(e, from) + "\n" + l.body(e.Commit)
+		text = l.firstLine(e, from) + "\n" + l.body(e.Commit)
 	}
 	if l.started && !l.terminated {
 		l.endLine()
@@ -307,7 +316,7 @@ func (l *logger) header(e entry, from string) {
 	if l.started, l.unended = true, !strings.HasSuffix(text, "\n"); l.graph == nil {
 		out.Print(text)
 	} else {
-		l.draw(text, choose(l.d.o.Has("left-right"), choose(e.Left, "<", ">"), "*"))
+		l.draw(text, choose(e.Mark == "-", "o", choose(l.mark(e.Node) == "+", "*", cmp.Or(l.mark(e.Node), "*"))))
 	}
 	if l.terminated && (l.style != "" || l.template != "") {
 		l.endLine()
@@ -341,27 +350,4 @@ func (l *logger) draw(text, mark string) {
 		row, _ = l.graph.Next()
 		out.Print(choose(l.unended, "\n"+row, row+"\n"))
 	}
-}
-
-// A gutter puts the graph's lines in front of each line that is printed.
-type gutter struct{ l *logger }
-
-func (w gutter) Print(texts ...string) {
-	for _, text := range texts {
-		for line := range strings.Lines(text) {
-			if !w.l.midLine {
-				w.l.d.Stdout.Print(w.l.graph.Gap())
-			}
-			w.l.d.Stdout.Print(line)
-			w.l.midLine = !strings.HasSuffix(line, "\n")
-		}
-	}
-}
-
-func (w gutter) Println(texts ...string)           { w.Print(append(texts, "\n")...) }
-func (w gutter) Printf(format string, args ...any) { w.Print(fmt.Sprintf(format, args...)) }
-
-func (w gutter) Write(b []byte) (int, error) {
-	w.Print(string(b))
-	return len(b), nil
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -20,6 +21,7 @@ List the files of the index and the work tree.
   -i, --ignored           only ignored files
       --exclude-standard  read .gitignore files
   -x, --exclude=PATTERN   ignore this too
+  -X, --exclude-from=FILE  and the patterns in FILE
       --directory         list an untracked folder as one
       --no-empty-directory  unless it is empty
       --full-name         print paths from the top
@@ -28,17 +30,22 @@ List the files of the index and the work tree.
   -t                      print a letter for the state
   -v                      the same, in lower case if it is assumed unchanged
   -z                      end names with NUL
-Unsupported: --eol --format --recurse-submodules --with-tree -k --killed -X --exclude-from
+      --eol               show the line ends in the index and the work tree
+      --abbrev[=N]        shorten ids
+Unsupported: --format --recurse-submodules --with-tree -k --killed
 `
 
 func (g *git) lsFiles() {
 	o := g.o
 	spec := g.Pathspec(choose(len(g.operands()) == 0, []string{"."}, g.operands()))
-	extra, last := gitignore.Parse(g.Meter, strings.Join(o.Values("x"), "\n"), 0), ""
+	extra, last := gitignore.Parse(g.Meter, strings.Join(append(mapSlice(o.Values("X"), g.readFile), o.Values("x")...), "\n"), 0), ""
 	tags, whole, staged := o.Has("t", "v"), o.Has("full-name"), o.Has("s", "u")
 	list := func(tag string, e repo.Entry) {
 		if tag = choose(tags, choose(e.Assume && o.Has("v"), strings.ToLower(tag), tag)+" ", ""); staged && e.Mode != 0 {
-			tag += fmt.Sprintf("%06o %s %d\t", e.Mode, e.ID, e.Stage)
+			tag += stageFields(e, g.Abbrev(e.ID, g.abbrevOr(40)))
+		}
+		if o.Has("eol") {
+			g.Scope(func() { tag += g.lineEndFields(e) })
 		}
 		if e.Path != last || !o.Has("deduplicate") {
 			g.printPath(tag, choose(whole, e.Path, g.Relative(e.Path)))
@@ -74,4 +81,29 @@ func (g *git) lsFiles() {
 		defer g.notef("Did you forget to 'git add'?")
 		g.requireMatches(spec)
 	}
+}
+
+func stageFields(e repo.Entry, id string) string {
+	return fmt.Sprintf("%06o %s %d\t", e.Mode, id, e.Stage)
+}
+
+func (g *git) lineEndFields(e repo.Entry) string {
+	kind := func(text string, exists bool) string {
+		lf, crlf := strings.Count(text, "\n"), strings.Count(text, "\r\n")
+		switch {
+		case !exists:
+			return ""
+		case repo.LooksBinary(text):
+			return "-text"
+		case crlf == 0:
+			return choose(lf == 0, "none", "lf")
+		}
+		return choose(crlf == lf, "crlf", "mixed")
+	}
+	text, eol := g.Attribute(e.Path, "text"), g.Attribute(e.Path, "eol")
+	attributes := map[string]string{"set": "text", "unset": "-text", "auto": "text=auto"}[text]
+	if eol != "" && text != "unset" {
+		attributes = cmp.Or(attributes, "text") + " eol=" + eol
+	}
+	return fmt.Sprintf("i/%-5s w/%-5s attr/%-17s\t", kind(g.Content(e), e.IsFile()), kind(g.ReadAt(g.Full(e.Path))), attributes)
 }

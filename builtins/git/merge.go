@@ -28,10 +28,14 @@ Bring another line of history into the current branch.
   -s, --strategy=NAME        ort, or ours to keep our files as they are
       --allow-unrelated-histories  merge even without a common ancestor
       --signoff              add a Signed-off-by line
+      --autostash            put local changes aside meanwhile
   -n, --no-stat              do not list the changed files
   -q, --quiet                print nothing
-      --no-edit, -e, --edit, --stat, --commit, --no-verify, --no-gpg-sign  ignored` + strategyOptions + `
-Unsupported: --log --autostash -S --gpg-sign
+  -e, --edit                 pass the message through GIT_EDITOR
+      --no-edit              do not, as by default
+      --no-verify            do not run the pre-merge-commit and commit-msg hooks
+      --stat, --commit, --no-gpg-sign, --no-log  ignored` + strategyOptions + `
+Unsupported: --log -S --gpg-sign
 `
 
 func (g *git) mergeOptions(ours, theirs string) diff.MergeOptions {
@@ -41,7 +45,9 @@ func (g *git) mergeOptions(ours, theirs string) diff.MergeOptions {
 			o.Key = (diff.IgnoreCR + diff.Spaces(i)).Key()
 		} else if how == "ours" || how == "theirs" {
 			o.Favor = how
-		} else {
+		} else if algorithm := strings.TrimPrefix(how, "diff-algorithm="); algorithm == "patience" {
+			o.Algorithm = diff.Patience
+		} else if algorithm != "histogram" {
 			g.Unsupported("-X " + how)
 		}
 	}
@@ -88,6 +94,12 @@ func (g *git) merge() {
 		g.fastForward(head, theirs, "initial pull")
 		return
 	}
+	if g.o.Has("autostash") || g.Config.Bool("merge.autostash", false) {
+		if stash := g.autostash(); !stash.IsZero() {
+			g.Write("MERGE_AUTOSTASH", stash.String()+"\n")
+			defer g.endAutostash()
+		}
+	}
 	bases := g.MergeBases(head, theirs)
 	mode := cmp.Or(g.o.Last("ff", "no-ff", "ff-only"), map[string]string{"false": "no-ff", "only": "ff-only"}[g.Config.Get("merge.ff")])
 	switch g.Write("ORIG_HEAD", head.String()+"\n"); {
@@ -96,11 +108,19 @@ func (g *git) merge() {
 	case slices.Contains(bases, theirs):
 		g.sayf("Already up to date.%s", choose(g.o.Has("squash"), " (nothing to squash)", ""))
 	case slices.Contains(bases, head) && mode != "no-ff":
-		g.fastForward(head, theirs, "merge "+name+": Fast-forward"+choose(g.o.Has("m"), " (no commit created; -m option ignored)", ""))
+		g.fastForward(head, theirs, g.action("merge "+name)+": Fast-forward"+choose(g.o.Has("m"), " (no commit created; -m option ignored)", ""))
 	case mode == "ff-only":
 		fatalf("Not possible to fast-forward, aborting.")
 	default:
 		g.mergeCommits(head, theirs, name)
+	}
+}
+
+// endAutostash brings back what a merge put aside, once that merge is over.
+func (g *git) endAutostash() {
+	if stash := g.stateID("MERGE_AUTOSTASH"); !stash.IsZero() && !g.Has("MERGE_HEAD") {
+		g.Remove("MERGE_AUTOSTASH")
+		g.bringBack(stash)
 	}
 }
 
@@ -112,6 +132,7 @@ func (g *git) endMerge(action string) {
 		fatalf("There is no merge %s (MERGE_HEAD missing).", choose(action == "abort", "to abort", "in progress"))
 	case action == "abort":
 		g.resetTo(g.Head(), "merge", "HEAD")
+		g.endAutostash()
 	default:
 		g.call("commit")
 	}
@@ -153,15 +174,21 @@ func (g *git) noteSquash(head, theirs repo.ID) {
 	g.Write("SQUASH_MSG", text)
 }
 
+func (g *git) intoBranch() string {
+	into := cmp.Or(g.Branch(), "HEAD")
+	return choose(into == "main" || into == "master", "", " into "+into)
+}
+
 func (g *git) mergeMessage(name string) string {
 	message, given := g.givenMessage()
-	if !given {
+	if _, fetched, _ := strings.Cut(strings.SplitN(g.Read("FETCH_HEAD"), "\n", 2)[0], "\t\t"); !given && name == "FETCH_HEAD" {
+		message = "Merge " + fetched + g.intoBranch()
+	} else if !given {
 		full, kind := g.RefOf(name), "commit"
 		for prefix, word := range map[string]string{"refs/heads/": "branch", "refs/tags/": "tag", "refs/remotes/": "remote-tracking branch"} {
 			kind = choose(strings.HasPrefix(full, prefix), word, kind)
 		}
-		into := cmp.Or(g.Branch(), "HEAD")
-		if message = "Merge " + kind + " '" + name + "'" + choose(into == "main" || into == "master", "", " into "+into); g.Kind(g.Ref(full)) == "tag" {
+		if message = "Merge " + kind + " '" + name + "'" + g.intoBranch(); g.Kind(g.Ref(full)) == "tag" {
 			message += "\n\n" + g.refField(repo.Ref{ID: g.Ref(full)}, "contents")
 		}
 	}
@@ -171,31 +198,54 @@ func (g *git) mergeMessage(name string) string {
 	return message
 }
 
+// reviewMerge passes a merge's message through the hooks and the editor, which may veto the commit.
+func (g *git) reviewMerge(message string) (_ string, vetoed bool) {
+	verifies, edits, file := !g.o.Has("no-verify"), g.toggled("e", "no-edit", false), g.Path("MERGE_MSG")
+	if verifies && !g.hook("pre-merge-commit") {
+		return message, true
+	}
+	if g.Write("MERGE_MSG", strings.TrimSuffix(message, "\n")); !g.hook("prepare-commit-msg", file, "merge") {
+		return message, true
+	} else if edits {
+		g.edit("", "MERGE_MSG", g.Read("MERGE_MSG")+"\n")
+	}
+	vetoed = verifies && !g.hook("commit-msg", file)
+	message = tidy(g.Read("MERGE_MSG"), edits)
+	g.Remove("MERGE_MSG")
+	return message, vetoed || message == ""
+}
+
 func (g *git) mergeCommits(head, theirs repo.ID, name string) {
 	strategy, ours, message := g.o.Choice("s", "--strategy", "ort", "ort", "recursive", "ours"), g.FilesOf(head), g.mergeMessage(name)
 	stops := g.o.Has("squash", "no-commit")
 	if !stops {
 		g.identity("committer")
 	}
-	if staged := g.Compare(ours, g.Index().Files, nil); staged != nil {
+	if staged := g.stagedPaths(); staged != nil {
 		g.failf(2, "error: Your local changes to the following files would be overwritten by merge:\n  %s\nMerge with strategy %s failed.",
-			strings.Join(mapSlice(staged, func(c repo.Change) string { return c.New.Path }), " "), strategy)
+			strings.Join(staged, " "), strategy)
 	}
 	m := repo.Merge{Result: ours}
 	if strategy != "ours" {
-		m = g.MergeCommits(head, theirs, g.mergeOptions("HEAD", name))
+		m = g.MergeCommits(head, theirs, g.mergeOptions("HEAD", choose(name == "FETCH_HEAD", theirs.String(), name)))
 	}
 	if !g.applyMerge(ours, m, true) {
 		g.failf(2, "Merge with strategy %s failed.", strategy)
 	}
+	vetoed := false
 	if m.Stages == nil && !stops {
+		message, vetoed = g.reviewMerge(message)
+	}
+	if m.Stages == nil && !stops && !vetoed {
 		c := &repo.Commit{Tree: g.StoreTree(m.Result), Parents: []repo.ID{head, theirs}, Author: g.identity("author"), Committer: g.identity("committer"), Message: message}
-		g.SetRef("HEAD", g.StoreCommit(c), "merge "+name+": Merge made by the '"+strategy+"' strategy.")
+		g.SetRef("HEAD", g.StoreCommit(c), g.action("merge "+name)+": Merge made by the '"+strategy+"' strategy.")
 		g.sayf("Merge made by the '%s' strategy.", strategy)
 		g.showMerged(head, c.ID)
 		return
 	}
-	if m.Stages == nil {
+	if vetoed {
+		defer g.failf(1, "Not committing merge; use 'git commit' to complete the merge.")
+	} else if m.Stages == nil {
 		g.notef("Automatic merge went well; stopped before committing as requested")
 	}
 	if g.o.Has("squash") {
@@ -206,7 +256,40 @@ func (g *git) mergeCommits(head, theirs repo.ID, name string) {
 		g.Write("MERGE_MODE", choose(g.o.Has("no-ff"), "no-ff", ""))
 	}
 	if g.Write("MERGE_MSG", message+conflictList(m.Stages)); m.Stages != nil {
-		g.Stdout.Println("Automatic merge failed; fix conflicts and then commit the result.")
+		g.Stdout.Println("Automatic merge failed; fix conflicts and then commit the result.", choose(g.Has("MERGE_AUTOSTASH"), "\nWhen finished, apply stashed changes with `git stash pop`", ""))
 		exit(1)
 	}
+}
+
+const mergeTreeUsage = `git merge-tree [OPTION]... COMMIT COMMIT
+Merge without touching the index or the work tree, and print the tree and any conflicts.
+
+      --write-tree   as by default
+      --name-only    list only the names of the files in conflict
+      --messages     say what was done even if there is no conflict
+      --no-messages  never do
+      --allow-unrelated-histories  merge even without a common ancestor
+Unsupported: -z --trivial-merge --stdin
+`
+
+func (g *git) mergeTree() {
+	if len(g.operands()) == 3 {
+		g.Unsupported("the form with three trees")
+	}
+	names := g.need(2, 2)
+	ids := mapSlice(names, func(name string) repo.ID { return g.resolve(name, "commit", "%s - not something we can merge") })
+	if len(g.MergeBases(ids[0], ids[1])) == 0 && !g.o.Has("allow-unrelated-histories") {
+		fatalf("refusing to merge unrelated histories")
+	}
+	m := g.MergeCommits(ids[0], ids[1], diff.MergeOptions{Ours: names[0], Theirs: names[1]})
+	g.Stdout.Println(g.StoreTree(m.Result).String())
+	for _, line := range slices.Compact(mapSlice(m.Stages, func(e repo.Entry) string {
+		return choose(g.o.Has("name-only"), "", stageFields(e, e.ID.String())) + g.quote(e.Path)
+	})) {
+		g.Stdout.Println(line)
+	}
+	if g.toggled("messages", "no-messages", m.Stages != nil) {
+		g.Stdout.Println(strings.Join(append([]string{""}, m.Notes...), "\n"))
+	}
+	g.Status = choose(m.Stages == nil, 0, 1)
 }

@@ -52,9 +52,7 @@ func expandBytes(text, escape string) string {
 // fileNameOf returns the first line of a message in a form that is fit for a file's name.
 func fileNameOf(message string) string {
 	line, _, _ := strings.Cut(strings.TrimLeft(message, "\n"), "\n")
-	name := strings.Join(strings.FieldsFunc(line, func(c rune) bool {
-		return !('a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '.' || c == '_')
-	}), "-")
+	name := strings.Join(strings.FieldsFunc(line, func(c rune) bool { return !isAlphanumeric(c) && c != '.' && c != '_' }), "-")
 	for strings.Contains(name, "..") {
 		name = strings.ReplaceAll(name, "..", ".")
 	}
@@ -94,3 +92,5 @@ func (g *git) givenMessage() (string, bool) {
 	}
 	return strings.Join(g.o.Values("m"), "\n\n"), g.o.Has("m")
 }
+
+func isAlphanumeric(c rune) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/proc"
 )
 
 const mvUsage = `git mv [OPTION]... SOURCE... DESTINATION
@@ -18,7 +19,7 @@ Move or rename tracked files and folders.
 `
 
 func (g *git) mv() {
-	names := mapSlice(g.need(2, 1<<30), g.Within)
+	names := mapSlice(g.need(2, proc.Any), g.Within)
 	target, index := names[len(names)-1], g.Index().Files
 	info := g.Lstat(strings.TrimSuffix(target, "/"))
 	into := info != nil && info.IsDir()

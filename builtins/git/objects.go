@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/proc"
 )
 
 const lsTreeUsage = `git ls-tree [OPTION]... TREE [PATH]...
@@ -26,7 +27,7 @@ Unsupported: --format
 `
 
 func (g *git) lsTree() {
-	args := g.need(1, 1<<30)
+	args := g.need(1, proc.Any)
 	tree := g.resolve(args[0], "tree", "Not a valid object name %s")
 	if g.o.Has("full-tree") {
 		g.Prefix = ""
@@ -46,7 +47,7 @@ func (g *git) listTree(tree repo.ID, dir string, paths []string) {
 		})
 		enters := leads || isTree && selected && o.Has("r")
 		if (leads || selected) && !g.Hidden(name) && (!enters || o.Has("t") || o.Has("d") && o.Has("r")) && (e.Kind() != "blob" || !o.Has("d")) {
-			id, size := g.Abbrev(e.ID, o.Int("abbrev", choose(o.Has("abbrev"), 0, 40), 0, "number")), choose(o.Has("l"), "       -", "")
+			id, size := g.Abbrev(e.ID, g.abbrevOr(40)), choose(o.Has("l"), "       -", "")
 			if o.Has("l") && e.Kind() == "blob" {
 				g.Scope(func() { size = fmt.Sprintf(" %7d", len(g.Content(e))) })
 			}
@@ -140,7 +141,7 @@ Print the ids that files would have as objects.
 func (g *git) hashObject() {
 	kind, names := g.o.Choice("t", "-t", "blob", "blob", "tree", "commit", "tag"), append(choose(g.o.Has("stdin"), []string{"-"}, nil), g.operands()...)
 	if g.require(choose(g.o.Has("w"), repository, nothing)); g.o.Has("stdin-paths") {
-		names = g.namesFromStdin()
+		names = g.readNames("-")
 	}
 	for _, name := range names {
 		g.Scope(func() {

@@ -19,13 +19,15 @@ const pickOptions = `
   -e, --edit                 pass the message through GIT_EDITOR
       --no-edit, --no-gpg-sign  ignored
       --skip                 pass over the commit that stopped it` + strategyOptions + `
-Unsupported: --strategy -S --gpg-sign --ff
+      --strategy=NAME        ort, or recursive for the same
+Unsupported: -S --gpg-sign
 `
 
 const cherryPickUsage = `git cherry-pick [OPTION]... COMMIT...
 Make the changes of some commits again on the current branch.
 
   -x                         name the original in the message
+      --ff                   only move the branch if it is at the commit's parent
       --allow-empty, --keep-redundant-commits  commit even if nothing changes` + pickOptions
 
 const revertUsage = `git revert [OPTION]... COMMIT...
@@ -38,6 +40,9 @@ type step struct {
 	id   repo.ID
 	text string
 }
+
+// replacing is the verb of a fixup whose message takes the place of the earlier one.
+const replacing = "fixup -C"
 
 func (s step) format(name func(repo.ID) string) string {
 	if s.id.IsZero() {
@@ -60,6 +65,9 @@ func (g *git) parseSteps(text string) (steps []step) {
 		i := slices.IndexFunc(verbs, func(verb string) bool { return word == verb[:1] || word == strings.TrimPrefix(verb, "x") })
 		s, ok := step{verb: strings.TrimPrefix(verbs[max(0, i)], "x"), text: strings.TrimSpace(rest)}, i >= 0
 		if ok && s.verb != "exec" && s.verb != "break" && s.verb != "noop" {
+			if rest, replaces := strings.CutPrefix(s.text, "-C "); replaces && s.verb == "fixup" {
+				s.verb, s.text = replacing, rest
+			}
 			word, s.text, _ = strings.Cut(s.text, " ")
 			s.id, ok = g.ResolveAs(word, "commit")
 		}
@@ -96,33 +104,39 @@ func (g *git) sequence(verb string) {
 		g.resumeSequence(verb, action)
 		return
 	}
-	var steps []step
-	for _, name := range g.need(1, 1<<30) {
-		ids := []repo.ID{{}}
-		if from, to, dots := splitRange(name); dots > 0 {
-			ids = mapSlice(g.Range(g.resolve(from, "commit", "bad revision '%s'"), g.resolve(to, "commit", "bad revision '%s'")), func(n *repo.Node) repo.ID { return n.ID })
-		} else {
-			ids[0] = g.resolve(g.branchName(name), "commit", "bad revision '%s'")
-		}
-		if verb != "revert" {
-			slices.Reverse(ids)
-		}
-		for _, id := range ids {
-			steps = append(steps, step{strings.TrimPrefix(verb, "cherry-"), id, g.Commit(id).Subject()})
-		}
-	}
+	g.o.Choice("strategy", "--strategy", "", "ort", "recursive")
+	ids, ranged := g.commitsToPick(verb != "revert")
+	single := len(g.operands()) == 1 && !ranged
+	steps := mapSlice(ids, func(id repo.ID) step { return step{strings.TrimPrefix(verb, "cherry-"), id, g.Commit(id).Subject()} })
 	if len(steps) == 0 {
 		g.failf(exitFatal, "error: empty commit set passed\nfatal: %s failed", verb)
-	} else if g.refuseConflicts(choose(verb == "revert", "Reverting", "Cherry-picking")); len(steps) > 1 && g.Has(sequenceDir) {
+	} else if g.refuseConflicts(choose(verb == "revert", "Reverting", "Cherry-picking")); !single && g.Has(sequenceDir) {
 		g.failf(exitFatal, "error: %s is already in progress\nhint: try \"git %[1]s (--continue | --abort | --quit)\"\nfatal: %s failed", g.pickInProgress(), verb)
 	}
-	if len(steps) == 1 {
+	if single {
 		g.pick(verb, g.Commit(steps[0].id))
 		return
 	}
 	g.Write(sequenceDir+"head", g.Head().String()+"\n")
 	g.saveOptions(sequenceDir)
 	g.runSequence(verb, steps)
+}
+
+// commitsToPick returns the commits as they are named, unless there is a range, which makes them one history.
+func (g *git) commitsToPick(oldestFirst bool) (ids []repo.ID, ranged bool) {
+	h := &history{git: g, walk: g.NewWalk()}
+	for _, name := range mapSlice(g.need(1, proc.Any), g.branchName) {
+		if !g.isRevision(name) {
+			fatalf("bad revision '%s'", name)
+		}
+		h.addRevision(name, false)
+	}
+	if h.ranged {
+		if h.named = slices.Collect(h.walk.Commits()); oldestFirst {
+			slices.Reverse(h.named)
+		}
+	}
+	return mapSlice(h.named, func(n *repo.Node) repo.ID { return n.ID }), h.ranged
 }
 
 // saveOptions keeps the command's options for when it is continued.
@@ -173,7 +187,7 @@ func (g *git) resumeSequence(verb, action string) {
 func (g *git) replay(c *repo.Commit, parent repo.ID, reverse bool) (m repo.Merge, applied bool) {
 	label := g.Short(c.ID) + " (" + c.Subject() + ")"
 	from, to, o := parent, c.ID, g.mergeOptions("HEAD", label)
-	if o.Base = "parent of " + label; reverse {
+	if o.Base = choose(parent.IsZero(), "(empty tree)", "parent of "+label); reverse {
 		from, to, o.Base, o.Theirs = to, from, o.Theirs, o.Base
 	}
 	ours := g.Index().Files
@@ -195,8 +209,13 @@ func (g *git) pick(verb string, original *repo.Commit) {
 	} else if mainline > 1 {
 		parent = original.Parents[mainline-1]
 	}
-	if !o.Has("n") && g.Compare(g.FilesOf(head), g.Index().Files, nil) != nil {
+	if !o.Has("n") && g.stagedPaths() != nil {
 		fail("your local changes would be overwritten by %s.\nhint: commit your changes or stash them to proceed.", verb)
+	}
+	if g.uses("ff") && parent == head {
+		g.moveTo(original.ID)
+		g.SetRef("HEAD", original.ID, "cherry-pick: fast-forward")
+		return
 	}
 	c := &repo.Commit{Parents: choose(head.IsZero(), nil, []repo.ID{head}), Author: original.Author, Message: original.Message}
 	if reverts {
@@ -225,12 +244,12 @@ func (g *git) pick(verb string, original *repo.Commit) {
 		return
 	}
 	if c.Tree, c.Committer = g.StoreTree(m.Result), g.identity("committer"); c.Tree == g.TreeOf(head) && (reverts || !o.Has("allow-empty")) {
-		g.printEmpty()
+		g.printEmpty(head)
 		exit(1)
 	} else if o.Has("e") {
 		c.Message = tidy(g.edit("", "COMMIT_EDITMSG", c.Message), true)
 	}
 	g.record(c, verb)
 	g.clearMergeState()
-	g.summarise(c, true)
+	g.summarise(c, head, true)
 }

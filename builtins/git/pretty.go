@@ -14,13 +14,14 @@ import (
 // A pretty formats commits.
 type pretty struct {
 	*git
+	painter
 	style       string // oneline, short, medium, full, fuller, raw, or "" for a template
 	template    string
 	terminated  bool // each commit ends with a newline, and does not merely have one between it and the next
 	dates       string
 	digits      int
 	fullRefs    bool
-	decorations map[repo.ID][]string
+	decorations map[repo.ID][]label
 }
 
 // An entry is a commit to show, with its place in a reference's log if that is what is listed.
@@ -47,31 +48,57 @@ func (p *pretty) setFormat(format string) {
 	}
 }
 
-// decoration returns the names of the references to a commit.
-func (p *pretty) decoration(c *repo.Commit) string {
+// A label is the name of a reference to a commit.
+type label struct{ color, text string }
+
+func (p *pretty) labels(c *repo.Commit) []label {
 	if p.decorations == nil {
-		p.decorations = map[repo.ID][]string{}
 		head, at := p.Follow("HEAD")
-		p.decorations[at] = []string{"HEAD"}
+		p.decorations = map[repo.ID][]label{}
+		if p.decorates("HEAD") {
+			p.decorations[at] = []label{{boldCyan, "HEAD"}}
+		}
 		for _, ref := range slices.Backward(p.Refs("refs/")) {
-			name := choose(p.fullRefs || ref.Name == "refs/stash", ref.Name, repo.ShortName(ref.Name))
-			if strings.HasPrefix(ref.Name, "refs/tags/") {
+			kind, _, _ := strings.Cut(ref.Name[len("refs/"):], "/")
+			l := label{map[string]string{"heads": boldGreen, "remotes": boldRed, "tags": boldYellow, "stash": boldMagenta}[kind], choose(p.fullRefs || kind == "stash", ref.Name, repo.ShortName(ref.Name))}
+			if kind == "tags" {
 				ref.ID, _ = p.Peel(ref.ID, "")
-				name = "tag: " + name
-			} else if ref.Name != "refs/stash" && !strings.HasPrefix(ref.Name, "refs/heads/") && !strings.HasPrefix(ref.Name, "refs/remotes/") {
-				continue
+				l.text = "tag: " + l.text
 			}
-			if ref.Name == head {
-				p.decorations[at][0] += " -> " + name
+			if l.color == "" || !p.decorates(ref.Name) {
+				continue
+			} else if ref.Name == head && p.decorates("HEAD") {
+				p.decorations[at][0].text += " -> "
+				p.decorations[at] = slices.Insert(p.decorations[at], 1, l)
 			} else {
-				p.decorations[ref.ID] = append(p.decorations[ref.ID], name)
+				p.decorations[ref.ID] = append(p.decorations[ref.ID], l)
 			}
 		}
 	}
-	return strings.Join(append(choose(c.Grafted, []string{"grafted"}, nil), p.decorations[c.ID]...), ", ")
+	return append(choose(c.Grafted, []label{{boldBlue, "grafted"}}, nil), p.decorations[c.ID]...)
 }
 
-func parenthesised(text string) string { return choose(text == "", "", " ("+text+")") }
+func (p *pretty) decorates(ref string) bool {
+	wanted := !p.uses("decorate-refs")
+	for _, option := range p.given() {
+		if pattern := strings.TrimSuffix(option.Value, "/"); strings.HasPrefix(option.Name, "decorate-refs") && p.matchesAny([]string{pattern, pattern + "/*", "refs/" + pattern, "refs/" + pattern + "/*"}, ref) {
+			if wanted = option.Name == "decorate-refs"; !wanted {
+				break
+			}
+		}
+	}
+	return wanted
+}
+
+// decoration returns the names of the references to a commit between two texts, or "" if there are none.
+func (p *pretty) decoration(c *repo.Commit, colors painter, before, after string) (text string) {
+	joined := false
+	for _, l := range p.labels(c) {
+		text += choose(joined, "", colors.paint(yellow, before)) + colors.paint(l.color, l.text)
+		before, joined = ", ", strings.HasSuffix(l.text, " -> ")
+	}
+	return choose(text == "", "", text+colors.paint(yellow, after))
+}
 
 func (p *pretty) ids(ids []repo.ID, digits int) string {
 	names := make([]string, len(ids))

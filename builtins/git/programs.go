@@ -67,19 +67,28 @@ func (g *git) spawn(isHook bool, args []string) int {
 	return child.Run(func(p *proc.Proc) error { return p.Exec(args) })
 }
 
-// hook runs a hook if there is one, and reports whether it lets the command go on.
-func (g *git) hook(name string, args ...string) bool {
+// hookFile returns the program of a hook, or "" if there is none.
+func (g *git) hookFile(name string) string {
 	file := g.Path("hooks/" + name)
 	if dir := g.UserPath(g.Config.Get("core.hookspath")); dir != "" {
 		file = choose(strings.HasPrefix(dir, "/"), dir, g.Full(dir)) + "/" + name
 	}
-	return g.FS.Access(file, vfs.Executable) != nil || g.spawn(true, append([]string{strings.TrimPrefix(file, g.Root+"/")}, args...)) == 0
+	return choose(g.FS.Access(file, vfs.Executable) == nil, choose(g.Root == "", file, strings.TrimPrefix(file, g.Root+"/")), "")
+}
+
+// hook runs a hook if there is one, and reports whether it lets the command go on.
+func (g *git) hook(name string, args ...string) bool {
+	return g.hookFile(name) == "" || g.spawn(true, append([]string{g.hookFile(name)}, args...)) == 0
+}
+
+func (g *git) editor() string {
+	return cmp.Or(g.Getenv("GIT_EDITOR"), g.Config.Get("core.editor"), g.Getenv("EDITOR"), ":")
 }
 
 // edit passes a file of the git folder through the user's editor. Without one it stays as it is.
 func (g *git) edit(editor, name, text string) string {
 	g.Write(name, text)
-	if editor = cmp.Or(editor, g.Getenv("GIT_EDITOR"), g.Config.Get("core.editor"), g.Getenv("EDITOR"), ":"); editor != ":" && g.shell(editor, g.Path(name)) != 0 {
+	if editor = cmp.Or(editor, g.editor()); editor != ":" && g.shell(editor, g.Path(name)) != 0 {
 		g.failf(1, "error: There was a problem with the editor '%s'.", editor)
 	}
 	return g.Read(name)

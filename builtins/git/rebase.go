@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
 	"github.com/vsh/vsh/internal/git/repo"
 )
 
@@ -25,8 +24,16 @@ Make the commits of a branch again on top of another.
       --skip                 pass over the commit that stopped it
       --edit-todo            edit the remaining steps
   -q, --quiet                print nothing
-  -m, --merge, --no-autosquash, --no-verify, --keep-empty  ignored` + strategyOptions + `
-Unsupported: -r --rebase-merges --update-refs --keep-base --signoff --committer-date-is-author-date -s --strategy
+      --show-current-patch   show the commit that stopped it
+      --keep-base            put them on their common ancestor with UPSTREAM
+      --reapply-cherry-picks  keep those whose changes UPSTREAM has
+      --signoff              add a Signed-off-by line to each
+      --committer-date-is-author-date  date each as its author did
+  -s, --strategy=NAME        ort, or recursive for the same
+      --no-autosquash        do not, whatever the settings say
+      --no-autostash         the same
+  -m, --merge, --no-verify, --keep-empty, --no-fork-point, --no-gpg-sign, --no-stat  ignored` + strategyOptions + `
+Unsupported: -r --rebase-merges --update-refs --fork-point --stat --empty --ignore-date --whitespace
 `
 
 func (g *git) rebasedBranch() string {
@@ -38,7 +45,10 @@ func (g *git) rebase() {
 	if action := g.o.Last("continue", "abort", "skip", "quit", "edit-todo"); action != "" {
 		g.resumeRebase(action)
 		return
-	} else if g.Has(rebaseDir) {
+	} else if g.o.Has("show-current-patch") {
+		g.call("show", "REBASE_HEAD", "--")
+		return
+	} else if g.o.Choice("s", "--strategy", "", "ort", "recursive"); g.Has(rebaseDir) {
 		fatalf("a rebase is in progress already; use git rebase (--continue | --abort | --skip)")
 	}
 	o, args := g.o, append(choose(g.o.Has("root"), []string{""}, nil), g.need(0, 2)...)
@@ -58,8 +68,15 @@ func (g *git) rebase() {
 	if len(args) > 1 {
 		branch = choose(g.Ref("refs/heads/"+args[1]).IsZero(), "", args[1])
 	}
+	if o.Has("keep-base") {
+		onto = append(g.MergeBases(upstream, tip), upstream)[0]
+		upstream = onto
+	}
+	if branch != g.Branch() {
+		g.refuseCheckedOut(branch)
+	}
 	stash := g.setAside()
-	if !o.Has("i", "f", "x", "root") && g.IsAncestor(onto, tip) && slices.Equal(g.MergeBases(upstream, tip), []repo.ID{onto}) &&
+	if !o.Has("i", "x", "root") && !g.remakesAll() && g.IsAncestor(onto, tip) && slices.Equal(g.MergeBases(upstream, tip), []repo.ID{onto}) &&
 		!slices.ContainsFunc(g.Range(onto, tip), func(n *repo.Node) bool { return len(n.Parents) > 1 }) {
 		if len(args) > 1 {
 			g.moveTo(tip)
@@ -72,14 +89,12 @@ func (g *git) rebase() {
 	g.startRebase(g.planRebase(upstream, tip), branch, tip, onto, o.Value("onto", args[0]), stash)
 }
 
+func (g *git) remakesAll() bool { return g.o.Has("f", "signoff", "committer-date-is-author-date") }
+
 // setAside stashes local changes if that is wanted, and otherwise insists that there are none.
 func (g *git) setAside() (stash repo.ID) {
-	if g.o.Has("autostash") || g.Config.Bool("rebase.autostash", false) {
-		if c, _ := g.makeStash("autostash", nil, nil); c != nil {
-			g.Stdout.Println("Created autostash: ", g.Short(c.ID))
-			g.Reset(g.FilesOf(g.Head()), true)
-			return c.ID
-		}
+	if g.toggled("autostash", "no-autostash", g.Config.Bool("rebase.autostash", false)) {
+		return g.autostash()
 	}
 	g.listUnmerged()
 	unstaged, staged := g.Unstaged(nil) != nil, g.Compare(g.FilesOf(g.Head()), g.Index().Files, nil) != nil
@@ -90,38 +105,10 @@ func (g *git) setAside() (stash repo.ID) {
 	return stash
 }
 
-func (g *git) bringBack(stash repo.ID) {
-	if stash.IsZero() {
-		return
-	} else if quiet := (&git{Repo: g.Repo, quiet: true}); quiet.applyStash(g.Commit(stash), false) {
-		g.notef("Applied autostash.")
-		return
-	}
-	g.SetRef(stashRef, stash, "autostash")
-	g.notef("Applying autostash resulted in conflicts.\nYour changes are safe in the stash.\nYou can run \"git stash pop\" or \"git stash drop\" at any time.")
-}
-
 func (g *git) moveTo(id repo.ID) {
 	if g.blocked(g.Switch(g.FilesOf(g.Head()), g.FilesOf(id)), "checkout") {
 		g.failf(1, "error: could not detach HEAD")
 	}
-}
-
-// patchID returns what is the same for commits that make the same changes in other places.
-func (g *git) patchID(c *repo.Commit) (id repo.ID) {
-	var text strings.Builder
-	g.Scope(func() {
-		for _, change := range g.CompareTrees(g.TreeOf(c.Parent()), c.Tree, nil) {
-			a, b, hunks := diff.Format{Context: 3}.Hunks(g.Meter, g.Content(change.Old), g.Content(change.New))
-			fmt.Fprint(&text, change.New.Path, change.Old.Mode, change.New.Mode)
-			for _, h := range hunks {
-				for sign, line := range h.Unified(a, b, true) {
-					text.WriteString(string(rune(sign)) + diff.IgnoreAll.Key()(line))
-				}
-			}
-		}
-	})
-	return repo.Hash("", text.String())
 }
 
 func (g *git) planRebase(upstream, tip repo.ID) (steps []step) {
@@ -129,8 +116,8 @@ func (g *git) planRebase(upstream, tip repo.ID) (steps []step) {
 	w.Order = "topo"
 	if w.Include(tip, ""); !upstream.IsZero() {
 		w.Exclude(upstream)
-		for _, n := range g.Range(tip, upstream) {
-			applied[g.patchID(n.Commit)] = true
+		if !g.o.Has("reapply-cherry-picks") {
+			applied = g.patchIDs(g.Range(tip, upstream))
 		}
 	}
 	for _, n := range slices.Backward(slices.Collect(w.Commits())) {
@@ -142,11 +129,12 @@ func (g *git) planRebase(upstream, tip repo.ID) (steps []step) {
 			continue
 		}
 		s, at := step{"pick", n.ID, n.Subject()}, len(steps)
-		if verb, target, ok := strings.Cut(s.text, "! "); ok && (verb == "fixup" || verb == "squash") && g.o.Has("i") && (g.o.Has("autosquash") || g.Config.Bool("rebase.autosquash", false)) {
+		if verb, target, ok := strings.Cut(s.text, "! "); ok && (verb == "fixup" || verb == "squash" || verb == "amend") && g.o.Has("i") &&
+			g.toggled("autosquash", "no-autosquash", g.Config.Bool("rebase.autosquash", false)) {
 			if i := slices.IndexFunc(steps, func(s step) bool {
 				return strings.HasPrefix(s.text, target) || strings.HasPrefix(s.id.String(), target)
 			}); i >= 0 {
-				for s.verb, at = verb, i+1; at < len(steps) && steps[at].verb != "pick"; {
+				for s.verb, at = choose(verb == "amend", replacing, verb), i+1; at < len(steps) && steps[at].verb != "pick"; {
 					at++
 				}
 			}
@@ -195,12 +183,12 @@ func (g *git) startRebase(steps []step, branch string, tip, onto repo.ID, ontoNa
 	g.saveOptions(rebaseDir)
 	g.Write("ORIG_HEAD", tip.String()+"\n")
 	done := 0
-	for ; done < len(steps) && steps[done].verb == "pick" && g.Commit(steps[done].id).Parent() == onto && !g.o.Has("f"); done++ {
+	for ; done < len(steps) && steps[done].verb == "pick" && g.Commit(steps[done].id).Parent() == onto && !g.remakesAll(); done++ {
 		onto = steps[done].id
 	}
 	g.Write(rebaseDir+"done", formatSteps(steps[:done], repo.ID.String))
 	g.moveTo(onto)
-	g.SetHead("", onto, "rebase (start): checkout "+cmp.Or(ontoName, onto.String()))
+	g.SetHead("", onto, g.action("rebase")+" (start): checkout "+cmp.Or(ontoName, onto.String()))
 	started = true
 	g.runRebase(steps[done:])
 }
@@ -227,8 +215,8 @@ func (g *git) runRebase(steps []step) {
 	}
 	head, branch, stash := g.Head(), g.rebasedBranch(), g.stateID(rebaseDir+"autostash")
 	if branch != "" {
-		g.SetRef("refs/heads/"+branch, head, "rebase (finish): refs/heads/"+branch+" onto "+g.stateID(rebaseDir+"onto").String())
-		g.SetHead(branch, head, "rebase (finish): returning to refs/heads/"+branch)
+		g.SetRef("refs/heads/"+branch, head, g.action("rebase")+" (finish): refs/heads/"+branch+" onto "+g.stateID(rebaseDir+"onto").String())
+		g.SetHead(branch, head, g.action("rebase")+" (finish): returning to refs/heads/"+branch)
 	}
 	g.Remove(rebaseDir)
 	g.bringBack(stash)
@@ -237,11 +225,11 @@ func (g *git) runRebase(steps []step) {
 
 func (g *git) lineEraser() string { return "\r" + strings.Repeat(" ", 80) + "\r" }
 
-func (s step) melds() bool { return s.verb == "squash" || s.verb == "fixup" }
+func (s step) melds() bool { return s.verb == "squash" || s.verb == "fixup" || s.verb == replacing }
 
 func (g *git) rebaseStep(s step, rest []step) {
 	original, head := g.Commit(s.id), g.Head()
-	if !s.melds() && !g.o.Has("f") && cmp.Or(original.Parent(), g.stateID(rebaseDir+"squash-onto")) == head {
+	if !s.melds() && !g.remakesAll() && cmp.Or(original.Parent(), g.stateID(rebaseDir+"squash-onto")) == head {
 		g.moveTo(s.id)
 		if g.SetRef("HEAD", s.id, "rebase: fast-forward"); s.verb == "reword" {
 			g.commitStep(step{"reword-in-place", s.id, ""}, rest, false)
@@ -277,6 +265,8 @@ func (g *git) commitStep(s step, rest []step, resumed bool) {
 		if c.Parents, c.Author, c.Message = head.Parents, head.Author, head.Message; verb == "squash" {
 			c.Message += "\n" + choose(strings.HasPrefix(original.Message, "squash! "), "# ", "") + original.Message
 			g.Write(rebaseDir+"message-squash", "")
+		} else if _, body := repo.SplitMessage(original.Message); verb == replacing {
+			c.Message, verb = choose(strings.HasPrefix(original.Message, "amend! "), body, original.Message), "fixup"
 		}
 	case c.Tree == head.Tree && original.Tree != g.TreeOf(original.Parent()):
 		if !resumed {
@@ -286,13 +276,19 @@ func (g *git) commitStep(s step, rest []step, resumed bool) {
 	case head.ID == g.stateID(rebaseDir+"squash-onto"):
 		c.Parents = nil
 	}
+	if g.o.Has("signoff") {
+		c.Message = g.signOff(c.Message)
+	}
+	if g.o.Has("committer-date-is-author-date") {
+		c.Committer = c.Committer.At(c.Author.Time())
+	}
 	edits := resumed || verb == "reword" || g.Has(rebaseDir+"message-squash") && (len(rest) == 0 || !rest[0].melds())
 	if edits {
 		g.Remove(rebaseDir + "message-squash")
 		c.Message = tidy(g.edit("", "COMMIT_EDITMSG", c.Message), true)
 	}
-	if g.record(c, "rebase ("+choose(resumed, "continue", verb)+")"); edits {
-		(&git{Repo: g.Repo}).summarise(c, !resumed || inPlace)
+	if g.record(c, g.action("rebase")+" ("+choose(resumed, "continue", verb)+")"); edits {
+		(&git{Repo: g.Repo}).summarise(c, head.ID, !resumed || inPlace)
 	}
 }
 

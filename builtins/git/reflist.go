@@ -17,7 +17,9 @@ const refOptions = `
       --points-at[=OBJECT]    list those at OBJECT
       --sort=[-]FIELD         sort by a field, such as committerdate or v:refname
       --format=TEMPLATE       print fields, written as %(refname:short)
-      --no-color, --no-column  ignored
+  -i, --ignore-case           in patterns and sorting case does not count
+      --no-column             ignored` + colorOptions + `
+Unsupported: --column --shell --perl --python --tcl
 `
 
 const forEachRefUsage = `git for-each-ref [OPTION]... [PATTERN]...
@@ -34,7 +36,7 @@ func (g *git) forEachRef() {
 
 // selectRefs filters and sorts references by refOptions and by the patterns among the operands.
 func (g *git) selectRefs(refs []repo.Ref, section string, matches func(patterns []string, name string) bool) []repo.Ref {
-	patterns := slices.Clone(g.o.Args)
+	patterns, fold := slices.Clone(g.o.Args), choose(g.o.Has("i"), strings.ToLower, func(text string) string { return text })
 	for _, option := range slices.Backward(g.o.All) {
 		test, negated := strings.CutPrefix(option.Name, "no-")
 		if test != "contains" && test != "merged" && test != "points-at" {
@@ -49,7 +51,7 @@ func (g *git) selectRefs(refs []repo.Ref, section string, matches func(patterns 
 			return !ok || negated == (id == other || test == "contains" && g.IsAncestor(other, id) || test == "merged" && g.IsAncestor(id, other))
 		})
 	}
-	refs = slices.DeleteFunc(refs, func(ref repo.Ref) bool { return !matches(append(patterns, g.paths...), ref.Name) })
+	refs = slices.DeleteFunc(refs, func(ref repo.Ref) bool { return !matches(mapSlice(append(patterns, g.paths...), fold), fold(ref.Name)) })
 	for _, key := range choose(g.o.Has("sort"), g.o.Values("sort"), strings.Fields(g.Config.Get(section+".sort"))) {
 		key, reversed := strings.CutPrefix(key, "-")
 		field := strings.TrimPrefix(strings.TrimPrefix(key, "version:"), "v:")
@@ -57,7 +59,7 @@ func (g *git) selectRefs(refs []repo.Ref, section string, matches func(patterns 
 			field = name + ":unix"
 		}
 		slices.SortStableFunc(refs, func(a, b repo.Ref) int {
-			order := choose(field == key, strings.Compare, compareVersions)(g.refField(a, field), g.refField(b, field))
+			order := choose(field == key, strings.Compare, compareVersions)(fold(g.refField(a, field)), fold(g.refField(b, field)))
 			return choose(reversed, -order, order)
 		})
 	}
@@ -80,18 +82,66 @@ func compareVersions(a, b string) int {
 
 func (g *git) printRefs(refs []repo.Ref, usual string) {
 	for _, ref := range refs {
-		for rest := g.o.Value("format", usual); rest != ""; {
-			text, after, isField := strings.Cut(rest, "%(")
-			g.Stdout.Print(strings.ReplaceAll(expandBytes(text, "%"), "%%", "%"))
-			field, after, closed := strings.Cut(after, ")")
-			if rest = after; isField && !closed {
-				fatalf("malformed format string %%(%s", field)
-			} else if isField {
-				g.Stdout.Print(g.refField(ref, field))
+		g.Scope(func() {
+			text, end, _ := g.expandRef(ref, g.o.Value("format", usual))
+			if end != "" {
+				fatalf("format: %%(%s) atom used without corresponding atom", end)
+			}
+			g.Stdout.Println(text)
+		})
+	}
+}
+
+// expandRef fills in a template up to its end, or to the first field that ends a block, which it names.
+func (g *git) expandRef(ref repo.Ref, template string) (text, end, rest string) {
+	g.Meter.Enter()
+	defer g.Meter.Leave()
+	for rest = template; rest != ""; {
+		plain, after, isField := strings.Cut(rest, "%(")
+		text += strings.ReplaceAll(expandBytes(plain, "%"), "%%", "%")
+		field, after, closed := strings.Cut(after, ")")
+		value := ""
+		switch name, how, _ := strings.Cut(field, ":"); {
+		case !isField:
+		case !closed:
+			fatalf("malformed format string %%(%s", field)
+		case name == "then" || name == "else" || name == "end":
+			return text, name, after
+		case name == "if" || name == "align":
+			value, after = g.expandBlock(ref, name, how, after)
+		default:
+			value = g.refField(ref, field)
+		}
+		g.Meter.Reserve(len(text) + len(value))
+		text, rest = text+value, after
+	}
+	return text, "", ""
+}
+
+func (g *git) expandBlock(ref repo.Ref, name, how, template string) (value, rest string) {
+	parts, end := map[string]string{}, name
+	for rest = template; end != "end"; {
+		label := end
+		if parts[label], end, rest = g.expandRef(ref, rest); end == "" {
+			fatalf("format: %%(end) atom missing")
+		}
+	}
+	if name == "align" {
+		columns, side := "", "<"
+		for word := range strings.SplitSeq(strings.NewReplacer("width=", "", "position=", "").Replace(how), ",") {
+			if sign, ok := map[string]string{"left": "<", "right": ">", "middle": "><"}[word]; ok {
+				side = sign
+			} else {
+				columns = word
 			}
 		}
-		g.Stdout.Println()
+		return g.pad(parts[name], side+"("+columns, ""), rest
 	}
+	holds := strings.TrimSpace(parts[name]) != ""
+	if test, other, ok := strings.Cut(how, "="); ok {
+		holds = (parts[name] == other) == (test == "equals")
+	}
+	return parts[choose(holds, "then", "else")], rest
 }
 
 func shortened(name, how string) string {
@@ -127,8 +177,13 @@ func (g *git) refField(ref repo.Ref, field string) string {
 		target, _ := g.Follow(ref.Name)
 		return choose(target == ref.Name, "", shortened(target, how))
 	case "color":
-		return ""
-	case "upstream":
+		return choose(bool(g.painter("branch")), parseColor(how), "")
+	case "worktreepath":
+		return g.checkedOutAt(branch)
+	case "upstream", "push":
+		if how == "remotename" {
+			return g.Config.Get("branch." + branch + ".remote")
+		}
 		if t := g.tracking(branch); how == "trackshort" && t.upstream != "" && !t.gone {
 			return cmp.Or(choose(t.behind > 0, "<", "")+choose(t.ahead > 0, ">", ""), "=")
 		} else if strings.HasPrefix(how, "track") {
@@ -151,8 +206,23 @@ func (g *git) objectField(object, name, how string) string {
 		return body
 	case "objectsize":
 		return strconv.Itoa(len(object))
-	case "tree", "parent", "object", "type", "tag":
+	case "tree", "parent":
+		ids := strings.Fields(repo.Header(object, "tree"))
+		if headers, _, _ := strings.Cut(object, "\n\n"); name == "parent" {
+			ids = strings.Split(headers, "\nparent ")[1:]
+		}
+		return strings.Join(mapSlice(ids, func(digits string) string {
+			id, _ := repo.ParseID(digits[:min(len(digits), 40)])
+			return g.Abbrev(id, choose(how == "", 40, repo.Number(strings.TrimPrefix(how, "short="))))
+		}), " ")
+	case "object", "type", "tag":
 		return repo.Header(object, name)
+	case "trailers":
+		return trailers(message, how)
+	}
+	if count, ok := strings.CutPrefix(how, "lines="); ok && name == "contents" {
+		lines := strings.Split(strings.TrimSuffix(message, "\n"), "\n")
+		return strings.Join(lines[:min(len(lines), max(0, repo.Number(count)))], "\n    ")
 	}
 	for _, role := range []string{"author", "committer", "tagger", "creator"} {
 		if part, ok := strings.CutPrefix(name, role); ok {

@@ -49,6 +49,7 @@ Print or set what a symbolic reference leads to.
 
       --short  shorten the name
   -q, --quiet  say nothing if it is not symbolic
+Unsupported: -d --delete -m
 `
 
 func (g *git) symbolicRef() {
@@ -87,5 +88,22 @@ func (g *git) updateRef() {
 		g.SetRef(name, id, g.o.Value("m", ""))
 	} else {
 		fatalf("%s: not a valid SHA1", args[1])
+	}
+}
+
+const checkRefFormatUsage = `git check-ref-format [OPTION]... NAME
+Succeed if a name is allowed for a reference.
+
+      --branch          for a branch, and print it
+      --allow-onelevel  it need not have a slash
+Unsupported: --normalize --refspec-pattern
+`
+
+func (g *git) checkRefFormat() {
+	if name := g.need(1, 1)[0]; g.o.Has("branch") {
+		g.checkNewBranch(g.branchName(name), true)
+		g.Stdout.Println(g.branchName(name))
+	} else if !repo.IsRefName(name) || !strings.Contains(name, "/") && !g.o.Has("allow-onelevel") {
+		exit(1)
 	}
 }

@@ -23,11 +23,12 @@ func (g *git) remotes() (names []string) {
 	return slices.Compact(names)
 }
 
+func (g *git) remoteURL(name string, toPush bool) string {
+	return cmp.Or(choose(toPush, g.Config.Get("remote."+name+".pushurl"), ""), g.Config.Get("remote."+name+".url"))
+}
+
 func (g *git) remote() {
 	verb, name := g.o.Arg(0, ""), g.o.Arg(1, "")
-	url := func(name string, push bool) string {
-		return cmp.Or(choose(push, g.Config.Get("remote."+name+".pushurl"), ""), g.Config.Get("remote."+name+".url"))
-	}
 	operands := map[string]int{"": 0, "add": 3, "remove": 2, "rm": 2, "rename": 3, "get-url": 2, "set-url": 3}
 	if _, known := operands[verb]; !known {
 		g.Unsupported(verb)
@@ -41,10 +42,10 @@ func (g *git) remote() {
 	switch verb {
 	case "":
 		for _, name := range g.remotes() {
-			g.Stdout.Println(name, choose(g.o.Has("v"), "\t"+url(name, false)+" (fetch)\n"+name+"\t"+url(name, true)+" (push)", ""))
+			g.Stdout.Println(name, choose(g.o.Has("v"), "\t"+g.remoteURL(name, false)+" (fetch)\n"+name+"\t"+g.remoteURL(name, true)+" (push)", ""))
 		}
 	case "get-url":
-		g.Stdout.Println(url(name, g.o.Has("push")))
+		g.Stdout.Println(g.remoteURL(name, g.o.Has("push")))
 	case "add", "set-url":
 		if g.Set("remote."+name+choose(g.o.Has("push"), ".pushurl", ".url"), g.o.Args[2]); verb == "add" {
 			g.Set("remote."+name+".fetch", "+refs/heads/*:refs/remotes/"+name+"/*")

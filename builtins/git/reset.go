@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/vsh/vsh/internal/git/repo"
 )
@@ -15,12 +16,17 @@ Move the current branch to a commit, or unstage files.
       --merge  the same, but keep changes that are not staged
       --keep   the same, but keep all local changes
   -q, --quiet  print nothing
-Unsupported: -p --patch -N --intent-to-add
+  -p, --patch  ask which changes to unstage
+  -N, --intent-to-add  keep the intent to add the files that leave the index
+Unsupported: --pathspec-from-file
 `
 
 func (g *git) reset() {
 	if g.Head().IsZero() && g.o.Arg(0, "") == "HEAD" && len(g.operands()) > 1 {
 		g.o.Args = g.o.Args[1:]
+	}
+	if args := g.o.Args; len(args) > 1 && !g.hasDashes && g.isRevision(args[0]) { // the paths need not exist
+		g.o.Args, g.paths, g.hasDashes = args[:1:1], args[1:], true
 	}
 	revisions, paths := g.splitRevisions()
 	mode, name := cmp.Or(g.o.Last("soft", "mixed", "hard", "merge", "keep"), "mixed"), append(revisions, "HEAD")[0]
@@ -31,7 +37,13 @@ func (g *git) reset() {
 	if mode != "soft" {
 		g.require(workTree)
 	}
+	before := g.Index().Files
 	switch spec := g.Pathspec(paths); {
+	case g.o.Has("p") && target != g.Head():
+		g.Unsupported("--patch with a commit")
+	case g.o.Has("p"):
+		g.askHunks(unstaging, spec)
+		return
 	case spec != nil && mode != "mixed":
 		fatalf("Cannot do %s reset with paths.", mode)
 	case spec != nil:
@@ -42,6 +54,10 @@ func (g *git) reset() {
 		g.Stage(updates)
 	default:
 		g.resetTo(target, mode, name)
+	}
+	if g.o.Has("N") {
+		gone := slices.DeleteFunc(g.Compare(before, g.Index().Files, nil), func(c repo.Change) bool { return c.Status != 'D' })
+		g.Stage(mapSlice(gone, func(c repo.Change) repo.Entry { return g.intentToAdd(c.Old) }))
 	}
 	if mode == "hard" && !target.IsZero() {
 		g.sayf("HEAD is now at %s", g.oneline(target))
@@ -63,16 +79,16 @@ func (g *git) resetTo(target repo.ID, mode, name string) {
 		g.SetIndex(g.FilesOf(target))
 	case "hard":
 		g.Reset(g.FilesOf(target), true)
-	default:
-		from := choose(mode == "keep", g.FilesOf(head), index)
-		for _, c := range g.Compare(from, g.FilesOf(target), nil) {
-			if disk := g.OnDisk(index.Get(c.Old.Path)); c.Status != 'U' && disk.Mode != 0 && !disk.Same(c.Old) && !disk.Same(c.New) {
-				g.notef("error: Entry '%s' not uptodate. Cannot merge.", c.Old.Path)
-				fatalf("Could not reset index file to revision '%s'.", name)
-			}
+	case "keep":
+		if o := g.Switch(g.FilesOf(head), g.FilesOf(target)); o != nil {
+			g.refuseReset(slices.Concat(o.Staged, o.Changed, o.Untracked, o.Doomed)[0], o.Staged != nil, name)
 		}
-		if mode == "keep" {
-			g.SetIndex(from)
+		g.SetIndex(g.FilesOf(target))
+	default:
+		for _, c := range g.Compare(index, g.FilesOf(target), nil) {
+			if disk := g.OnDisk(index.Get(c.Old.Path)); c.Status != 'U' && disk.Mode != 0 && !disk.Same(c.Old) {
+				g.refuseReset(c.Old.Path, false, name)
+			}
 		}
 		g.Reset(g.FilesOf(target), false)
 	}
@@ -83,4 +99,9 @@ func (g *git) resetTo(target repo.ID, mode, name string) {
 		g.SetRef("HEAD", target, "reset: moving to "+name)
 	}
 	g.clearMergeState()
+}
+
+func (g *git) refuseReset(path string, staged bool, revision string) {
+	g.notef("error: Entry '%s' %s. Cannot merge.", path, choose(staged, "would be overwritten by merge", "not uptodate"))
+	fatalf("Could not reset index file to revision '%s'.", revision)
 }

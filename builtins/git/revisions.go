@@ -19,6 +19,10 @@ const walkOptions = `
       --branches[=GLOB]        from branches
       --tags[=GLOB]            from tags
       --remotes[=GLOB]         from remote branches
+      --glob=GLOB              from the references that match
+      --exclude=GLOB           leave these out of the next such option
+      --reflog                 start from all that references' logs name
+      --merge                  show the commits that bear on a merge's conflicts
       --not                    exclude the revisions that follow
       --since=DATE, --after=DATE   only later commits
       --until=DATE, --before=DATE  only earlier ones
@@ -41,11 +45,16 @@ const walkOptions = `
       --left-right             mark the sides of A...B
       --left-only              show only the left one
       --right-only             or the right
+      --cherry-pick            leave out those whose changes the other side has too
+      --cherry-mark            mark them with =
+      --cherry                 the same as --right-only --cherry-mark --no-merges
+      --boundary               show the excluded parents too
+      --simplify-by-decoration  only commits that references name
       --no-walk[=ORDER]        show only the commits that are named
       --topo-order             keep lines of history together
       --date-order             show no parent before its children
       --reverse                show the oldest first
-Unsupported: --boundary --cherry --cherry-pick --cherry-mark --simplify-by-decoration --simplify-merges --author-date-order --objects --stdin --exclude --glob --reflog`
+Unsupported: --simplify-merges --author-date-order --stdin`
 
 // splitRange splits A..B or A...B, and counts the dots.
 func splitRange(name string) (from, to string, dots int) {
@@ -121,7 +130,7 @@ func (g *git) splitRevisions() (revisions, paths []string) {
 				fatalf("%s: no such path in the working tree.\nUse 'git <command> -- <path>...' to specify paths that do not exist locally.", path)
 			}
 		}
-		return g.o.Args[:i], g.o.Args[i:]
+		return g.o.Args[:i:i], g.o.Args[i:]
 	}
 	return g.o.Args, g.paths
 }
@@ -131,7 +140,8 @@ type history struct {
 	*git
 	walk    *repo.Walk
 	named   []*repo.Node
-	ranged  bool // something is excluded
+	ranged  bool     // something is excluded
+	leftOut []string // by --exclude
 	filters []func(*repo.Node) bool
 }
 
@@ -140,14 +150,26 @@ func (g *git) newHistory(revisions, paths []string) *history {
 	h.walk.Paths, h.walk.FirstParent, h.walk.Ancestry = g.Pathspec(paths), o.Has("first-parent"), o.Has("ancestry-path")
 	h.walk.FullHistory, h.walk.Order = o.Has("full-history", "ancestry-path"), strings.TrimSuffix(o.Last("topo-order", "date-order"), "-order")
 	exclude := false
+	if o.Has("merge") {
+		revisions = []string{"HEAD...MERGE_HEAD"}
+		h.walk.Paths = g.Pathspec(mapSlice(g.Select(g.Index().Files, h.walk.Paths).Conflicts(), func(path string) string { return ":(top,literal)" + path }))
+	}
 	for i := range len(revisions) + 1 {
 		for _, option := range o.All {
 			switch {
 			case min(option.Position, len(revisions)) != i:
 			case option.Name == "not":
 				exclude = !exclude
+			case option.Name == "exclude":
+				h.leftOut = append(h.leftOut, option.Value)
+			case option.Name == "glob":
+				h.addRefs("", "refs/"+strings.TrimPrefix(option.Value, "refs/"), exclude)
+			case option.Name == "reflog":
+				for _, id := range g.Logged() {
+					h.add(id, "", exclude)
+				}
 			case option.Name == "all":
-				h.addRefs("refs/", "", exclude)
+				h.addRefs("", "", exclude)
 				h.add(g.Head(), "HEAD", exclude)
 			case option.Name == "branches" || option.Name == "tags" || option.Name == "remotes":
 				h.addRefs("refs/"+choose(option.Name == "branches", "heads", option.Name)+"/", option.Value, exclude)
@@ -157,14 +179,23 @@ func (g *git) newHistory(revisions, paths []string) *history {
 			h.addRevision(revisions[i], exclude)
 		}
 	}
-	if len(revisions) == 0 && !o.Has("all", "branches", "tags", "remotes") {
+	if len(revisions) == 0 && !g.namesStarts() {
 		if g.Head().IsZero() {
 			fatalf("your current branch '%s' does not have any commits yet", g.Branch())
 		}
 		h.add(g.Head(), "HEAD", false)
 	}
+	if o.Has("simplify-by-decoration") {
+		p := pretty{git: g}
+		h.walk.Rewrite, h.walk.Order, h.walk.Keeps = true, cmp.Or(h.walk.Order, "topo"), func(c *repo.Commit) bool { return len(p.labels(c)) > 0 }
+	}
 	h.readFilters()
 	return h
+}
+
+// namesStarts reports whether an option says where history starts.
+func (g *git) namesStarts() bool {
+	return g.o.Has("all", "branches", "tags", "remotes", "glob", "reflog")
 }
 
 func (h *history) add(id repo.ID, name string, exclude bool) *repo.Node {
@@ -186,11 +217,12 @@ func (h *history) addRefs(prefix, pattern string, exclude bool) {
 	if !strings.ContainsAny(pattern, "*?[") {
 		pattern = strings.TrimPrefix(strings.TrimSuffix(pattern, "/")+"/*", "/")
 	}
-	for _, ref := range h.Refs(prefix) {
-		if h.matchesAny([]string{pattern}, ref.Name[len(prefix):]) {
+	for _, ref := range h.Refs(cmp.Or(prefix, "refs/")) {
+		if name := ref.Name[len(prefix):]; h.matchesAny([]string{pattern}, name) && (h.leftOut == nil || !h.matchesAny(h.leftOut, name)) {
 			h.add(ref.ID, ref.Name, exclude)
 		}
 	}
+	h.leftOut = nil
 }
 
 func (h *history) addRevision(name string, exclude bool) {
@@ -226,8 +258,8 @@ func (h *history) keep(filter func(*repo.Node) bool) { h.filters = append(h.filt
 
 func (h *history) readFilters() {
 	o := h.o
-	least, most := o.Int("min-parents", choose(o.Has("merges"), 2, 0), 0, "number"), o.Int("max-parents", choose(o.Has("no-merges"), 1, -1), -1, "number")
-	side := o.Last("left-only", "right-only")
+	least, most := o.Int("min-parents", choose(o.Has("merges"), 2, 0), 0, "number"), o.Int("max-parents", choose(o.Has("no-merges", "cherry"), 1, -1), -1, "number")
+	side := o.Last("left-only", "right-only", "cherry")
 	h.keep(func(n *repo.Node) bool {
 		return len(n.Parents) >= least && (most < 0 || len(n.Parents) <= most) && (side == "" || n.Left == (side == "left-only"))
 	})
@@ -283,7 +315,39 @@ func (h *history) commits(walks bool) iter.Seq[*repo.Node] {
 	if !h.ranged && (h.o.Has("no-walk") || !walks && h.limit() < 0) {
 		all = slices.Values(h.named)
 	}
+	if h.o.Has("cherry-pick", "cherry-mark", "cherry") {
+		list := slices.Collect(all)
+		h.markEquals(list)
+		all = slices.Values(slices.DeleteFunc(list, func(n *repo.Node) bool { return n.Mark != "" && h.o.Has("cherry-pick") }))
+	}
+	if h.o.Has("boundary") {
+		return h.withBoundary(limited(h, all, h.passes))
+	}
 	return limited(h, all, h.passes)
+}
+
+// withBoundary adds the parents that are not listed themselves.
+func (h *history) withBoundary(all iter.Seq[*repo.Node]) iter.Seq[*repo.Node] {
+	list, listed := slices.Collect(all), map[*repo.Node]bool{}
+	for _, n := range list {
+		listed[n] = true
+	}
+	var boundary []*repo.Node
+	for _, n := range list {
+		for _, parent := range n.Links {
+			if !listed[parent] {
+				listed[parent], parent.Mark, boundary = true, "-", append(boundary, parent)
+			}
+		}
+	}
+	slices.Reverse(boundary)
+	slices.SortStableFunc(boundary, func(a, b *repo.Node) int { return choose(h.IsAncestor(b.ID, a.ID), -1, 0) })
+	return slices.Values(append(list, boundary...))
+}
+
+// mark returns the sign that the options put before a commit, or "".
+func (h *history) mark(n *repo.Node) string {
+	return cmp.Or(n.Mark, choose(h.o.Has("left-right"), choose(n.Left, "<", ">"), choose(h.o.Has("cherry-mark", "cherry"), "+", "")))
 }
 
 // limited applies --skip, --max-count and --reverse to what passes a test.

@@ -7,6 +7,24 @@ import (
 	"github.com/vsh/vsh/internal/git/repo"
 )
 
+const revParseUsage = `git rev-parse [OPTION]... [REVISION]...
+Print the ids of revisions, and facts about the repository.
+
+      --verify              there must be one revision, and a valid one
+  -q, --quiet               and say nothing if there is not
+      --short[=N]           shorten its id
+      --abbrev-ref          print short names of references
+      --symbolic-full-name  print their full names
+      --symbolic            print the revisions as they were given
+      --all, --branches, --tags, --remotes  take all such references
+      --show-toplevel, --show-prefix, --show-cdup, --show-superproject-working-tree  say where the work tree is
+      --git-dir, --absolute-git-dir, --git-common-dir  say where the git folder is
+      --git-path=NAME       or a file of it
+      --path-format=absolute  give those in full
+      --is-inside-work-tree, --is-inside-git-dir, --is-bare-repository, --is-shallow-repository  print true or false
+      --show-object-format  print sha1
+`
+
 // place answers the options of rev-parse that ask about the repository.
 func (g *git) place(option string) (string, bool) {
 	inDir, up := strings.HasPrefix(g.FS.Dir()+"/", g.Dir+"/"), strings.Repeat("../", strings.Count(g.Prefix, "/"))
@@ -30,6 +48,7 @@ type revParser struct {
 
 func (g *git) revParse() {
 	p, verifies, verified := revParser{git: g, digits: 40}, false, []string(nil)
+	absolute := false
 	for args := g.Args[1:]; len(args) > 0; args = args[1:] {
 		switch name, value, _ := strings.Cut(args[0], "="); name {
 		case "--verify":
@@ -47,13 +66,19 @@ func (g *git) revParse() {
 		case "--git-path":
 			args = args[min(1, len(args)-1):]
 			g.Stdout.Println(g.Relative(strings.TrimPrefix(g.Path(args[0]), g.Root+"/")))
+		case "--path-format":
+			absolute = value == "absolute"
+		case "--show-superproject-working-tree":
+			if above, _, nested := strings.Cut(g.Dir, "/.git/modules/"); nested {
+				g.Stdout.Println(above)
+			}
 		case "--end-of-options":
 		case "--":
 			g.Stdout.Print(choose(verifies, "", strings.Join(args, "\n")+"\n"))
 			args = args[:1]
 		default:
 			if answer, ok := g.place(name); ok {
-				g.Stdout.Println(answer)
+				g.Stdout.Println(choose(absolute && strings.HasSuffix(name, "-dir") && !strings.HasPrefix(name, "--is"), g.FS.Abs(answer), answer))
 			} else if strings.HasPrefix(name, "-") {
 				g.Unsupported(name)
 			} else if verifies {

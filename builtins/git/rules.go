@@ -1,8 +1,11 @@
 package git
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/vsh/vsh/proc"
 )
 
 const checkIgnoreUsage = `git check-ignore [OPTION]... PATH...
@@ -18,7 +21,7 @@ Print the paths that .gitignore files exclude.
 func (g *git) checkIgnore() {
 	names := g.operands()
 	if g.o.Has("stdin") {
-		names = g.namesFromStdin()
+		names = g.readNames("-")
 	} else if len(names) == 0 {
 		fatalf("no path specified")
 	}
@@ -32,6 +35,29 @@ func (g *git) checkIgnore() {
 			g.Status = 0
 		} else if g.o.Has("n") {
 			g.sayf("::\t%s", g.quote(name))
+		}
+	}
+}
+
+const checkAttrUsage = `git check-attr (-a | ATTRIBUTE...) [--] PATH...
+Print what .gitattributes files say of paths.
+
+  -a, --all  every attribute that they have
+Unsupported: --stdin --cached -z
+`
+
+func (g *git) checkAttr() {
+	names, paths := g.o.Args, g.paths
+	if g.o.Has("a") {
+		names, paths = nil, g.need(1, proc.Any)
+	} else if !g.hasDashes {
+		names, paths = g.need(2, proc.Any)[:1], g.o.Args[1:]
+	}
+	for _, path := range paths {
+		for _, name := range choose(g.o.Has("a"), g.AttributeNames(g.Within(path)), names) {
+			if state := g.Attribute(g.Within(path), name); state != "" || !g.o.Has("a") {
+				g.Stdout.Println(g.quote(path), ": ", name, ": ", cmp.Or(state, "unspecified"))
+			}
 		}
 	}
 }

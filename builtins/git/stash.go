@@ -12,7 +12,7 @@ import (
 
 const stashRef = "refs/stash"
 
-const stashUsage = `git stash [push | save | list | show | apply | pop | drop | clear | branch | create] [OPTION]...
+const stashUsage = `git stash [push | save | list | show | apply | pop | drop | clear | branch | create | store] [OPTION]...
 Put local changes aside, and bring them back.
 
   -m, --message=TEXT       describe the stash
@@ -22,12 +22,15 @@ Put local changes aside, and bring them back.
       --no-keep-index      do not
       --index              restore what was staged too
   -q, --quiet              print nothing
-Unsupported: -p --patch -S --staged
+  -S, --staged             only what is staged
+Unsupported: -p --patch
 `
 
 const stashShowUsage = `git stash show [OPTION]... [STASH]
 Show the changes in a stash.
-` + diffOptions
+
+      --include-untracked      with its untracked files
+      --only-untracked         only those` + diffOptions
 
 func (g *git) stash() {
 	verb, args := "push", g.Args[1:]
@@ -39,6 +42,9 @@ func (g *git) stash() {
 			g.call("log", slices.Concat([]string{"--format=%gd: %gs", "-g", "--first-parent"}, args, []string{stashRef, "--"})...)
 		}
 		return
+	}
+	if i := slices.Index(args, "-u"); verb == "show" && i >= 0 { // not the -u of diff
+		args = slices.Replace(slices.Clone(args), i, i+1, "--include-untracked")
 	}
 	switch g.parse("stash", args, choose(verb == "show", stashShowUsage, stashUsage)); verb {
 	case "push":
@@ -54,7 +60,16 @@ func (g *git) stash() {
 	case "show":
 		c, _, _ := g.findStash(g.o.Arg(0, ""))
 		d := g.differFromOptions(showStat)
-		d.show(d.refine(g.CompareTrees(g.TreeOf(c.Parent()), c.Tree, nil)))
+		from, to := g.FilesOf(c.Parent()), g.Files(c.Tree)
+		if g.o.Has("only-untracked") {
+			from, to = nil, nil
+		}
+		if len(c.Parents) > 2 && g.o.Has("include-untracked", "only-untracked") {
+			to = to.With(g.FilesOf(c.Parents[2]))
+		}
+		d.show(d.refine(g.Compare(from, to, nil)))
+	case "store":
+		g.SetRef(stashRef, g.resolve(g.need(1, 1)[0], "commit", "Cannot update refs/stash with %s"), g.o.Value("m", `Created via "git stash store".`))
 	case "apply", "pop", "drop", "branch":
 		g.useStash(verb)
 	default:
@@ -126,13 +141,16 @@ func (g *git) makeStash(message string, spec repo.Pathspec, untracked []string) 
 	} else if g.listUnmerged() {
 		exit(1)
 	}
+	if g.Select(index, spec); untracked == nil { // it notes which patterns match
+		g.requireMatches(spec)
+	}
 	var changed, originals repo.Files
 	for _, row := range repo.Zip(g.Select(g.FilesOf(head), spec), g.Select(index, spec)) {
-		if disk := g.OnDisk(row[1]); !disk.Same(row[1]) || !row[0].Same(row[1]) {
+		if disk := choose(g.uses("S"), row[1], g.OnDisk(row[1])); !disk.Same(row[1]) || !row[0].Same(row[1]) {
 			changed, originals = append(changed, g.Absorb(disk)), append(originals, row[0])
 		}
 	}
-	if g.requireMatches(spec); changed == nil && len(untracked) == 0 {
+	if changed == nil && len(untracked) == 0 {
 		return nil, nil
 	}
 	author, known := g.Identity("author")
@@ -160,7 +178,10 @@ func (g *git) stashPush(message string, spec repo.Pathspec) {
 		untracked = append([]string{}, slices.DeleteFunc(untracked, func(name string) bool { return strings.HasSuffix(name, "/") })...)
 	}
 	c, originals := g.makeStash(message, spec, untracked)
-	if c == nil {
+	if g.o.Has("S") && (c != nil || g.Unstaged(spec) != nil) {
+		g.stashStaged(c, originals)
+		return
+	} else if c == nil {
 		g.sayf("No local changes to save")
 		return
 	}
@@ -178,6 +199,23 @@ func (g *git) stashPush(message string, spec repo.Pathspec) {
 	if g.toggled("k", "no-keep-index", false) {
 		g.Reset(staged, false)
 	}
+}
+
+// stashStaged takes the staged changes out of the index and the work tree, and leaves the others.
+func (g *git) stashStaged(c *repo.Commit, originals repo.Files) {
+	if c == nil {
+		g.failf(1, "No staged changes")
+	}
+	index := g.Index().Files
+	local := index.With(mapSlice(originals, func(e repo.Entry) repo.Entry { return g.Absorb(g.OnDisk(index.Get(e.Path))) }))
+	m := g.MergeFiles(index, local, index.With(originals), diff.MergeOptions{})
+	if m.Stages != nil {
+		g.failf(1, "Cannot remove worktree changes")
+	}
+	g.SetRef(stashRef, c.ID, c.Message)
+	g.sayf("Saved working directory and index state %s", c.Message)
+	g.Update(mapSlice(originals, func(e repo.Entry) repo.Entry { return m.Result.Get(e.Path) }))
+	g.Stage(originals)
 }
 
 // applyStash merges a stash into the work tree, and reports whether that went without a conflict.
@@ -221,4 +259,26 @@ func (g *git) applyStash(c *repo.Commit, withIndex bool) bool {
 		g.notef("%serror: could not restore untracked files from stash", faults)
 	}
 	return applied && faults == ""
+}
+
+// autostash puts local changes aside, if there are any.
+func (g *git) autostash() repo.ID {
+	c, _ := g.makeStash("autostash", nil, nil)
+	if c == nil {
+		return repo.ID{}
+	}
+	g.Stdout.Println("Created autostash: ", g.Short(c.ID))
+	g.Reset(g.FilesOf(g.Head()), true)
+	return c.ID
+}
+
+func (g *git) bringBack(stash repo.ID) {
+	if stash.IsZero() {
+		return
+	} else if quiet := (&git{Repo: g.Repo, quiet: true}); quiet.applyStash(g.Commit(stash), false) {
+		g.notef("Applied autostash.")
+		return
+	}
+	g.SetRef(stashRef, stash, "autostash")
+	g.notef("Applying autostash resulted in conflicts.\nYour changes are safe in the stash.\nYou can run \"git stash pop\" or \"git stash drop\" at any time.")
 }

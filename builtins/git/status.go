@@ -22,24 +22,31 @@ Show what is staged, changed and untracked.
       --ignored[=MODE]         show ignored files too
       --no-renames             do not look for renames
       --show-stash             say how many stashes there are
-  -v, --verbose                show the staged changes too
-      --renames, --ahead-behind, --no-column  ignored
+  -v, --verbose                show the staged changes too; twice for the others as well
+      --renames, --find-renames, --ahead-behind, --no-column  ignored
       --ignore-submodules[=WHEN]  ignored
 `
 
 // A status is the state of the index and the work tree.
 type status struct {
 	*git
+	painter
 	head               repo.Files
 	staged, unstaged   []repo.Change
 	conflicts          []string
 	untracked, ignored []string
+	unborn             bool // there is no commit to compare with
 	listsUntracked     bool
+	verbosity          int
 	committing         bool // it explains why there is nothing to commit
 }
 
 func (g *git) newStatus(spec repo.Pathspec, untracked string, ignored, renames bool) *status {
-	s := &status{git: g, head: g.FilesOf(g.Head()), conflicts: g.Select(g.Index().Files, spec).Conflicts()}
+	return g.statusAgainst(g.Head(), spec, untracked, ignored, renames)
+}
+
+func (g *git) statusAgainst(base repo.ID, spec repo.Pathspec, untracked string, ignored, renames bool) *status {
+	s := &status{git: g, painter: g.painter("status"), unborn: base.IsZero(), head: g.FilesOf(base), conflicts: g.Select(g.Index().Files, spec).Conflicts()}
 	merged := func(changes []repo.Change) []repo.Change {
 		changes = slices.DeleteFunc(changes, func(c repo.Change) bool { return c.Status == 'U' })
 		if renames && g.Config.Bool("status.renames", g.Config.Bool("diff.renames", true)) {
@@ -60,19 +67,28 @@ func (g *git) newStatus(spec repo.Pathspec, untracked string, ignored, renames b
 func (g *git) status() {
 	o := g.o
 	s := g.newStatus(g.Pathspec(g.operands()), o.Value("u", choose(o.Has("u"), "all", "")), o.Has("ignored") && o.Value("ignored", "") != "no", !o.Has("no-renames"))
-	switch format := o.Last("s", "porcelain", "long"); {
+	switch format := cmp.Or(o.Last("s", "porcelain", "long"), choose(g.Config.Bool("status.short", false), "s", "")); {
 	case format == "porcelain" && strings.HasSuffix(o.Value("porcelain", ""), "2"):
 		s.printDetailed()
 	case format == "s" || format == "porcelain" || o.Has("z"):
 		s.printShort(format == "s" && !o.Has("z"))
 	default:
-		if s.printLong(); o.Has("v") {
-			g.newDiffer(showPatch).show(s.staged)
-		}
+		s.verbosity = len(o.Values("v"))
+		s.printLong()
 		if n := len(g.Reflog("refs/stash")); n > 0 && o.Has("show-stash") {
 			g.Stdout.Printf("Your stash currently has %d %s\n", n, choose(n == 1, "entry", "entries"))
 		}
 	}
+}
+
+// stagedPaths returns where the index differs from HEAD. The intent to add a file counts.
+func (g *git) stagedPaths() (paths []string) {
+	for name, row := range repo.Zip(g.FilesOf(g.Head()), g.Index().Files) {
+		if (!row[0].Same(row[1]) || row[1].Stage != 0) && !g.Hidden(name) {
+			paths = append(paths, name)
+		}
+	}
+	return paths
 }
 
 // A fileStatus is the two columns of the short formats.
@@ -112,21 +128,26 @@ func (s *status) files(blank byte) (sorted []fileStatus) {
 	return sorted
 }
 
-func (s *status) printShort(relative bool) {
-	end := choose(s.o.Has("z"), "\x00", "\n")
+// printShort prints the short format, which for people has colours and relative paths.
+func (s *status) printShort(forPeople bool) {
+	end := choose(s.uses("z"), "\x00", "\n")
+	s.painter = s.painter && painter(forPeople)
 	name := func(path string) string {
-		if path = choose(relative, s.Relative(path), path); end == "\n" {
+		if path = choose(forPeople, s.relative(path), path); end == "\n" {
 			path = s.quote(path)
 		}
 		return choose(end == "\n" && path[0] != '"' && strings.Contains(path, " "), `"`+path+`"`, path)
 	}
-	if branch := s.Branch(); s.o.Has("b") {
+	if branch := s.Branch(); s.uses("b") || forPeople && s.Config.Bool("status.branch", false) {
 		t := s.tracking(branch)
-		s.Stdout.Print("## ", choose(s.Head().IsZero(), "No commits yet on ", ""), cmp.Or(branch, "HEAD (no branch)"),
-			choose(t.upstream == "", "", "..."+t.upstream), choose(t.String() == "", "", " ["+t.String()+"]"), end)
+		s.Stdout.Print("## ", choose(s.Head().IsZero(), "No commits yet on ", ""), choose(branch == "", s.paint(red, "HEAD (no branch)"), s.paint(green, branch)),
+			choose(t.upstream == "", "", "..."+s.paint(red, t.upstream)), choose(t.String() == "", "", " ["+t.painted(s.painter)+"]"), end)
+	}
+	column := func(color string, code byte) string {
+		return choose(code == ' ', " ", s.paint(color, string(rune(code))))
 	}
 	for _, f := range s.files(' ') {
-		switch s.Stdout.Print(string(f.code[:]), " "); {
+		switch s.Stdout.Print(choose(f.Status == 'U', s.paint(red, string(f.code[:])), column(green, f.code[0])+column(red, f.code[1])), " "); {
 		case f.Score == 0:
 			s.Stdout.Print(name(f.New.Path), end)
 		case end == "\n":
@@ -137,7 +158,7 @@ func (s *status) printShort(relative bool) {
 	}
 	for i, paths := range [][]string{s.untracked, s.ignored} {
 		for _, path := range paths {
-			s.Stdout.Print(choose(i == 0, "?? ", "!! "), name(path), end)
+			s.Stdout.Print(s.paint(red, choose(i == 0, "??", "!!")), " ", name(path), end)
 		}
 	}
 }
@@ -198,15 +219,33 @@ func (g *git) detachment() string {
 	return ""
 }
 
-func (s *status) section(title string, hints []string, lines []string) {
+func (s *status) section(title, color string, hints []string, lines []string) {
 	if len(lines) > 0 {
 		s.Stdout.Println(title, ":")
 		s.advise(hints...)
-		s.Stdout.Println("\t", strings.Join(lines, "\n\t"), "\n")
+		s.Stdout.Println("\t", strings.Join(mapSlice(lines, func(line string) string { return s.paint(color, line) }), "\n\t"), "\n")
 	}
 }
 
-func (s *status) name(path string) string { return s.quote(s.Relative(path)) }
+func (s *status) relative(path string) string {
+	return choose(s.Config.Bool("status.relativepaths", true), s.Relative(path), path)
+}
+
+func (s *status) name(path string) string { return s.quote(s.relative(path)) }
+
+// printPatches prints what -v asks for.
+func (s *status) printPatches() {
+	d := s.newDiffer(showPatch)
+	if s.verbosity > 1 && len(s.staged) > 0 {
+		d.OldPrefix, d.NewPrefix = "c/", "i/"
+		s.Stdout.Println("Changes to be committed:")
+	}
+	if d.show(s.staged); s.verbosity > 1 && len(s.unstaged) > 0 {
+		d.OldPrefix, d.NewPrefix = "i/", "w/"
+		s.Stdout.Println(strings.Repeat("-", 50), "\nChanges not staged for commit:")
+		d.show(s.unstaged)
+	}
+}
 
 func (s *status) changeLines(changes []repo.Change) (lines []string) {
 	for _, c := range changes {
@@ -218,36 +257,46 @@ func (s *status) changeLines(changes []repo.Change) (lines []string) {
 }
 
 func (s *status) printLong() {
-	unborn := s.Head().IsZero()
+	unborn := s.unborn
 	switch branch := s.Branch(); {
 	case branch != "":
 		s.Stdout.Println("On branch ", branch)
 	case s.Has(rebaseDir):
-		s.Stdout.Println("interactive rebase in progress; onto ", s.Short(s.stateID(rebaseDir+"onto")))
+		s.Stdout.Println(s.paint(red, "interactive rebase in progress; onto "), s.Short(s.stateID(rebaseDir+"onto")))
 	default:
-		s.Stdout.Println(cmp.Or(s.detachment(), "Not currently on any branch."))
+		text := cmp.Or(s.detachment(), "Not currently on any branch.")
+		name := choose(s.detachment() == "", "", text[strings.LastIndexByte(text, ' ')+1:])
+		s.Stdout.Println(s.paint(red, strings.TrimSuffix(text, name)), name)
 	}
 	if !unborn && s.printTracking() {
 		s.Stdout.Println()
 	}
-	if s.printOperation(); unborn {
+	s.printOperation()
+	if s.printBisection(); unborn {
 		s.Stdout.Println("\n", choose(s.committing, "Initial commit", "No commits yet"), "\n")
 	}
 	unstage := choose(unborn, `use "git rm --cached <file>..." to unstage`, `use "git restore --staged <file>..." to unstage`)
-	if s.Has("MERGE_HEAD") || s.Has("CHERRY_PICK_HEAD") {
+	if s.committing && s.uses("amend") && !unborn {
+		unstage = `use "git restore --source=HEAD^1 --staged <file>..." to unstage`
+	} else if s.Has("MERGE_HEAD") || s.Has("CHERRY_PICK_HEAD") {
 		unstage = ""
 	}
-	s.section("Changes to be committed", []string{unstage}, s.changeLines(s.staged))
+	s.section("Changes to be committed", green, []string{unstage}, s.changeLines(s.staged))
 	s.printConflicts(unstage)
 	deletions := slices.ContainsFunc(s.unstaged, func(c repo.Change) bool { return c.Status == 'D' })
-	s.section("Changes not staged for commit", []string{`use "git add` + choose(deletions, "/rm", "") + ` <file>..." to update what will be committed`,
+	s.section("Changes not staged for commit", red, []string{`use "git add` + choose(deletions, "/rm", "") + ` <file>..." to update what will be committed`,
 		`use "git restore <file>..." to discard changes in working directory`}, s.changeLines(s.unstaged))
-	s.section("Untracked files", []string{`use "git add <file>..." to include in what will be committed`}, mapSlice(s.untracked, s.name))
-	s.section("Ignored files", []string{`use "git add -f <file>..." to include in what will be committed`}, mapSlice(s.ignored, s.name))
+	s.section("Untracked files", red, []string{`use "git add <file>..." to include in what will be committed`}, mapSlice(s.untracked, s.name))
+	s.section("Ignored files", red, []string{`use "git add -f <file>..." to include in what will be committed`}, mapSlice(s.ignored, s.name))
+	if s.verbosity > 0 {
+		s.printPatches()
+	}
 	hint := func(text string) string { return choose(s.Config.Bool("advice.statushints", true), " ("+text+")", "") }
 	switch {
 	case len(s.staged) > 0 || s.Has("MERGE_HEAD") && s.conflicts == nil:
 		s.Stdout.Print(choose(s.listsUntracked, "", "Untracked files not listed"+hint("use -u option to show untracked files")+"\n"))
+	case s.committing && s.uses("amend"):
+		s.Stdout.Println("No changes")
 	case len(s.unstaged)+len(s.conflicts) > 0:
 		s.Stdout.Println("no changes added to commit", hint(`use "git add" and/or "git commit -a"`))
 	case len(s.untracked) > 0:
@@ -272,5 +321,5 @@ func (s *status) printConflicts(unstage string) {
 	} else if strings.Trim(codes, "D ") == "" {
 		hint = `use "git rm <file>..." to mark resolution`
 	}
-	s.section("Unmerged paths", []string{unstage, hint}, lines)
+	s.section("Unmerged paths", red, []string{unstage, hint}, lines)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/git/repo"
 )
 
 func (s *status) printOperation() {
@@ -16,20 +17,35 @@ func (s *status) printOperation() {
 	case s.Has("MERGE_HEAD"):
 		s.Stdout.Println("You have unmerged paths.")
 		s.advise(`fix conflicts and run "git commit"`, `use "git merge --abort" to abort the merge`)
+	case s.Has(amDir + "applying"):
+		s.Stdout.Println("You are in the middle of an am session.")
+		s.advise(`fix conflicts and then run "git am --continue"`, `use "git am --skip" to skip this patch`, `use "git am --abort" to restore the original branch`)
 	case s.Has(rebaseDir):
 		s.printRebase()
 	case verb != "":
-		if id := s.Ref(pickHead(verb)); id.IsZero() || s.Has(sequenceDir) && verb != "revert" {
+		id := choose(s.Has(sequenceDir) && verb != "revert", repo.ID{}, s.Ref(pickHead(verb)))
+		if id.IsZero() {
 			s.Stdout.Println(strings.ToUpper(verb[:1]), verb[1:], " currently in progress.")
 		} else {
 			s.Stdout.Println("You are currently ", verb, "ing commit ", s.Short(id), ".")
 		}
-		s.advise(choose(!clean, "fix conflicts and ", choose(s.Has(pickHead(verb)), "all conflicts fixed: ", ""))+`run "git `+verb+` --continue"`+choose(clean && !s.Has(pickHead(verb)), " to continue", ""),
+		s.advise(choose(!clean, "fix conflicts and ", choose(id.IsZero(), "", "all conflicts fixed: "))+`run "git `+verb+` --continue"`+choose(clean && id.IsZero(), " to continue", ""),
 			`use "git `+verb+` --skip" to skip this patch`, `use "git `+verb+` --abort" to cancel the `+verb+` operation`)
 	default:
 		return
 	}
 	s.Stdout.Println()
+}
+
+func (s *status) printBisection() {
+	if start := strings.TrimSpace(s.Read("BISECT_START")); start != "" {
+		if id, detached := repo.ParseID(start); detached {
+			start = s.Short(id)
+		}
+		s.Stdout.Println("You are currently bisecting, started from branch '", start, "'.")
+		s.advise(`use "git bisect reset" to get back to the original branch`)
+		s.Stdout.Println()
+	}
 }
 
 func (s *status) printRebase() {

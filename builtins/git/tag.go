@@ -2,7 +2,6 @@ package git
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/vsh/vsh/internal/git/repo"
 )
@@ -38,8 +37,7 @@ func (g *git) tag() {
 			return
 		}
 		for _, ref := range refs {
-			lines := strings.Split(strings.TrimSuffix(g.refField(ref, "contents"), "\n"), "\n")
-			g.Stdout.Printf("%-15s %s\n", repo.ShortName(ref.Name), strings.Join(lines[:min(len(lines), o.Int("n", 1, 0, "number"))], "\n    "))
+			g.Stdout.Printf("%-15s %s\n", repo.ShortName(ref.Name), g.refField(ref, "contents:lines="+o.Value("n", "1")))
 		}
 	default:
 		g.makeTag(g.need(1, 2)[0])

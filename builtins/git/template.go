@@ -1,9 +1,12 @@
 package git
 
 import (
+	"bytes"
+	"cmp"
 	"strconv"
 	"strings"
 
+	"github.com/vsh/vsh/internal/diff"
 	"github.com/vsh/vsh/internal/git/repo"
 	"github.com/vsh/vsh/internal/width"
 )
@@ -11,27 +14,41 @@ import (
 // expand fills in a template.
 func (p *pretty) expand(template string, e entry) string {
 	var out []byte
-	padding := ""
+	padding, wrapping, wrapFrom, automatic := "", "", 0, painter(false)
 	for {
 		text, rest, found := strings.Cut(template, "%")
 		if out = append(out, text...); !found {
-			return string(out)
+			return string(out[:wrapFrom]) + p.wrap(string(out[wrapFrom:]), wrapping)
 		}
 		code := strings.TrimLeft(rest[:min(1, len(rest))], "+- ") + rest[min(1, len(rest)):]
-		if end := strings.IndexByte(code, ')'); end > 0 && strings.Contains("<>", code[:1]) {
-			padding, template = code[:end], code[end+1:]
-			continue
+		if directive, after, closed := strings.Cut(code, ")"); closed {
+			switch template = after; {
+			case code[0] == '<' || code[0] == '>':
+				padding = directive
+				continue
+			case strings.HasPrefix(code, "w("):
+				out = append(out[:wrapFrom], p.wrap(string(out[wrapFrom:]), wrapping)...)
+				wrapping, wrapFrom = directive[2:], len(out)
+				continue
+			case directive == "C(auto":
+				automatic = p.painter
+				out = append(out, choose(bool(automatic) && len(out) > 0, reset, "")...)
+				continue
+			}
 		}
-		value, size := p.placeholder(code, e)
+		value, size := p.placeholder(code, e, automatic)
 		if size == 0 {
 			out, template = append(out, '%'), rest
 			continue
-		} else if padding != "" && code[0] != 'C' {
-			value, padding = p.pad(value, padding), ""
+		} else if code[0] == 'C' {
+			automatic = false
+		} else if padding != "" {
+			value, padding = p.pad(value, padding, string(out[bytes.LastIndexByte(out, '\n')+1:])), ""
 		}
 		switch modifier := rest[:len(rest)-len(code)]; {
 		case modifier == "-" && value == "":
-			out = []byte(strings.TrimRight(string(out), "\n"))
+			out = bytes.TrimRight(out, "\n")
+			wrapFrom = min(wrapFrom, len(out))
 		case modifier != "-" && value != "":
 			out = append(out, strings.ReplaceAll(modifier, "+", "\n")...)
 		}
@@ -40,22 +57,56 @@ func (p *pretty) expand(template string, e entry) string {
 	}
 }
 
-// pad fits text to a column, by a directive such as "<(20,trunc".
-func (p *pretty) pad(text, directive string) string {
+// wrap folds and indents text by arguments such as "72,2,4": the width, and the indents of the first line and the others.
+func (g *git) wrap(text, arguments string) string {
+	if arguments == "" {
+		return text
+	}
+	numbers := mapSlice(append(strings.Split(arguments, ","), "", ""), func(digits string) int { return max(0, repo.Number(digits)) })
+	var folded strings.Builder
+	indent := numbers[1]
+	emit := func(line string) {
+		g.Meter.Reserve(indent + len(line))
+		folded.WriteString(strings.Repeat(" ", choose(line == "\n" && numbers[0] > 0, 0, indent)) + line)
+		indent = numbers[2]
+	}
+	lines := diff.Lines(g.Meter, text)
+	for i := 0; i < len(lines); i++ {
+		line := lines[i]
+		for ; numbers[0] > 0 && line != "\n" && i+1 < len(lines) && isAlphanumeric(rune(lines[i+1][0])); i++ { // a paragraph is filled
+			g.Meter.Scan(len(line))
+			line = strings.TrimSuffix(line, "\n") + " " + lines[i+1]
+		}
+		row := ""
+		for n, word := range strings.Split(line, " ") {
+			if n > 0 && numbers[0] > 0 && indent+width.String(visible(row+" "+strings.TrimSuffix(word, "\n"))) > numbers[0] {
+				emit(row + "\n")
+				row = word
+			} else {
+				row += choose(n > 0, " ", "") + word
+			}
+		}
+		emit(row)
+	}
+	return folded.String()
+}
+
+// pad fits text to a column, by a directive such as "<(20,trunc". The line so far counts if it has a bar.
+func (g *git) pad(text, directive, line string) string {
 	align, arguments, _ := strings.Cut(directive, "(")
 	digits, cut, _ := strings.Cut(arguments, ",")
-	columns, runes := repo.Number(digits), []rune(text)
-	if p.Meter.Fit(max(0, columns)); len(runes) > columns && columns >= 2 && cut != "" {
+	columns, runes := repo.Number(digits)-choose(strings.HasSuffix(align, "|"), width.String(visible(line)), 0), []rune(visible(text))
+	if g.Meter.Fit(max(0, columns)); len(runes) > columns && columns >= 2 && cut != "" {
 		left := map[string]int{"trunc": columns - 2, "mtrunc": columns/2 - 1}[strings.TrimSpace(cut)]
 		return string(runes[:left]) + ".." + string(runes[len(runes)-(columns-2-left):])
 	}
-	spare := max(0, columns-width.String(text))
+	spare := max(0, columns-width.String(string(runes)))
 	before := map[string]int{">": spare, ">>": spare, "><": spare / 2}[strings.TrimSuffix(align, "|")]
 	return strings.Repeat(" ", before) + text + strings.Repeat(" ", spare-before)
 }
 
 // placeholder returns the value of the placeholder that code starts with, and its length, which is 0 if there is none.
-func (p *pretty) placeholder(code string, e entry) (string, int) {
+func (p *pretty) placeholder(code string, e entry, automatic painter) (string, int) {
 	arguments, _, closed := strings.Cut(code, ")")
 	switch code += "\x00\x00"; code[0] {
 	case '%':
@@ -63,9 +114,9 @@ func (p *pretty) placeholder(code string, e entry) (string, int) {
 	case 'n':
 		return "\n", 1
 	case 'H':
-		return e.ID.String(), 1
+		return automatic.paint(yellow, e.ID.String()), 1
 	case 'h':
-		return p.Abbrev(e.ID, p.digits), 1
+		return automatic.paint(yellow, p.Abbrev(e.ID, p.digits)), 1
 	case 'T', 't':
 		return p.Abbrev(e.Tree, choose(code[0] == 'T', 40, p.digits)), 1
 	case 'P', 'p':
@@ -80,13 +131,13 @@ func (p *pretty) placeholder(code string, e entry) (string, int) {
 	case 'B':
 		return e.Message, 1
 	case 'd':
-		return parenthesised(p.decoration(e.Commit)), 1
+		return p.decoration(e.Commit, automatic, " (", ")"), 1
 	case 'D':
-		return p.decoration(e.Commit), 1
+		return p.decoration(e.Commit, automatic, "", ""), 1
 	case 'S':
 		return e.Source, 1
 	case 'm':
-		return choose(e.Left, "<", ">"), 1
+		return cmp.Or(e.Mark, choose(e.Left, "<", ">")), 1
 	case 'e', 'N':
 		return "", 1
 	case 'a', 'c':
@@ -100,17 +151,28 @@ func (p *pretty) placeholder(code string, e entry) (string, int) {
 		n, err := strconv.ParseUint(code[1:3], 16, 8)
 		return string([]byte{byte(n)}), choose(err == nil, 3, 0)
 	case 'C':
-		for _, name := range []string{"Cred", "Cgreen", "Cblue", "Creset"} {
-			if strings.HasPrefix(code, name) {
-				return "", len(name)
+		for _, name := range []string{"red", "green", "blue", "reset"} {
+			if strings.HasPrefix(code[1:], name) {
+				return choose(bool(p.painter), parseColor(name), ""), len(name) + 1
 			}
 		}
-		return "", choose(closed && code[1] == '(', len(arguments)+1, 0)
-	case 'G', 'w', '(':
-		if strings.HasPrefix(code, "(trailers") {
+		if words, ok := strings.CutPrefix(arguments, "C("); ok && closed {
+			words, always := strings.CutPrefix(strings.TrimPrefix(words, "auto,"), "always,")
+			if always || bool(p.painter) {
+				return parseColor(words), len(arguments) + 1
+			}
+			return "", len(arguments) + 1
+		}
+	case 'G':
+		if repo.Header(p.Object(e.ID, "commit"), "gpgsig") != "" {
+			p.Unsupported("checking a signature")
+		}
+		return map[byte]string{'?': "N", 'T': "undefined"}[code[1]], 2
+	case '(':
+		if strings.HasPrefix(code, "(trailers") && closed {
 			return trailers(e.Message, arguments), len(arguments) + 1
-		} else if code[0] == 'G' || strings.HasPrefix(code, "w(") || strings.HasPrefix(code, "(describe") {
-			p.Unsupported("a placeholder for signatures, wrapping or describe")
+		} else if strings.HasPrefix(code, "(describe") {
+			p.Unsupported("%(describe)")
 		}
 	}
 	return "", 0

@@ -1,7 +1,7 @@
 package git
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/vsh/vsh/internal/git/repo"
@@ -26,8 +26,11 @@ func (g *git) tracking(branch string) tracking {
 	return tracking{repo.ShortName(upstream), false, len(g.Range(theirs, ours)), len(g.Range(ours, theirs))}
 }
 
-func (t tracking) String() string {
-	return choose(t.gone, "gone", strings.Trim(choose(t.ahead > 0, fmt.Sprint("ahead ", t.ahead), "")+", "+choose(t.behind > 0, fmt.Sprint("behind ", t.behind), ""), ", "))
+func (t tracking) String() string { return t.painted(false) }
+
+func (t tracking) painted(p painter) string {
+	ahead, behind := "ahead "+p.paint(green, strconv.Itoa(t.ahead)), "behind "+p.paint(red, strconv.Itoa(t.behind))
+	return choose(t.gone, "gone", strings.Trim(choose(t.ahead > 0, ahead, "")+", "+choose(t.behind > 0, behind, ""), ", "))
 }
 
 func (g *git) printTracking() bool {

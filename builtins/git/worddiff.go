@@ -23,7 +23,11 @@ func (d *differ) compareWords(mode, pattern string) {
 	case "porcelain":
 		style = wordStyle{[2]string{"-", "\n"}, [2]string{"+", "\n"}, [2]string{" ", "\n"}, "~\n"}
 	case "color":
-		d.Color, style.removed, style.added = true, [2]string{"\x1b[31m", "\x1b[m"}, [2]string{"\x1b[32m", "\x1b[m"}
+		d.useColor(true)
+		style.removed, style.added = [2]string{}, [2]string{}
+	}
+	if d.Color {
+		style.removed, style.added = [2]string{red + style.removed[0], style.removed[1] + reset}, [2]string{green + style.added[0], style.added[1] + reset}
 	}
 	word := d.compile([]string{cmp.Or(pattern, "[^[:space:]]+")}, regex.Options{Syntax: regex.Extended, Lines: true})
 	d.Body = func(h diff.Hunk, a, b []string, print func(...string)) {
@@ -40,7 +44,7 @@ func (d *differ) compareWords(mode, pattern string) {
 				continue
 			}
 			flush()
-			print(style.common[0], text, choose(d.Color && text != "", "\x1b[m", ""), style.common[1], style.newline)
+			print(style.common[0], text, choose(d.Color && text != "", reset, ""), style.common[1], style.newline)
 		}
 		flush()
 	}

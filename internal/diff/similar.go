@@ -39,14 +39,19 @@ func NewSketch(m *budget.Meter, text string) Sketch {
 
 // Similarity returns how much of the larger text the other has too, from 0 to Identical.
 func Similarity(a, b Sketch) int {
+	if a.Size == 0 && b.Size == 0 {
+		return Identical
+	}
+	return int(int64(Shared(a, b)) * Identical / int64(max(a.Size, b.Size)))
+}
+
+// Shared returns how many bytes two texts have in common.
+func Shared(a, b Sketch) int {
 	take := func(pieces []uint32, hash uint32) (bytes int64, rest []uint32) {
 		for ; len(pieces) > 0 && pieces[0]>>lengthBits == hash; pieces = pieces[1:] {
 			bytes += int64(pieces[0] % (1 << lengthBits))
 		}
 		return bytes, pieces
-	}
-	if a.Size == 0 && b.Size == 0 {
-		return Identical
 	}
 	var shared, x, y int64
 	for len(a.pieces) > 0 && len(b.pieces) > 0 {
@@ -55,7 +60,7 @@ func Similarity(a, b Sketch) int {
 		y, b.pieces = take(b.pieces, hash)
 		shared += min(x, y)
 	}
-	return int(shared * Identical / int64(max(a.Size, b.Size)))
+	return int(shared)
 }
 
 // Percent turns a Similarity into a percentage.

@@ -28,6 +28,22 @@ type Graph[T comparable] struct {
 	added, lastAdded int // how many columns a merge pushes the others aside
 	leansRight       int // 0 if a merge's first parent is to its left, else 1
 	widened, width   int
+
+	Palette []string // the colours that lines take in turn; none for plain text
+	colors  map[T]int
+	turn    int
+	escapes int // bytes of the row under way that take no room
+}
+
+// stroke returns a piece of the line that waits for a commit.
+func (g *Graph[T]) stroke(commit T, text string) string {
+	if g.Palette == nil {
+		return text
+	}
+	const reset = "\x1b[m"
+	color := g.Palette[g.colors[commit]]
+	g.escapes += len(color) + len(reset)
+	return color + text + reset
 }
 
 // Add moves on to a commit, once the one before is Done.
@@ -44,6 +60,9 @@ func (g *Graph[T]) Add(commit T, parents []T) {
 			g.width += 2
 		}
 		for n, parent := range parents {
+			if g.Palette != nil {
+				g.color(parent, len(parents) > 1 || i == len(g.above))
+			}
 			if n == 0 && len(parents) > 1 {
 				g.routeFirstParent(parent)
 			} else {
@@ -56,6 +75,19 @@ func (g *Graph[T]) Add(commit T, parents []T) {
 	}
 	if g.phase = standing; g.isCramped() {
 		g.phase = widening
+	}
+}
+
+// color gives a new line its colour. Where history forks or starts, that is the next one.
+func (g *Graph[T]) color(commit T, next bool) {
+	if g.colors == nil {
+		g.colors, g.turn = map[T]int{}, len(g.Palette)-1
+	}
+	if next {
+		g.turn = (g.turn + 1) % len(g.Palette)
+	}
+	if !slices.Contains(g.above, commit) && !slices.Contains(g.below, commit) {
+		g.colors[commit] = g.turn
 	}
 }
 
@@ -106,14 +138,21 @@ func (g *Graph[T]) Done() bool { return g.phase == resting }
 // Width returns the width of the commit's rows.
 func (g *Graph[T]) Width() int { return g.width }
 
-func (g *Graph[T]) pad(row string) string { return row + strings.Repeat(" ", max(0, g.width-len(row))) }
+func (g *Graph[T]) pad(row string) string {
+	row += strings.Repeat(" ", max(0, g.width-len(row)+g.escapes))
+	g.escapes = 0
+	return row
+}
 
 // Next returns the next row, and whether it is the commit's own, which has a * for it.
 func (g *Graph[T]) Next() (row string, own bool) {
 	was := g.phase
 	switch was {
 	case resting:
-		return g.pad(strings.Repeat("| ", len(g.below))), false
+		for _, waiting := range g.below {
+			row += g.stroke(waiting, "|") + " "
+		}
+		return g.pad(row), false
 	case widening:
 		row = g.wideningRow()
 	case standing:
@@ -147,7 +186,7 @@ func (g *Graph[T]) Gap() (row string) {
 		return row
 	}
 	for _, waiting := range g.above {
-		if row += "| "; waiting == g.commit && len(g.parents) > 2 {
+		if row += g.stroke(waiting, "|") + " "; waiting == g.commit && len(g.parents) > 2 {
 			row += strings.Repeat(" ", 2*len(g.parents)-5)
 		}
 	}
@@ -156,14 +195,14 @@ func (g *Graph[T]) Gap() (row string) {
 }
 
 func (g *Graph[T]) wideningRow() (row string) {
-	for i := range g.above {
+	for i, waiting := range g.above {
 		switch {
 		case i == g.index:
-			row += "| " + strings.Repeat(" ", g.widened)
+			row += g.stroke(waiting, "|") + " " + strings.Repeat(" ", g.widened)
 		case i > g.index && (g.widened > 0 || g.lastPhase == branching && g.lastIndex < i):
-			row += `\ `
+			row += g.stroke(waiting, `\`) + " "
 		default:
-			row += "| "
+			row += g.stroke(waiting, "|") + " "
 		}
 	}
 	g.widened++
@@ -178,31 +217,35 @@ func targetAt(targets []int, at int) int {
 }
 
 func (g *Graph[T]) ownRow() (row string) {
-	for i := range g.columns() {
+	for i, waiting := range g.columns() {
 		switch after := i > g.index; {
 		case i == g.index && len(g.parents) > 2 && g.dashes() > 0:
-			row += "*" + strings.Repeat("-", g.dashes()-1) + ". "
+			row += "*"
+			for n, dash := range strings.Repeat("-", g.dashes()-1) + "." {
+				row += g.stroke(g.below[g.targets[2*(g.index+n/2+2)]], string(dash))
+			}
+			row += " "
 		case i == g.index:
 			row += "* "
 		case after && (g.added > 1 || g.added == 1 && g.lastPhase == branching && g.lastAdded > 0 && g.lastIndex < i):
-			row += `\ `
+			row += g.stroke(waiting, `\`) + " "
 		case !(after && g.added == 1) && g.lastPhase == gathering && targetAt(g.earlier, 2*i+1) == i && targetAt(g.targets, 2*i) < i:
-			row += "/ "
+			row += g.stroke(waiting, "/") + " "
 		default:
-			row += "| "
+			row += g.stroke(waiting, "|") + " "
 		}
 	}
 	return row
 }
 
 func (g *Graph[T]) branchingRow() (row string) {
-	gap := " "
+	passed := false // the first parent's column
 	for i, waiting := range g.columns() {
 		switch {
 		case i == g.index:
-			for n := range g.parents {
+			for n, parent := range g.parents {
 				stroke := min(2, n+g.leansRight)
-				if row += `/|\`[stroke : stroke+1]; stroke == 2 && (g.added > 0 || n < len(g.parents)-1) {
+				if row += g.stroke(parent, `/|\`[stroke:stroke+1]); stroke == 2 && (g.added > 0 || n < len(g.parents)-1) {
 					row += " "
 				}
 			}
@@ -210,17 +253,17 @@ func (g *Graph[T]) branchingRow() (row string) {
 				row += " "
 			}
 		case i > g.index && g.added > 0:
-			row += `\ `
+			row += g.stroke(waiting, `\`) + " "
 		case i > g.index:
-			row += "| "
+			row += g.stroke(waiting, "|") + " "
 		case g.leansRight == 0 && i == g.index-1:
-			row += "|"
+			row += g.stroke(waiting, "|")
+		case passed:
+			row += g.stroke(waiting, "|") + g.stroke(g.parents[0], "_")
 		default:
-			row += "|" + gap
+			row += g.stroke(waiting, "|") + " "
 		}
-		if waiting == g.parents[0] {
-			gap = "_"
-		}
+		passed = passed || waiting == g.parents[0]
 	}
 	return row
 }
@@ -254,13 +297,13 @@ func (g *Graph[T]) gatheringRow() (row string) {
 		case column < 0:
 			row += " "
 		case 2*column == at:
-			row += "|"
+			row += g.stroke(g.below[column], "|")
 		case column == runnerTarget && at != runner:
-			if row, running = row+"_", true; at != 2*column+3 {
+			if row, running = row+g.stroke(g.below[column], "_"), true; at != 2*column+3 {
 				moved[at] = -1
 			}
 		default:
-			if row += "/"; running && at <= runner {
+			if row += g.stroke(g.below[column], "/"); running && at <= runner {
 				moved[at] = -1
 			}
 		}

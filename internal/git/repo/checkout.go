@@ -3,7 +3,10 @@ package repo
 import "slices"
 
 // Obstacles are the files whose content a Switch would lose.
-type Obstacles struct{ Changed, Untracked []string }
+type Obstacles struct {
+	Staged, Changed   []string
+	Untracked, Doomed []string // it would overwrite the first, and the second are at paths that it removes
+}
 
 // Switch carries the index and the work tree from one set of files to another, and keeps local
 // changes to the files that are the same in both. If there are obstacles it changes nothing.
@@ -13,11 +16,14 @@ func (r *Repo) Switch(from, to Files) *Obstacles {
 	index := r.Index().Files
 	for name, row := range Zip(from, to, index) {
 		switch old, wanted, staged := row[0], row[1], row[2]; {
+		case old.Mode != 0 && wanted.Mode == 0 && staged.Mode == 0 && !r.Hidden(name):
+			o.Doomed = append(o.Doomed, r.inTheWay(name, index)...)
+			continue
 		case old.Same(wanted) || staged.Same(wanted) && staged.Stage == 0:
 			continue
 		case r.Hidden(name):
 		case !staged.Same(old) || staged.Stage != 0:
-			o.Changed = append(o.Changed, name)
+			o.Staged = append(o.Staged, name)
 		case staged.Mode == 0:
 			o.Untracked = append(o.Untracked, r.inTheWay(name, index)...)
 		case staged.Mode != Gitlink:
@@ -27,7 +33,7 @@ func (r *Repo) Switch(from, to Files) *Obstacles {
 		}
 		updates = append(updates, row[1])
 	}
-	if o.Untracked = slices.Compact(o.Untracked); o.Changed != nil || o.Untracked != nil {
+	if o.Untracked = slices.Compact(o.Untracked); o.Staged != nil || o.Changed != nil || o.Untracked != nil || o.Doomed != nil {
 		return &o
 	}
 	r.Stage(r.Update(updates))

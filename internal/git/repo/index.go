@@ -86,6 +86,13 @@ func (r *Repo) Index() *Index {
 	return r.index
 }
 
+// WithoutIndex makes all files count as untracked, and outside a repository takes the working folder for the work tree.
+func (r *Repo) WithoutIndex() {
+	if r.index = (&Index{}); r.Root == "" {
+		r.Root = r.FS.Dir()
+	}
+}
+
 // Reload forgets what another process may have changed.
 func (r *Repo) Reload() { r.index, r.packed, r.attributes, r.ignores = nil, nil, nil, nil }
 

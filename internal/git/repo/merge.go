@@ -60,7 +60,7 @@ func (r *Repo) mergedBase(bases []ID) (files Files) {
 
 // MergeFiles merges what two sides made of a base, following renamed files. It writes only objects.
 func (r *Repo) MergeFiles(base, ours, theirs Files, o diff.MergeOptions) Merge {
-	o.Algorithm, o.Style = diff.Histogram, cmp.Or(o.Style, r.Config.Get("merge.conflictstyle"))
+	o.Algorithm, o.Style = cmp.Or(o.Algorithm, diff.Histogram), cmp.Or(o.Style, r.Config.Get("merge.conflictstyle"))
 	m := &merger{Repo: r, MergeOptions: o, notes: map[string][]string{}}
 	files, settled := map[string]trio{}, Files{}
 	for path, row := range Zip(base, ours, theirs) {

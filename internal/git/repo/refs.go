@@ -246,3 +246,13 @@ func (r *Repo) Reflog(name string) (moves []Move) {
 	slices.Reverse(moves)
 	return moves
 }
+
+// Logged returns the objects that the logs of all references name, and that still exist.
+func (r *Repo) Logged() (ids []ID) {
+	for _, ref := range append([]Ref{{Name: "HEAD"}}, r.Refs("refs/")...) {
+		for _, move := range slices.Backward(r.Reflog(ref.Name)) {
+			ids = append(ids, move.Old, move.New)
+		}
+	}
+	return slices.DeleteFunc(slices.Compact(ids), func(id ID) bool { return id.IsZero() || !r.HasObject(id) })
+}

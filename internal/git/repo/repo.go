@@ -231,7 +231,7 @@ func (r *Repo) ReadAt(name string) (string, bool) {
 func (r *Repo) Path(name string) string {
 	switch first, _, _ := strings.Cut(name, "/"); first {
 	case "refs", "logs", "objects", "packed-refs", "config", "info", "hooks", "shallow":
-		if name != "logs/HEAD" {
+		if name != "logs/HEAD" && !strings.HasPrefix(name, "refs/bisect") {
 			return r.Common + "/" + name
 		}
 	}

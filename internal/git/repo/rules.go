@@ -145,6 +145,20 @@ func (r *Repo) Attribute(path, name string) string {
 	return ""
 }
 
+// AttributeNames returns the attributes that any line for a path's folder names, the common ones first.
+func (r *Repo) AttributeNames(path string) []string {
+	names := []string{"binary", "diff", "merge", "text"}
+	r.Attribute(path, "") // it reads the files
+	for _, line := range slices.Concat(r.attributesIn(parentDir(path)), r.attributes[".git"]) {
+		for _, state := range line.states {
+			if name, _, _ := strings.Cut(strings.TrimLeft(state, "-!"), "="); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 // lineEnds says whether a path's line ends are converted, whether only if it looks like text, and
 // whether they are CRLF in the work tree.
 func (r *Repo) lineEnds(path string) (converted, auto, crlf bool) {
@@ -157,14 +171,15 @@ func (r *Repo) lineEnds(path string) (converted, auto, crlf bool) {
 	return converted, text == "auto" || text == "" && eol == "", eol == "crlf" || eol == "" && (always || !input && r.Config.Get("core.eol") == "crlf")
 }
 
-func looksBinary(text string) bool {
+// LooksBinary reports whether line ends are left alone where they are converted only in text.
+func LooksBinary(text string) bool {
 	return strings.Contains(text, "\x00") || strings.Count(text, "\r") != strings.Count(text, "\r\n")
 }
 
 // ToStore converts the line ends of a file in the work tree for the repository.
 func (r *Repo) ToStore(path, text string) string {
 	converted, auto, _ := r.lineEnds(path)
-	if !converted || !strings.Contains(text, "\r\n") || auto && looksBinary(text) {
+	if !converted || !strings.Contains(text, "\r\n") || auto && LooksBinary(text) {
 		return text
 	}
 	if staged := r.Index().Files.Get(path); auto && staged.IsFile() && !staged.Intent {
@@ -176,7 +191,8 @@ func (r *Repo) ToStore(path, text string) string {
 	return strings.ReplaceAll(text, "\r\n", "\n")
 }
 
-func (r *Repo) toDisk(path, text string) string {
+// ToDisk converts them the other way.
+func (r *Repo) ToDisk(path, text string) string {
 	if converted, auto, crlf := r.lineEnds(path); !converted || !crlf || auto && strings.ContainsAny(text, "\r\x00") {
 		return text
 	}
@@ -191,7 +207,7 @@ func (r *Repo) ChangesLineEnds(path string) string {
 	}
 	text, _ := r.ReadAt(r.Full(path))
 	defer r.Meter.Release(len(text))
-	switch after := r.toDisk(path, r.ToStore(path, text)); {
+	switch after := r.ToDisk(path, r.ToStore(path, text)); {
 	case len(after) < len(text):
 		return "CRLF will be replaced by LF"
 	case len(after) > len(text):

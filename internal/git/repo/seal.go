@@ -90,11 +90,9 @@ func (r *Repo) mayRead(id ID) bool {
 	w := r.NewWalk()
 	for _, ref := range append(r.Refs("refs/"), Ref{"HEAD", r.Head()}) {
 		w.Include(ref.ID, ref.Name)
-		for _, e := range r.Reflog(ref.Name) {
-			if r.HasObject(e.New) {
-				w.Include(e.New, "")
-			}
-		}
+	}
+	for _, id := range r.Logged() {
+		w.Include(id, "")
 	}
 	for range w.Commits() {
 		if r.clearsByRoots(id) {

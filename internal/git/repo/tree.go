@@ -9,6 +9,7 @@ import (
 
 	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/proc"
 )
 
 // The modes of entries.
@@ -227,6 +228,28 @@ func (r *Repo) Tree(id ID) iter.Seq[Entry] {
 		}
 		r.walked = above
 		r.Meter.Release(size)
+	}
+}
+
+// WalkTree visits a tree and the objects below it, except those that it has seen.
+func (r *Repo) WalkTree(tree ID, seen map[ID]bool, visit func(Entry)) {
+	r.walkEntry(Entry{ID: tree, Mode: Folder}, seen, visit)
+}
+
+func (r *Repo) walkEntry(e Entry, seen map[ID]bool, visit func(Entry)) {
+	if seen[e.ID] || e.Mode == Gitlink {
+		return
+	}
+	r.keep(48)
+	seen[e.ID] = true
+	if visit(e); e.Mode != Folder {
+		return
+	}
+	r.Meter.Call()
+	defer r.Meter.Return()
+	for child := range r.Tree(e.ID) {
+		child.Path = proc.JoinPath(e.Path, child.Path)
+		r.walkEntry(child, seen, visit)
 	}
 }
 

@@ -12,6 +12,7 @@ type Node struct {
 	Links  []*Node // its parents, less those that the walk's paths make needless
 	Source string  // the name that it was reached from
 	Left   bool    // it is on the left side of A...B
+	Mark   string  // for callers: "=" if the other side has its like, "-" on the boundary
 
 	turn                     int
 	queued, expanded, hidden bool
@@ -43,9 +44,10 @@ type Walk struct {
 	Paths       Pathspec
 	FirstParent bool
 	FullHistory bool
-	Ancestry    bool   // only descendants of what is excluded
-	Order       string // "topo" or "date" to show no parent before its children
-	Rewrite     bool   // Links skip the commits that do not change the paths
+	Keeps       func(*Commit) bool // if not nil, it judges commits in place of the paths
+	Ancestry    bool               // only descendants of what is excluded
+	Order       string             // "topo" or "date" to show no parent before its children
+	Rewrite     bool               // Links skip the commits that do not change the paths
 
 	r       *Repo
 	nodes   map[ID]*Node
@@ -127,7 +129,9 @@ func (w *Walk) expand(n *Node) {
 			n.Links = append(n.Links, w.Node(id))
 		}
 	}
-	if n.expanded = true; w.Paths != nil {
+	if n.expanded = true; w.Keeps != nil {
+		n.idle = !w.Keeps(n.Commit) && len(n.Links) > 0
+	} else if w.Paths != nil {
 		w.simplify(n)
 	}
 	for _, parent := range n.Links {
@@ -198,12 +202,25 @@ func (w *Walk) all() (list []*Node) {
 	if w.Order != "" {
 		list = sortByLinks(list, w.Order == "date")
 	}
+	if w.Keeps != nil {
+		w.dropNeedlessMerges(list)
+	}
 	for _, n := range list {
 		if w.Rewrite && w.Shows(n) {
 			n.Links = w.rewritten(n.Links)
 		}
 	}
 	return list
+}
+
+// dropNeedlessMerges unlinks the parents that another parent leads to once idle commits are skipped. Children come first in list.
+func (w *Walk) dropNeedlessMerges(list []*Node) {
+	for _, n := range slices.Backward(list) {
+		links := w.rewritten(n.Links)
+		n.Links = slices.DeleteFunc(slices.Clone(links), func(parent *Node) bool {
+			return slices.ContainsFunc(links, func(other *Node) bool { return other != parent && w.r.IsAncestor(parent.ID, other.ID) })
+		})
+	}
 }
 
 func (w *Walk) rewritten(links []*Node) (result []*Node) {
@@ -265,9 +282,13 @@ func (r *Repo) Range(from, to ID) []*Node {
 
 // MergeBases returns the best common ancestors of one commit and any of some others, the latest first.
 func (r *Repo) MergeBases(one ID, others ...ID) []ID {
-	bases := r.commonAncestors(one, others)
-	return slices.DeleteFunc(slices.Clone(bases), func(base ID) bool {
-		return slices.ContainsFunc(bases, func(other ID) bool { return other != base && r.IsAncestor(base, other) })
+	return r.Independent(r.commonAncestors(one, others))
+}
+
+// Independent returns the commits that are not ancestors of the others.
+func (r *Repo) Independent(ids []ID) []ID {
+	return slices.DeleteFunc(slices.Clone(ids), func(id ID) bool {
+		return slices.ContainsFunc(ids, func(other ID) bool { return other != id && r.IsAncestor(id, other) })
 	})
 }
 

@@ -272,7 +272,7 @@ func (r *Repo) Put(e Entry, text string) Entry {
 		return e
 	}
 	if e.IsFile() {
-		text = r.toDisk(e.Path, text)
+		text = r.ToDisk(e.Path, text)
 	}
 	err := errors.Join(r.FS.MkdirAll(path.Dir(name), 0o777), r.FS.RemoveAll(name))
 	if r.plainDir = ""; err == nil && e.Mode == Symlink {
