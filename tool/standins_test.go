@@ -37,8 +37,8 @@ func TestAG2Results(t *testing.T) {
 }
 
 func TestAG2Lists(t *testing.T) {
-	open(t, "ag2", `{"allowed": ["python", "uv run", "git"], "blocked": ["rm -rf", "curl", "wget", "git push"]}`, tool.Options{}).expect(map[string]string{
-		`uv run x`: "uv run x", `git log`: "git log", `uv pip`: "Command not allowed: 'uv pip'", `gitk`: "Command not allowed: 'gitk'",
+	open(t, "ag2", `{"allowed": ["python", "uv run", "git"], "blocked": ["rm -rf", "curl", "wget", "git push"]}`, repository(t)).expect(map[string]string{
+		`uv run x`: "uv run x", `git log --format=%s`: "first", `uv pip`: "Command not allowed: 'uv pip'", `gitk`: "Command not allowed: 'gitk'",
 		`git push`: "Command not allowed: 'git push'", "git log\nls 'a'": `Command not allowed: "git log\nls 'a'"`})
 	open(t, "ag2", `{"blocked": ["rm -rf"]}`, tool.Options{}).expect(map[string]string{`/bin/rm -fr sub`: "Command not allowed: '/bin/rm -fr sub'"})
 	open(t, "ag2", `{"allowed": []}`, tool.Options{}).expect(map[string]string{`pwd`: "Command not allowed: 'pwd'"})
@@ -56,8 +56,8 @@ func TestAG2IgnoreHoldsHoweverThePathIsReached(t *testing.T) {
 }
 
 func TestAG2ReadOnly(t *testing.T) {
-	c := open(t, "ag2", `{"readonly": true}`, tool.Options{})
-	c.expect(map[string]string{`cat a.txt | wc -l`: "1", `git status`: "git status", `git add .`: "Command not allowed: 'git add .'", `touch x`: "Command not allowed: 'touch x'"})
+	c := open(t, "ag2", `{"readonly": true}`, repository(t))
+	c.expect(map[string]string{`cat a.txt | wc -l`: "1", `git status`: "On branch main\nnothing to commit, working tree clean", `git add .`: "Command not allowed: 'git add .'", `touch x`: "Command not allowed: 'touch x'"})
 	for _, command := range []string{`echo x > a.txt`, `find . -name a.txt -delete`, `sort -o a.txt sub/b.txt`} {
 		assert.Contains(t, c.run(command).Text, "Read-only file system")
 	}
@@ -95,9 +95,14 @@ func TestGeminiResult(t *testing.T) {
 	assert.Equal(t, "red", c.fields(c.run(`printf '\e[31mred\e[0m'`))["Stdout"])
 	assert.Regexp(t, `^Output too large. Showing first 8,000 and last 32,000 characters. For full output see: /tmp/\S+\n0+\n\n... \[10,000 characters omitted\] ...\n\n0+7$`,
 		c.fields(c.run(`printf %050000d 7`))["Stdout"])
-	c = open(t, "gemini", `{"tools": {"shell": {"enableInteractiveShell": true, "showColor": true, "pager": "less"}}}`, tool.Options{})
+	c = open(t, "gemini", `{"tools": {"shell": {"enableInteractiveShell": true, "showColor": true, "pager": "less"}}}`, repository(t))
 	assert.Equal(t, "\x1b[1mless", c.fields(c.run(`printf '\e[1m%s' $PAGER`))["Stdout"])
 	assert.Contains(t, c.fields(c.run(`[ -t 1 ] && grep x <<< x`))["Stdout"], "\x1b[01;31m")
+	assert.Equal(t, "* \x1b[32mmain\x1b[m\n", c.fields(c.run(`git branch`))["Stdout"])
+	c = open(t, "gemini", `{"tools": {"shell": {"enableInteractiveShell": true}}}`, repository(t))
+	assert.Equal(t, "* main\ncat\n", c.fields(c.run(`[ -t 1 ] && git branch && echo $GIT_PAGER`))["Stdout"])
+	c = open(t, "gemini", `{"tools": {"shell": {"showColor": true, "pager": "less"}}}`, repository(t))
+	assert.Equal(t, "* main\ncat\n", c.fields(c.run(`[ -t 1 ] || git branch --color && echo $GIT_PAGER`))["Stdout"])
 }
 
 func TestGeminiRestrictions(t *testing.T) {
@@ -209,7 +214,7 @@ func TestMagnitudeResults(t *testing.T) {
 
 func TestMagnitudeRoles(t *testing.T) {
 	for role, writes := range map[string]bool{"explorer": false, "planner": false, "reviewer": false, "builder": true, "debugger": true, "lead": true} {
-		c := open(t, "magnitude", `{"role": "`+role+`"}`, tool.Options{})
+		c := open(t, "magnitude", `{"role": "`+role+`"}`, repository(t))
 		succeeds := func(command string) bool { return strings.Contains(c.run(command).Text, "<exitCode>0<") }
 		assert.True(t, succeeds(`ls && cat a.txt && grep -r a . && find . && git status && git log && git diff && : > /dev/null`), role)
 		assert.True(t, succeeds(`mkdir $M/d && cp a.txt $M/d && echo x > /tmp/x`) && succeeds(`cat $M/d/a.txt /tmp/x`), role)

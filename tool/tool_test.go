@@ -3,6 +3,7 @@ package tool_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/builtins/git"
 	"github.com/vsh/vsh/internal/statefile"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
@@ -38,6 +40,19 @@ func project(t testing.TB) string {
 	return dir
 }
 
+// repository returns the options for a project that has one commit.
+func repository(t testing.TB) tool.Options {
+	dir := project(t)
+	sh, err := vsh.New(vsh.Config{Workspace: vfs.Dir(dir), Commands: map[string]proc.Command{"git": git.Command}})
+	require.NoError(t, err)
+	result, err := sh.Run(t.Context(), `git init -q -b main && git add . && git -c user.email=dev@example.com commit -m first`)
+	require.NoError(t, err)
+	require.Zero(t, result.ExitCode, result.Stderr)
+	_, err = sh.Commit()
+	require.NoError(t, errors.Join(err, sh.Close()))
+	return tool.Options{Path: dir}
+}
+
 // standInProgram prints how it was called, in place of a program of the host.
 func standInProgram(p *proc.Proc) error {
 	_, err := p.Stdout.Write([]byte(strings.Join(p.Args, " ") + "\n"))
@@ -48,7 +63,7 @@ func open(t testing.TB, dialect, settings string, o tool.Options) client {
 	if o.Path == "" {
 		o.Path = project(t)
 	}
-	o.Shell.Commands = map[string]proc.Command{"git": standInProgram, "npm": standInProgram, "python": standInProgram, "uv": standInProgram}
+	o.Shell.Commands = map[string]proc.Command{"git": git.Command, "npm": standInProgram, "python": standInProgram, "uv": standInProgram}
 	var data []byte
 	if settings != "" {
 		data = []byte(settings)
