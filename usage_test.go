@@ -62,7 +62,7 @@ func programUsages(t testing.TB) (all []usage) {
 
 func gitUsages(t testing.TB) (all []usage) {
 	sh := newShell(t, withGit(vsh.Config{}))
-	for name := range strings.FieldsSeq(run(t, sh, `git init -q; git help | awk '/^   [a-z]/ { print $1 }'; echo rev-parse stash`).Stdout) {
+	for name := range strings.FieldsSeq(run(t, sh, `git init -q; git help | awk '/^   [a-z]/ { print $1 }'`).Stdout) {
 		all = append(all, usageOf(t, sh, "git "+name))
 	}
 	require.Greater(t, len(all), 40)

@@ -65,7 +65,9 @@ func (r *Repo) Index() *Index {
 	if r.index != nil {
 		return r.index
 	}
-	r.index = &Index{}
+	if r.index = (&Index{}); r.Dir == "" {
+		return r.index
+	}
 	info, err := r.store.Stat(r.indexPath())
 	if isAbsent(err) {
 		return r.index
