@@ -140,7 +140,7 @@ func BenchmarkOneChange(b *testing.B) {
 // BenchmarkTenfold reports how many times longer ten times the work takes.
 func BenchmarkTenfold(b *testing.B) {
 	for name, script := range map[string]string{
-		"lines":         `seq $((n * 20)) | sed s/1/x/ | grep -c x`,
+		"lines":         `seq 10000001 $((10000000 + n * 20)) | sed s/1/x/ | grep -c x`,
 		"files":         `for ((i = 0; i < n; i++)); do : > $i; done; ls | wc -l`,
 		"elements":      `for ((i = 0; i < n; i++)); do a+=($i); m[i*2]=$(: ); done; echo "${a[@]}"`,
 		"string-append": `for ((i = 0; i < n; i++)); do s+=0123456789; done`,

@@ -72,7 +72,7 @@ func (sh *shell) expandElements(words []elementWord, associative bool) []element
 	for _, w := range words {
 		switch {
 		case w.key != nil && (associative || w.braced == nil):
-			elements = append(elements, element{sh.expandString(w.key), true, w.appends, sh.expandString(w.value)})
+			elements = append(elements, element{sh.expandString(w.key), true, w.appends, sh.expandJoining(w.value, !associative)})
 		case associative:
 			elements = append(elements, element{value: sh.expandString(w.value)})
 		default:

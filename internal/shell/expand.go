@@ -16,6 +16,8 @@ type expander struct {
 	splits bool // it makes fields
 	fields []string
 
+	joinsByIFS bool // it treats @ as *
+
 	first    string // the field so far, while it is one piece
 	buffer   []byte
 	unquoted [][2]int // the spans of the field that may be a pattern
@@ -40,7 +42,7 @@ func (sh *shell) newExpander(splits bool) *expander {
 	} else {
 		x = &expander{sh: sh}
 	}
-	x.splits = splits
+	x.splits, x.joinsByIFS = splits, false
 	return x
 }
 
@@ -312,11 +314,14 @@ func (x *expander) addWord(w *word) {
 }
 
 // expandString expands a word without splitting it or matching files.
-func (sh *shell) expandString(w *word) string {
+func (sh *shell) expandString(w *word) string { return sh.expandJoining(w, false) }
+
+func (sh *shell) expandJoining(w *word, byIFS bool) string {
 	if w.fixed {
 		return w.text
 	}
 	x := sh.newExpander(false)
+	x.joinsByIFS = byIFS
 	x.addParts(w.parts)
 	text := x.text()
 	x.recycle()

@@ -10,6 +10,7 @@ type parameter struct {
 	reference
 	ctx      context
 	quoted   bool
+	besideAt bool // its quotes also hold an @ list
 	indirect bool
 	op       string // "" for the plain value, "len", "keys", "names", or the operator without its colon
 	colon    bool
@@ -182,9 +183,11 @@ func (p *parameter) addList(x *expander, v value) {
 	switch {
 	case p.ctx == heredoc:
 		v.star = v.star && (p.op == "names" || !p.special && !derived || strings.ContainsAny(p.op, "/^,~"))
+	case p.besideAt && derived && x.splits && ifs != "":
+		v.star = false
 	case ifs == "" || ifs[0] == ' ' || v.star:
 	case !x.splits:
-		v.star = derived && (p.quoted || p.op == "names" || strings.ContainsAny(p.op, "#%@"))
+		v.star = x.joinsByIFS || derived && (p.quoted || p.op == "names" || strings.ContainsAny(p.op, "#%@"))
 	case p.ctx == operand && p.op == "":
 		for i, s := range v.list {
 			if x.sh.m.Tick(); i > 0 {

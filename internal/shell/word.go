@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/vsh/vsh/internal/printf"
@@ -231,9 +232,22 @@ func (p *wordParser) double(i int) int {
 	} else if text, ok := inner[0].(quotedText); ok && len(inner) == 1 {
 		p.add(text)
 	} else {
+		markBesideAt(inner)
 		p.add(doubleQuoted(inner))
 	}
 	return end
+}
+
+func markBesideAt(parts []part) {
+	hasAt := slices.ContainsFunc(parts, func(part part) bool {
+		p, ok := part.(*parameter)
+		return ok && p.op != "len" && (p.name == "@" || p.subscript != nil && p.subscript.text == "@")
+	})
+	for _, part := range parts {
+		if p, ok := part.(*parameter); ok {
+			p.besideAt = hasAt
+		}
+	}
 }
 
 func (p *wordParser) dollar(i int) int {
