@@ -46,7 +46,7 @@ Pack files into an archive, or list or unpack one. The first argument may lack i
   -T, --files-from=FILE       take names from FILE
       --add-file=FILE         add a name, even if it starts with a dash
       --null                  they end in NUL
-      --verbatim-files-from   ignored: no name is taken as an option
+      --verbatim-files-from   a line -C DIR is a name too
       --exclude=PATTERN       leave out what matches
   -X, --exclude-from=FILE     leave out what matches a line of FILE
       --exclude-vcs           leave out the files of version control
@@ -279,6 +279,12 @@ func (t *tarRun) readOperands() {
 			t.operands = append(t.operands, operand)
 		}
 	}
+	changeDir := func(dir string) {
+		if strings.HasPrefix(dir, "/") {
+			t.dir = ""
+		}
+		t.dir = proc.JoinPath(t.dir, dir)
+	}
 	exclude := func(patterns ...string) {
 		for _, pattern := range patterns {
 			t.excludes = append(t.excludes, t.compile(strings.TrimRight(pattern, " \t\r"), flags, anchoring == "anchored"))
@@ -288,12 +294,15 @@ func (t *tarRun) readOperands() {
 		add(t.o.Args[taken:option.Position]...)
 		switch taken = option.Position; option.Name {
 		case "C":
-			if strings.HasPrefix(option.Value, "/") {
-				t.dir = ""
-			}
-			t.dir = proc.JoinPath(t.dir, option.Value)
+			changeDir(option.Value)
 		case "T":
-			add(t.readList(option.Value, t.o.Delimiter("null"))...)
+			for _, name := range t.readList(option.Value, t.o.Delimiter("null")) {
+				if dir, ok := strings.CutPrefix(name, "-C"); ok && dir != "" && !t.o.Has("null", "verbatim-files-from") {
+					changeDir(strings.TrimSpace(dir))
+				} else {
+					add(name)
+				}
+			}
 		case "add-file":
 			add(option.Value)
 		case "exclude":

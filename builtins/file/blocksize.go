@@ -2,15 +2,11 @@ package file
 
 import (
 	"cmp"
-	"io/fs"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/vsh/vsh/internal/units"
 	"github.com/vsh/vsh/proc"
-	"github.com/vsh/vsh/vfs"
 )
 
 // A blockSize is the unit in which ls, du and df show sizes.
@@ -59,38 +55,4 @@ func (b blockSize) format(n int64) string {
 		return units.Human(n, b.human)
 	}
 	return strconv.FormatInt(n/b.bytes+min(1, n%b.bytes), 10) + b.suffix
-}
-
-// timeOf returns the time that a value of --time names.
-func timeOf(info *vfs.Info, word string) time.Time {
-	switch word {
-	case "atime":
-		return info.AccessTime()
-	case "ctime":
-		return info.ChangeTime()
-	}
-	return info.ModTime()
-}
-
-// linkCount counts a folder's links as Linux does: its name, its dot, and the two dots of each folder in it.
-func linkCount(p *proc.Proc, name string, info *vfs.Info) int {
-	count := info.Links
-	if info.IsDir() {
-		entries, _ := p.FS.ReadDir(name)
-		p.Meter.Work(len(entries))
-		for _, entry := range entries {
-			if entry.Type.IsDir() {
-				count++
-			}
-		}
-	}
-	return count
-}
-
-// deviceNumbers returns the numbers that Linux gives a device.
-func deviceNumbers(info *vfs.Info) (major, minor int) {
-	if info.Mode()&fs.ModeDevice == 0 {
-		return 0, 0
-	}
-	return 1, slices.Index([]string{3: "null", 5: "zero", 7: "full", 8: "random", 9: "urandom"}, info.Name()) & 0xff
 }

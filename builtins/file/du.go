@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vsh/vsh/internal/datetime"
+	"github.com/vsh/vsh/internal/fileinfo"
 	"github.com/vsh/vsh/internal/glob"
 	"github.com/vsh/vsh/internal/quote"
 	"github.com/vsh/vsh/internal/units"
@@ -165,7 +166,7 @@ func (s *sizer) measure(n *proc.Node) (total usage) {
 		p.Meter.Reserve(48)
 		s.seen[id] = true
 	}
-	if total = (usage{info.Blocks * 512, timeOf(info, s.timeWord)}); s.inodes {
+	if total = (usage{info.Blocks * 512, fileinfo.Time(info, s.timeWord)}); s.inodes {
 		total.size = 1
 	} else if s.apparent {
 		total.size = info.Size()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vsh/vsh/internal/fileinfo"
 	"github.com/vsh/vsh/internal/glob"
 	"github.com/vsh/vsh/internal/linesort"
 	"github.com/vsh/vsh/internal/quote"
@@ -293,7 +294,7 @@ func extension(name string) string {
 func (l *lister) compare(a, b listed) int {
 	switch l.order {
 	case "time":
-		return timeOf(cmp.Or(b.info, &vfs.Info{}), l.timeWord).Compare(timeOf(cmp.Or(a.info, &vfs.Info{}), l.timeWord))
+		return fileinfo.Time(cmp.Or(b.info, &vfs.Info{}), l.timeWord).Compare(fileinfo.Time(cmp.Or(a.info, &vfs.Info{}), l.timeWord))
 	case "size":
 		return cmp.Compare(cmp.Or(b.info, &vfs.Info{}).Size(), cmp.Or(a.info, &vfs.Info{}).Size())
 	case "extension":

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/vsh/vsh/internal/datetime"
+	"github.com/vsh/vsh/internal/fileinfo"
 	"github.com/vsh/vsh/internal/filemode"
 	"github.com/vsh/vsh/internal/glob"
 	"github.com/vsh/vsh/internal/quote"
@@ -286,8 +287,8 @@ func (l *lister) details(f listed) []string {
 		add(l.contexts, toRight, "?")
 		return fields
 	}
-	mode, size, when := filemode.String(info.Mode()), l.sizeUnit.format(info.Size()), l.formatTime(timeOf(info, l.timeWord))
-	if major, minor := deviceNumbers(info); major != 0 {
+	mode, size, when := filemode.String(info.Mode()), l.sizeUnit.format(info.Size()), l.formatTime(fileinfo.Time(info, l.timeWord))
+	if major, minor := fileinfo.Device(info); major != 0 {
 		size = fmt.Sprintf("%d, %d", major, minor)
 	} else if f.info == nil {
 		mode, when = string(filemode.TypeLetter(f.kind))+"?????????", fmt.Sprintf("%*s", len(when), "?")
@@ -297,7 +298,7 @@ func (l *lister) details(f listed) []string {
 		owner, align = strconv.Itoa(info.UID), toRight
 	}
 	add(true, unpadded, mode)
-	add(true, toRight, strconv.Itoa(linkCount(l.p, f.path, info)))
+	add(true, toRight, strconv.Itoa(fileinfo.Links(l.p, f.path, info)))
 	add(l.owner, align, owner)
 	add(l.group, align, owner)
 	add(l.author, align, owner)

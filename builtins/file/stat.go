@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vsh/vsh/internal/datetime"
+	"github.com/vsh/vsh/internal/fileinfo"
 	"github.com/vsh/vsh/internal/filemode"
 	"github.com/vsh/vsh/internal/printf"
 	"github.com/vsh/vsh/internal/quote"
@@ -148,7 +149,7 @@ func (s *statter) render(spec printf.Spec, value any) []byte {
 
 func (s *statter) field(verb string) any {
 	p, info := s.p, s.info
-	major, minor := deviceNumbers(info)
+	major, minor := fileinfo.Device(info)
 	switch verb {
 	case "a":
 		return octal(vfs.UnixMode(info.Mode()))
@@ -173,7 +174,7 @@ func (s *statter) field(verb string) any {
 	case "G", "U":
 		return vfs.UserName(info.UID)
 	case "h":
-		return linkCount(p, s.name, info)
+		return fileinfo.Links(p, s.name, info)
 	case "i":
 		return int64(info.Ino)
 	case "m":

@@ -1,12 +1,13 @@
 package search
 
 import (
+	"fmt"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/vsh/vsh/internal/fileinfo"
 	"github.com/vsh/vsh/internal/filetype"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
@@ -105,8 +106,8 @@ func identify(p *proc.Proc, name string, follow bool) (filetype.Type, error) {
 
 func identifySpecial(p *proc.Proc, name string, info *vfs.Info) filetype.Type {
 	description, mime := "character special", "chardevice"
-	if minor := slices.Index([]string{3: "null", 5: "zero", 7: "full", 8: "random", 9: "urandom"}, info.Name()); minor > 0 {
-		description += " (1/" + strconv.Itoa(minor) + ")"
+	if major, minor := fileinfo.Device(info); major > 0 {
+		description += fmt.Sprintf(" (%d/%d)", major, minor)
 	}
 	switch info.Mode().Type() {
 	case fs.ModeDir:

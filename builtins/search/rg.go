@@ -145,7 +145,7 @@ func rgFatal(p *proc.Proc, format string, args ...any) {
 
 func rg(p *proc.Proc) error {
 	p.FailStatus = 2
-	p.Args = withConfig(p)
+	p.Args = withoutEquals(withConfig(p))
 	o := p.Options(rgUsage)
 	switch {
 	case o.Has("json") && o.Has("c", "count-matches", "files", "l", "files-without-match"):
@@ -211,6 +211,19 @@ func withConfig(p *proc.Proc) []string {
 		}
 	}
 	return append(args, p.Args[1:]...)
+}
+
+// withoutEquals rewrites -A=1 as -A1.
+func withoutEquals(args []string) []string {
+	args = slices.Clone(args)
+	for i := 1; i < len(args) && args[i] != "--"; i++ {
+		if arg := args[i]; arg == "-e" || arg == "-r" {
+			i++
+		} else if len(arg) > 3 && arg[0] == '-' && arg[2] == '=' && strings.IndexByte("ABCEMTdefgjmrt", arg[1]) >= 0 {
+			args[i] = arg[:2] + arg[3:]
+		}
+	}
+	return args
 }
 
 // contextLengths follows ripgrep 13, in which -C and the pair -A and -B override each other.
@@ -315,7 +328,7 @@ func (r *ripper) finish(result *linesearch.Result) {
 	if skipped && !result.Shown {
 		result.Lines, result.Matches = 0, 0
 	}
-	r.count(result)
+	r.count(result, q.JSON)
 	r.matched = r.matched || (result.Lines > 0) != (q.Report == linesearch.NameIfUnmatched)
 	notice := func(text string) {
 		if result.ShowName {

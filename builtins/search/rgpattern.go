@@ -19,6 +19,9 @@ func (r *ripper) compile() {
 	}
 	options := regex.Options{Syntax: regex.Rust, Multiline: true, DotAll: o.Has("U") && o.Has("multiline-dotall"), Word: o.Last("w", "x") == "w",
 		Whole: o.Last("w", "x") == "x", Bytes: o.Has("no-unicode"), Unicode: !o.Has("no-unicode"), Lines: !o.Has("U", "null-data"), CRLF: o.Has("crlf")}
+	for i := 0; i < len(patterns) && o.Has("f"); i++ {
+		patterns[i] = strings.TrimSuffix(patterns[i], "\r")
+	}
 	if len(patterns) == 1 && strings.HasPrefix(patterns[0], "(?-u)") {
 		options.Bytes = true
 	}
@@ -31,15 +34,17 @@ func (r *ripper) compile() {
 	options.IgnoreCase = mode == "i" || mode == "S" && !slices.ContainsFunc(patterns, func(pattern string) bool { return hasCapital(pattern, o.Has("F")) })
 	var err error
 	switch q.Pattern, err = regex.CompileAny(p.Meter, patterns, options); {
-	case err == regex.ErrNewline:
+	case err == regex.ErrNewline, options.Lines && o.Has("F") && strings.Contains(strings.Join(patterns, ""), "\n"):
 		rgFatal(p, "%v\n\nConsider enabling multiline mode with the --multiline flag (or -U for short).\n"+
-			"When multiline mode is enabled, new line characters can be matched.", err)
+			"When multiline mode is enabled, new line characters can be matched.", regex.ErrNewline)
 	case err == regex.ErrLookAround || err == regex.ErrBackReference:
 		rgFatal(p, "regex parse error:\n    %s\nerror: %v\n\nConsider enabling PCRE2 with the --pcre2 flag, which can handle backreferences\nand look-around.", strings.Join(patterns, "|"), err)
 	case err != nil:
 		rgFatal(p, "regex parse error:\n    %s\nerror: %v", strings.Join(patterns, "|"), err)
 	}
-	q.Multiline = o.Has("U") && q.Pattern.SpansLines()
+	if q.Multiline = o.Has("U") && q.Pattern.SpansLines(); q.Multiline && q.Report == linesearch.LineCount && !q.Invert {
+		q.Report = linesearch.MatchCount
+	}
 	if q.ByRecord = !options.Lines; o.Has("r") {
 		q.Replacement = linesearch.ParseTemplate(p.Meter, o.Value("r", ""), q.Pattern.Names())
 	}

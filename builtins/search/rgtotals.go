@@ -15,7 +15,10 @@ type totals struct {
 	size, printed                      int64
 }
 
-func (t *totals) count(r *linesearch.Result) {
+func (t *totals) count(r *linesearch.Result, json bool) {
+	if json && r.Lines == 0 {
+		return
+	}
 	t.files, t.withMatches, t.lines, t.matches = t.files+1, t.withMatches+min(r.Lines, 1), t.lines+r.Lines, t.matches+r.Matches
 	t.size, t.printed = t.size+r.Size, t.printed+r.Printed
 }
@@ -42,7 +45,7 @@ func (r *ripper) printTotals() {
 		r.p.Stdout.Printf(`{"data":{"elapsed_total":%s,"stats":{"bytes_printed":%d,"bytes_searched":%d,"elapsed":%s,`+
 			`"matched_lines":%d,"matches":%d,"searches":%d,"searches_with_match":%d}},"type":"summary"}`+"\n",
 			took, r.printed, r.size, took, r.lines, r.matches, r.files, r.withMatches)
-	} else if r.o.Has("stats") {
+	} else if r.o.Has("stats") && !r.o.Has("files") {
 		r.p.Stdout.Printf("\n%d matches\n%d matched lines\n%d files contained matches\n%d files searched\n%d bytes printed\n%d bytes searched\n"+
 			"%.6f seconds spent searching\n%.6f seconds\n", r.matches, r.lines, r.withMatches, r.files, r.printed, r.size, elapsed.Seconds(), elapsed.Seconds())
 	}

@@ -61,7 +61,7 @@ func newFilter(p *proc.Proc, o *proc.Options) filter {
 		f.follow = proc.FollowAll
 	}
 	if git && !o.Has("no-ignore-global") {
-		f.global = f.readRules(cmp.Or(p.Getenv("XDG_CONFIG_HOME"), p.Getenv("HOME")+"/.config") + "/git/ignore")
+		f.global = f.readRules(globalIgnoreFile(p))
 	}
 	var types map[string][]string
 	if o.Has("t", "T") {
@@ -97,6 +97,21 @@ func newFilter(p *proc.Proc, o *proc.Options) filter {
 		f.ruleFlags = glob.Fold
 	}
 	return f
+}
+
+// globalIgnoreFile finds core.excludesFile as ripgrep does, whatever section it is in.
+func globalIgnoreFile(p *proc.Proc) string {
+	home := p.Getenv("HOME")
+	folder := cmp.Or(p.Getenv("XDG_CONFIG_HOME"), home+"/.config") + "/git/"
+	for _, name := range []string{home + "/.gitconfig", folder + "config"} {
+		text, _ := p.ReadFile(name) // mostly there is none
+		for line := range strings.Lines(text) {
+			if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "excludesfile") {
+				return strings.Replace(strings.TrimSpace(value), "~", home, 1)
+			}
+		}
+	}
+	return folder + "ignore"
 }
 
 // addGlob adds a rule for each choice in braces.

@@ -98,6 +98,7 @@ func newInterp(p *proc.Proc, config Config) *interp {
 		utf8: p.UTF8() && !config.Bytes, sandbox: config.Sandbox, traditional: config.Traditional, scratch: []byte{}}
 	in.program = program{special: map[string][]*node{}, functions: map[string]*function{}, included: map[string]bool{}}
 	in.streams = streams{open: map[streamID]*stream{}, nextArg: 1}
+	in.record = input("")
 	in.predefine(config.Args)
 	return in
 }

@@ -3,6 +3,7 @@ package awk
 import (
 	"bytes"
 	"errors"
+	"strings"
 	"syscall"
 
 	"github.com/vsh/vsh/proc"
@@ -31,6 +32,11 @@ func (in *interp) readToMatch(r *proc.Input) (string, bool) {
 		for pattern = "\n\n+"; bytes.HasPrefix(r.Peek(1), []byte("\n")); {
 			r.Take(1)
 		}
+	}
+	if anchored := strings.HasPrefix(pattern, "^"); anchored && in.begun == r {
+		pattern = "$." + pattern // the start of the file is past, so that can match nothing
+	} else if anchored {
+		in.begun = r
 	}
 	separator := splitter{re: in.dynamicRegex(pattern)}
 	for want := 1; ; {

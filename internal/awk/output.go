@@ -24,6 +24,7 @@ type streams struct {
 	pending []byte // for standard output
 
 	stdin, current      *proc.Input
+	begun               *proc.Input // the last that was read with an RS that starts with ^
 	nextArg             int
 	usedInput, skipFile bool
 	beginFile, endFile  statement

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vsh/vsh/internal/datetime"
+	"github.com/vsh/vsh/internal/fileinfo"
 	"github.com/vsh/vsh/internal/filemode"
 	"github.com/vsh/vsh/internal/printf"
 	"github.com/vsh/vsh/proc"
@@ -124,19 +125,22 @@ func (f *finder) directive(n *proc.Node, s segment) string {
 		f.warn(n, err)
 		return ""
 	}
+	if s.Verb == 'n' {
+		return strconv.Itoa(fileinfo.Links(f.p, n.Path, info))
+	}
 	return f.infoDirective(info, s)
 }
 
 func (f *finder) infoDirective(info *vfs.Info, s segment) string {
 	switch s.Verb {
 	case 'a', 'c', 't':
-		return f.formatTime("%a %b %e %H:%M:%S.%N0 %Y", timeOf(info, s.Verb))
+		return f.formatTime("%a %b %e %H:%M:%S.%N0 %Y", fileinfo.Time(info, string(s.Verb)))
 	case 'A', 'C', 'T':
 		format := "%" + string(rune(s.timeField))
 		if i := strings.IndexByte("@+STX", s.timeField); i >= 0 {
 			format = [...]string{"%s", "%F+%T", "%S", "%T", "%T"}[i] + ".%N0"
 		}
-		return f.formatTime(format, timeOf(info, s.Verb|0x20))
+		return f.formatTime(format, fileinfo.Time(info, string(s.Verb|0x20)))
 	case 'u', 'g':
 		return owner(info.UID)
 	case 'M':
@@ -147,8 +151,8 @@ func (f *finder) infoDirective(info *vfs.Info, s segment) string {
 		}
 		return strconv.FormatFloat(float64(512*info.Blocks)/float64(info.Size()), 'g', 6, 64)
 	}
-	numbers := [...]uint64{uint64(info.Size()), uint64(info.Blocks), uint64(info.Blocks+1) / 2, info.Dev, info.Ino, uint64(info.Links), uint64(info.UID), uint64(info.UID)}
-	return strconv.FormatUint(numbers[strings.IndexByte("sbkDinUG", s.Verb)], 10)
+	numbers := [...]uint64{uint64(info.Size()), uint64(info.Blocks), uint64(info.Blocks+1) / 2, info.Dev, info.Ino, uint64(info.UID), uint64(info.UID)}
+	return strconv.FormatUint(numbers[strings.IndexByte("sbkDiUG", s.Verb)], 10)
 }
 
 func (f *finder) formatTime(format string, t time.Time) string {
@@ -176,7 +180,7 @@ func (f *finder) printLong(w *proc.Writer) test {
 			if age := f.now.Sub(info.ModTime()); age > 180*24*time.Hour || age < -time.Hour {
 				format = "%b %e  %Y"
 			}
-			w.Printf("%9d %6d %s %3d %-8s %-8[5]s %8d %s %s", info.Ino, (info.Blocks+1)/2, filemode.String(info.Mode()), info.Links,
+			w.Printf("%9d %6d %s %3d %-8s %-8[5]s %8d %s %s", info.Ino, (info.Blocks+1)/2, filemode.String(info.Mode()), fileinfo.Links(f.p, n.Path, info),
 				owner(info.UID), info.Size(), f.formatTime(format, info.ModTime()), escape(n.Path))
 			if info.IsSymlink() {
 				w.Print(" -> ", escape(f.linkTarget(n)))

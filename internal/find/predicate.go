@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vsh/vsh/internal/datetime"
+	"github.com/vsh/vsh/internal/fileinfo"
 	"github.com/vsh/vsh/internal/filemode"
 	"github.com/vsh/vsh/internal/glob"
 	"github.com/vsh/vsh/internal/quote"
@@ -144,7 +145,12 @@ func (f *finder) infoTest(word string) test {
 		want := vfs.Executable << strings.IndexByte("ewr", word[1])
 		return func(n *proc.Node) bool { return f.p.FS.Access(n.Path, want) == nil }
 	case "-links":
-		return f.compared(func(info *vfs.Info) uint64 { return uint64(info.Links) })
+		var name string
+		holds := f.compared(func(info *vfs.Info) uint64 { return uint64(fileinfo.Links(f.p, name, info)) })
+		return func(n *proc.Node) bool {
+			name = n.Path
+			return holds(n)
+		}
 	case "-inum":
 		return f.compared(func(info *vfs.Info) uint64 { return info.Ino })
 	case "-uid", "-gid":
@@ -212,21 +218,10 @@ func (f *finder) permissions() test {
 	})
 }
 
-// timeOf returns the time of access, of change, or otherwise of modification.
-func timeOf(info *vfs.Info, which byte) time.Time {
-	switch which {
-	case 'a':
-		return info.AccessTime()
-	case 'c':
-		return info.ChangeTime()
-	}
-	return info.ModTime()
-}
-
 func (f *finder) timeTest(word string) test {
 	const day = 24 * 60 * 60
 	which, origin := word[1], f.dayEnd
-	age := func(info *vfs.Info) float64 { return origin.Sub(timeOf(info, which)).Seconds() }
+	age := func(info *vfs.Info) float64 { return origin.Sub(fileinfo.Time(info, string(which))).Seconds() }
 	switch word {
 	case "-atime", "-ctime", "-mtime":
 		return f.aged(day, 1, age)
@@ -246,7 +241,7 @@ func (f *finder) timeTest(word string) test {
 	case strings.Trim(xy[:1], "acm") != "" || strings.Trim(xy[1:], "acmt") != "":
 		f.p.Fatalf("invalid predicate `%s'", word)
 	case xy[1] != 't':
-		return f.newer(xy[0], timeOf(f.reference(), xy[1]))
+		return f.newer(xy[0], fileinfo.Time(f.reference(), xy[1:]))
 	}
 	text := f.argument()
 	t, ok := datetime.Parse(text, f.now)
@@ -257,7 +252,7 @@ func (f *finder) timeTest(word string) test {
 }
 
 func (f *finder) newer(which byte, than time.Time) test {
-	return f.onInfo(func(info *vfs.Info) bool { return timeOf(info, which).After(than) })
+	return f.onInfo(func(info *vfs.Info) bool { return fileinfo.Time(info, string(which)).After(than) })
 }
 
 // aged compares an age in seconds with the next argument in units. An age of n days lasts until

@@ -303,12 +303,12 @@ func (s *searcher) nextMatching(at int) (start, end int) {
 	return len(s.text), len(s.text)
 }
 
-// nextMatchingLines returns the lines that the next match touches, with those of any match that begins in them.
+// nextMatchingLines returns the lines that the next match touches, with those of any match that begins in them or in the line after.
 func (s *searcher) nextMatchingLines(at int) (start, end int) {
 	start, end = len(s.text), len(s.text)
-	for at < end {
+	for at < len(s.text) {
 		from, to := s.re.Find(s.text, at)
-		if from < 0 || from >= end {
+		if from < 0 || from == len(s.text) || from >= end && bytes.IndexByte(s.text[end:from], s.EOL) >= 0 {
 			break
 		}
 		if start == len(s.text) {

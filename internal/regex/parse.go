@@ -90,7 +90,7 @@ func (p *parser) alternatives() *node {
 }
 
 func (p *parser) repeated(atom *node) *node {
-	if (p.Syntax == Basic || p.Strict) && atom.kind == kindAssert && (atom.n == atTextStart || atom.n == atLineStart) {
+	if (p.Syntax == Basic || p.Syntax == Awk || p.Strict) && atom.kind == kindAssert && (atom.n == atTextStart || atom.n == atLineStart) {
 		return atom // a * after ^ is itself, or an error
 	}
 	for stacked := 0; ; stacked++ {
@@ -385,7 +385,9 @@ func (p *parser) bracket() *node {
 			p.fail("Unmatched [, [^, [:, [., or [=", "missing terminating ] for character class", "unclosed character class")
 		}
 		if name, rest, closed := strings.Cut(p.rest, ":]"); closed && strings.HasPrefix(name, "[:") && p.Syntax != Emacs {
-			if p.rest, c.tests = rest, append(c.tests, p.namedClass(name[2:])); c.tests[len(c.tests)-1] == nil {
+			narrow := *p
+			narrow.Unicode = p.Unicode && !p.re.rust
+			if p.rest, c.tests = rest, append(c.tests, narrow.namedClass(name[2:])); c.tests[len(c.tests)-1] == nil {
 				panic(Error("Invalid character class name"))
 			} else if !escapes && len(rest) > 1 && rest[0] == '-' && rest[1] != ']' {
 				panic(Error("Invalid range end"))

@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -180,6 +181,11 @@ func (p *parser) edge(which int) *node {
 	return assertion(which)
 }
 
+// looseName drops what Unicode says does not count in the name of a property.
+func looseName(name string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), " ", ""))
+}
+
 // property reads \p{Name} or \pL from its p on.
 func (p *parser) property() *class {
 	c := &class{negated: p.char() == 'P'}
@@ -188,13 +194,24 @@ func (p *parser) property() *class {
 		c.negated = c.negated != p.accept("^")
 		name = p.name("}")
 	}
-	for _, tables := range []map[string]*unicode.RangeTable{unicode.Categories, unicode.Scripts} {
-		if table := tables[name]; table != nil {
-			c.tests = append(c.tests, func(r rune) bool { return unicode.Is(table, r) })
-			return c
+	name = looseName(name[strings.IndexAny(name, "=:")+1:])
+	for alias, category := range unicode.CategoryAliases {
+		if looseName(alias) == name {
+			name = looseName(category)
+			break
 		}
 	}
-	if c.tests = append(c.tests, glob.NamedClass(strings.ToLower(name))); c.tests[0] == nil {
+	p.re.m.Work(100)
+	for _, tables := range []map[string]*unicode.RangeTable{unicode.Categories, unicode.Scripts, unicode.Properties} {
+		for known, table := range tables {
+			if looseName(known) == name {
+				c.tests = append(c.tests, func(r rune) bool { return unicode.Is(table, r) })
+				return c
+			}
+		}
+	}
+	name = cmp.Or(map[string]string{"alphabetic": "alpha", "uppercase": "upper", "lowercase": "lower"}[name], name)
+	if c.tests = append(c.tests, glob.NamedClass(name)); c.tests[0] == nil {
 		panic(Error(`unknown property after \P or \p`))
 	}
 	return c
