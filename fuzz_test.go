@@ -1,6 +1,7 @@
 package vsh_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -73,6 +74,8 @@ func FuzzGit(f *testing.F) {
 		f.Add(uint8(i), []byte{255, 4}, "", uint8(0), "")
 		f.Add(uint8(i), []byte{0, 0, 1, 24}, "f", uint8(i%len(files)), try(f, "cat "+files[i%len(files)]+" || git format-patch --stdout -1 side", "").Stdout)
 	}
+	mergeBase := slices.IndexFunc(all, func(u usage) bool { return u.command == "git merge-base" })
+	f.Add(uint8(mergeBase), []byte{}, "v1\n--is-ancestor\n--octopus", uint8(0), "")
 	f.Fuzz(func(t *testing.T, index uint8, picks []byte, words string, file uint8, content string) {
 		name := files[int(file)%len(files)]
 		try(t, "cat > "+name+"; "+all[int(index)%len(all)].commandLine(picks, words, values)+" < "+name, content)

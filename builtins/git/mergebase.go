@@ -18,6 +18,9 @@ Print the best common ancestor.
 `
 
 func (g *git) mergeBase() {
+	if mode := g.o.Last("fork-point", "octopus", "independent"); mode != "" && g.o.Has("is-ancestor") {
+		g.failf(exitUsage, "error: option `%s' is incompatible with --is-ancestor", mode)
+	}
 	ids := mapSlice(g.need(choose(g.o.Has("fork-point", "octopus", "independent"), 1, 2), proc.Any), func(name string) repo.ID { return g.resolve(name, "commit", "Not a valid object name %s") })
 	if g.o.Has("is-ancestor") {
 		exit(choose(g.IsAncestor(ids[0], ids[1]), 0, 1))
