@@ -68,11 +68,14 @@ func (c *compiler) elements(texts []string) []elementWord {
 
 // expandElements makes one element of each word for an associative array, and otherwise of each field.
 func (sh *shell) expandElements(words []elementWord, associative bool) []element {
-	elements := make([]element, 0, len(words))
+	elements, how := make([]element, 0, len(words)), joinByIFS
+	if associative {
+		how = joinBySpaces
+	}
 	for _, w := range words {
 		switch {
 		case w.key != nil && (associative || w.braced == nil):
-			elements = append(elements, element{sh.expandString(w.key), true, w.appends, sh.expandJoining(w.value, !associative)})
+			elements = append(elements, element{sh.expandString(w.key), true, w.appends, sh.expandJoining(w.value, how)})
 		case associative:
 			elements = append(elements, element{value: sh.expandString(w.value)})
 		default:

@@ -24,6 +24,9 @@ type compiler struct {
 	line    int
 	extglob bool
 	aliases map[string]string
+
+	afterBraces bool // its words came from braces, and so are no assignments
+
 	charged *int // the lexer's account, or nil for code that is dropped once it has run
 }
 

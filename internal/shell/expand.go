@@ -12,11 +12,10 @@ import (
 
 // An expander gathers the parts of a word into fields, or into one string.
 type expander struct {
-	sh     *shell
-	splits bool // it makes fields
-	fields []string
-
-	joinsByIFS bool // it treats @ as *
+	sh      *shell
+	splits  bool // it makes fields
+	joining joining
+	fields  []string
 
 	first    string // the field so far, while it is one piece
 	buffer   []byte
@@ -42,7 +41,7 @@ func (sh *shell) newExpander(splits bool) *expander {
 	} else {
 		x = &expander{sh: sh}
 	}
-	x.splits, x.joinsByIFS = splits, false
+	x.splits, x.joining = splits, joinAsUsual
 	return x
 }
 
@@ -284,7 +283,7 @@ func (sh *shell) expandWords(fields []string, words []*word) []string {
 			continue
 		}
 		c, texts := sh.compiler(), sh.expandBraces(w.source)
-		x.fields = slices.Grow(x.fields, len(texts))
+		c.afterBraces, x.fields = true, slices.Grow(x.fields, len(texts))
 		for _, text := range texts {
 			if text != "" && !strings.ContainsAny(text, "\\'\"$`~*?[(") {
 				x.fields = append(x.fields, text)
@@ -314,14 +313,23 @@ func (x *expander) addWord(w *word) {
 }
 
 // expandString expands a word without splitting it or matching files.
-func (sh *shell) expandString(w *word) string { return sh.expandJoining(w, false) }
+func (sh *shell) expandString(w *word) string { return sh.expandJoining(w, joinAsUsual) }
 
-func (sh *shell) expandJoining(w *word, byIFS bool) string {
+// A joining is how an @ list becomes part of a string.
+type joining uint8
+
+const (
+	joinAsUsual joining = iota
+	joinByIFS
+	joinBySpaces
+)
+
+func (sh *shell) expandJoining(w *word, how joining) string {
 	if w.fixed {
 		return w.text
 	}
 	x := sh.newExpander(false)
-	x.joinsByIFS = byIFS
+	x.joining = how
 	x.addParts(w.parts)
 	text := x.text()
 	x.recycle()

@@ -187,7 +187,7 @@ func (p *parameter) addList(x *expander, v value) {
 		v.star = false
 	case ifs == "" || ifs[0] == ' ' || v.star:
 	case !x.splits:
-		v.star = x.joinsByIFS || derived && (p.quoted || p.op == "names" || strings.ContainsAny(p.op, "#%@"))
+		v.star = x.joining == joinByIFS || x.joining == joinAsUsual && derived && (p.quoted || p.op == "names" || strings.ContainsAny(p.op[:1], "#%@"))
 	case p.ctx == operand && p.op == "":
 		for i, s := range v.list {
 			if x.sh.m.Tick(); i > 0 {

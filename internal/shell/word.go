@@ -126,7 +126,7 @@ func (c *compiler) parts(text string, ctx context) []part {
 	c.m.Scan(4 * len(text))
 	p := wordParser{compiler: c, src: text, ctx: ctx}
 	valueStart := 0
-	if ctx == plain && strings.Contains(text, "~") {
+	if ctx == plain && !c.afterBraces && strings.Contains(text, "~") {
 		valueStart = c.assignmentLength(text)
 	}
 	for i := 0; i < len(text); {
