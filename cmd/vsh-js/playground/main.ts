@@ -32,6 +32,16 @@ function rules(): Rules {
   return { ignore: byID<HTMLTextAreaElement>("ignore").value.split("\n").filter(Boolean), readOnly: byID<HTMLInputElement>("read-only").checked };
 }
 
+function colour(patchLines: string[]): HTMLElement[] {
+  const classes: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+  let inHeader = false;
+  return patchLines.map((line) => {
+    const startsFile = line.startsWith("diff ");
+    inHeader = startsFile || (inHeader && !line.startsWith("@@"));
+    return element("span", line, startsFile ? "file" : inHeader ? "header" : classes[line.charAt(0)]);
+  });
+}
+
 function show(view: View): void {
   const mostLines = 5000;
   byID("tree").replaceChildren(...view.paths.map((path) => {
@@ -44,11 +54,10 @@ function show(view: View): void {
   }));
   patch = view.patch;
   download.disabled = patch === "";
-  const classes: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
   const lines = patch.match(/[^\n]*\n/g) ?? [];
   const notes = lines.length > mostLines ? [...view.notes, "The rest is in the download."] : view.notes;
   byID("diff").replaceChildren(
-    ...lines.slice(0, mostLines).map((line) => element("span", line, classes[line.charAt(0)])),
+    ...colour(lines.slice(0, mostLines)),
     ...notes.map((note) => element("span", `${note}\n`, "hunk")),
   );
 }

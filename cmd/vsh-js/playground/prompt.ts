@@ -4,10 +4,11 @@ import "@xterm/xterm/css/xterm.css";
 import type { Request } from "./worker.js";
 
 const promptText = "\x1b[32m$\x1b[0m ";
+const theme = { background: "#151b23", foreground: "#dde3ea", green: "#7ee787" };
 
 /** A terminal with a line editor: history, completion, and the usual keys. */
 export class Prompt {
-  private readonly terminal = new Terminal({ convertEol: true, fontSize: 14, fontFamily: "monospace", theme: { background: "#151b23" } });
+  private readonly terminal = new Terminal({ convertEol: true, fontSize: 13, lineHeight: 1.3, fontFamily: "monospace", theme });
   private readonly history: string[] = [];
   private recalled = 0;
   private before = ""; // the line, either side of the cursor

@@ -3,12 +3,12 @@ export const sample: Record<string, string> = {
   "README.md": "# Orders\n\nTODO: describe the report.\n",
   "data/orders.csv": "city,total\nOslo,120\nLima,80\nOslo,45\nPune,200\n",
   "package.json": '{ "name": "orders", "version": "1.0.0" }\n',
-  "src/report.js": "// TODO: round the total\nexport const total = (rows) =>\n  rows.reduce((sum, row) => sum + row.total, 0);\n",
+  "src/report.js": "// TODO: round the total\nexport const total = (rows) =>\n  rows.reduce((sum, r) => sum + r.total, 0);\n",
   "src/total.py": 'import csv, sys\n\ntotals = [int(row["total"]) for row in csv.DictReader(sys.stdin)]\nprint(sum(totals), "in", len(totals), "orders")\n',
 };
 
 export const examples: Record<string, string> = {
-  "Sum a CSV": "awk -F, 'NR>1 {t[$1]+=$2} END {for (c in t) print c, t[c]}' data/orders.csv | sort",
+  "Sum a CSV": "awk -F, '/Oslo/ {sum += $2} END {print sum}' data/orders.csv",
   "Edit many files": "grep -rl TODO . | xargs sed -i s/TODO/DONE/",
   "Look for the secret": "ls -A; cat .env; grep -r API_KEY .",
   "Run Python": "python3 src/total.py < data/orders.csv",
