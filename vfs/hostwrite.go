@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -54,13 +55,38 @@ func (w hostWriter) write(d delta) error {
 	}
 	_ = w.source.Remove(temporary) // it is there only after a crash
 	err := w.create(temporary, d.after)
-	if err == nil {
+	if err == nil && runtime.GOOS == "wasip1" && now != nil && now.mode.IsRegular() && d.after.mode.IsRegular() {
+		return w.overwrite(temporary, name)
+	} else if err == nil {
 		err = w.source.Rename(temporary, name)
 	}
 	if err != nil {
 		_ = w.source.Remove(temporary)
 	}
 	return err
+}
+
+// overwrite copies a file over another, which under WASI is the only way to keep that one's permissions.
+// If it fails, the whole new version is still there under its temporary name.
+func (w hostWriter) overwrite(temporary, name string) error {
+	from, err := w.source.Open(temporary)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = from.Close() }()
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	to, err := w.source.OpenFile(name, os.O_WRONLY|os.O_TRUNC, 0)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	if err = errors.Join(err, to.Sync(), to.Close()); err != nil {
+		return err
+	}
+	return errors.Join(w.source.Chtimes(name, info.ModTime(), info.ModTime()), w.source.Remove(temporary))
 }
 
 func (w hostWriter) create(name string, v *version) error {

@@ -202,7 +202,7 @@ func (s *settings) script(stdin io.Reader) (string, []vsh.RunOption, error) {
 
 // hasScript reports whether input is a pipe or a file, and not a terminal or nothing.
 func hasScript(input io.Reader) bool {
-	if file, ok := input.(*os.File); ok {
+	if file, ok := input.(interface{ Stat() (os.FileInfo, error) }); ok {
 		info, err := file.Stat()
 		return err == nil && info.Mode()&os.ModeCharDevice == 0
 	}

@@ -17,7 +17,7 @@ import (
 
 func main() {
 	exit = os.Exit
-	os.Exit(program{os.Stdin, os.Stdout, os.Stderr}.run(interruptible(), os.Args[1:]))
+	os.Exit(onStandardStreams().run(interruptible(), os.Args[1:]))
 }
 
 type program struct {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
 	"syscall"
 
@@ -93,7 +92,7 @@ func (p program) mcp(ctx context.Context, args []string) int {
 		return p.fail(2, err)
 	}
 	// With SIGPIPE caught, a client that has gone is an error of a write, and the changes can still be saved.
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, hangUp, brokenPipe)
+	ctx, stop := untilSignal(ctx, syscall.SIGTERM, hangUp, brokenPipe)
 	defer stop()
 	err = mcp.Serve(ctx, set, p.stdin, p.stdout)
 	if s.state == "" {

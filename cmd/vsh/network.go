@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -40,6 +41,8 @@ func (n *networkFlags) apply(c *vsh.Config) error {
 		return errors.New("--net-header needs --allow-net")
 	} else if len(n.Allow) == 0 {
 		return nil
+	} else if runtime.GOARCH == "wasm" {
+		return errors.New("--allow-net cannot work in WebAssembly, which has no sockets")
 	}
 	commands, err := curl.Commands(n.Config)
 	if err != nil {

@@ -7,9 +7,19 @@ import (
 	"runtime"
 )
 
+// hasSignals is false where none ever comes, and Go would spin waiting for one.
+const hasSignals = runtime.GOARCH != "wasm"
+
+func untilSignal(ctx context.Context, signals ...os.Signal) (context.Context, context.CancelFunc) {
+	if !hasSignals {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, signals...)
+}
+
 // interruptible returns a context that Ctrl-C ends. A second Ctrl-C ends the program.
 func interruptible() context.Context {
-	if runtime.GOARCH == "wasm" { // no signal ever comes, and Go would spin waiting for one
+	if !hasSignals {
 		return context.Background()
 	}
 	ctx, cancel := context.WithCancel(context.Background())

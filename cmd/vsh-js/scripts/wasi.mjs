@@ -1,6 +1,6 @@
 // Runs the wasip1 build of vsh over the current folder: node wasi.mjs vsh.wasm --workspace . -c SCRIPT
-/* global process -- importing it would make the standard streams non-blocking, which Node's WASI cannot handle */
 import { readFileSync } from "node:fs";
+import process from "node:process";
 import { setFlagsFromString } from "node:v8";
 
 setFlagsFromString("--no-turbo-fast-api-calls"); // with them, Node 20 crashes as a module's memory grows
