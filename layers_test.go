@@ -48,7 +48,7 @@ func layerOf(dir string) (level int, name string) {
 // mayReachTheHost lists the only sources below the embedding API that may use the host's files,
 // environment, programs, network, clock, randomness or goroutines.
 var mayReachTheHost = []string{
-	"vfs/dir.go", "vfs/host.go", "vfs/host_linux.go", "vfs/host_other.go", "internal/sched/", "internal/scripttest/", "internal/datetime/zone.go",
+	"vfs/dir.go", "vfs/host.go", "vfs/host_js.go", "vfs/host_linux.go", "vfs/host_other.go", "internal/sched/", "internal/scripttest/", "internal/datetime/zone.go",
 	"policy/journal.go", "internal/wasmtest/", "wasm/diskcache.go", "builtins/curl/", "builtins/host/", "wasm/memory_unix.go",
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { init, Shell, Tools } from "vsh";
@@ -10,6 +10,11 @@ test("a failed load says why, and a compiled module loads after it", async () =>
   await assert.rejects(init(new URL("file:///missing/vsh.wasm")), { code: "load_failed", message: /missing/ });
   await init(await WebAssembly.compile(readFileSync(new URL("../dist/vsh.wasm", import.meta.url))));
   assert.equal("Go" in globalThis || "fs" in globalThis, false);
+});
+
+test("the package has the version of the Go code", async (t) => {
+  const { version } = JSON.parse(readFileSync("package.json", "utf8")) as { version: string };
+  assert.equal((await (await shell(t)).run("echo $VSH_VERSION")).stdout, `${version}\n`);
 });
 
 test("files, changes and the diff", async (t) => {
@@ -128,6 +133,32 @@ test("a real folder changes only on commit", async (t) => {
   assert.equal(readFileSync(join(path, "a"), "utf8"), "old\n");
   await sh.commit();
   assert.equal(readFileSync(join(path, "a"), "utf8"), "new\n");
+});
+
+test("a real folder's links, modes and large files", async (t) => {
+  const [path, outside] = [folder(t), folder(t)];
+  writeFileSync(join(outside, "secret"), "no\n");
+  writeFileSync(join(path, ".env"), "no\n");
+  mkdirSync(join(path, "d"));
+  writeFileSync(join(path, "d/big"), "0123456\n".repeat(50_000), { mode: 0o700 });
+  utimesSync(join(path, "d/big"), 1e9, 1e9);
+  for (const [name, target] of Object.entries({ in: "d", out: outside, hidden: ".env" })) symlinkSync(target, join(path, name));
+  execFileSync("mkfifo", [join(path, "fifo")]);
+  const sh = await shell(t, { workspace: path, ignore: [".env"] });
+  const { stdout } = await sh.run("cat out/secret hidden fifo missing; uniq -c in/big; stat -c '%a %s %Y' d/big; find . -type l | sort; readlink in");
+  assert.equal(stdout, "  50000 0123456\n700 400000 1000000000\n./hidden\n./in\n./out\nd\n");
+});
+
+test("what Go saved over a folder is committed here, unless someone has changed it", { skip: !process.env.VSH }, async (t) => {
+  const [workspace, state] = [folder(t), join(folder(t), "state")];
+  for (const name of ["a", "b", "c"]) writeFileSync(join(workspace, name), "old\n");
+  execFileSync(process.env.VSH ?? "", ["-w", workspace, "--state", state, "-c", "echo new | tee a >b; mv c moved"]);
+  writeFileSync(join(workspace, "b"), "odd\n");
+  const sh = await Shell.load(readFileSync(state), { workspace });
+  await sh.commit("a", "c", "moved");
+  assert.equal(readFileSync(join(workspace, "moved"), "utf8"), "old\n");
+  assert.equal(readFileSync(join(workspace, "a"), "utf8"), "new\n");
+  await assert.rejects(sh.commit("b"), { code: "conflict" });
 });
 
 test("saved shells pass between Go and JavaScript", { skip: !process.env.VSH }, async (t) => {
