@@ -78,12 +78,12 @@ func (w hostWriter) overwrite(temporary, name string) error {
 	if err != nil {
 		return err
 	}
-	to, err := w.source.OpenFile(name, os.O_WRONLY|os.O_TRUNC, 0)
+	to, err := w.source.OpenFile(name, os.O_WRONLY, 0) // Node's WASI refuses O_TRUNC here
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(to, from)
-	if err = errors.Join(err, to.Sync(), to.Close()); err != nil {
+	if err = errors.Join(err, to.Truncate(info.Size()), to.Sync(), to.Close()); err != nil {
 		return err
 	}
 	return errors.Join(w.source.Chtimes(name, info.ModTime(), info.ModTime()), w.source.Remove(temporary))
