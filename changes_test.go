@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -194,6 +195,21 @@ func TestSavedShellsOpenWhole(t *testing.T) {
 	_, err = fmt.Sscanf(string(text), "%x", &kept)
 	require.NoError(t, err)
 	checkSample(t, kept)
+}
+
+func TestAShellIsSavedAfterARunThatWasCutShort(t *testing.T) {
+	for _, script := range []string{"sleep 1000", "while :; do :; done", "kill -9 $$"} {
+		sh := newShell(t, vsh.Config{Limits: vsh.Limits{Steps: 1_000_000}})
+		run(t, sh, "a=({1..5000})")
+		require.NotZero(t, run(t, sh, script, vsh.Timeout(200*time.Millisecond)).ExitCode)
+		var saved bytes.Buffer
+		_, err := sh.Save(&saved)
+		require.NoError(t, err, script)
+		loaded, err := vsh.Load(&saved, vsh.Config{})
+		require.NoError(t, err)
+		assert.Equal(t, "5000\n", run(t, loaded, "echo ${#a[@]}").Stdout)
+		require.NoError(t, loaded.Close())
+	}
 }
 
 func TestLoadNamesWhatIsWrong(t *testing.T) {

@@ -227,6 +227,9 @@ type poller Proc
 
 func (pl *poller) Poll(steps int) {
 	p := (*Proc)(pl)
+	if p == &p.machine.main && p.machine.session == nil {
+		return // the shell is being saved or loaded, and whatever ended its last run is over
+	}
 	if limit := p.machine.Steps; limit > 0 && p.session.steps.Add(int64(steps)) > limit {
 		panic(&budget.Breach{Limit: budget.Steps, Max: limit})
 	}
