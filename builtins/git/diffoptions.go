@@ -68,8 +68,9 @@ const diffOptions = `
       --exit-code              end with status 1 if there are differences
       --no-ext-diff, --no-textconv, --indent-heuristic, --no-color-moved  ignored
       --ignore-submodules[=WHEN]  ignored
-  -l N                         ignored` + colorOptions + `
-Unsupported: -B --break-rewrites --color-moved --ext-diff --find-copies-harder --submodule --anchored --irreversible-delete -D -O --ws-error-highlight --output-indicator-new --output-indicator-old
+  -l N                         ignored
+      --color-moved[=HOW]      accepted where there is no colour` + colorOptions + `
+Unsupported: -B --break-rewrites --ext-diff --find-copies-harder --submodule --anchored --irreversible-delete -D -O --ws-error-highlight --output-indicator-new --output-indicator-old
 `
 
 // A shape is a part of what is shown of some changes.
@@ -155,6 +156,9 @@ func (g *git) differFromOptions(usual shape) *differ {
 	d.reverse, d.nul, d.filter = o.Has("R"), o.Has("z"), strings.Join(o.Values("diff-filter"), "")
 	if o.Has("full-index") {
 		d.Abbreviate = nil
+	}
+	if o.Value("color-moved", "") != "no" && o.Has("color-moved") && d.Color {
+		g.Unsupported("--color-moved")
 	}
 	if o.Has("line-prefix") {
 		d.out = &margin{out: g.Stdout, prefix: func() string { return o.Value("line-prefix", "") }}

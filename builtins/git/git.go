@@ -109,7 +109,7 @@ func start(p *proc.Proc, args []string, overrides []repo.Setting) {
 }
 
 // absentCommands are those of real git that vsh lacks.
-const absentCommands = " annotate bundle checkout-index difftool fast-export fast-import filter-branch interpret-trailers lfs maintenance mergetool mktree notes pack-refs patch-id " +
+const absentCommands = " annotate bundle checkout-index difftool fast-export fast-import filter-branch interpret-trailers lfs maintenance mergetool mktree pack-refs patch-id " +
 	"range-diff repack replace request-pull rerere send-email show-branch sparse-checkout stripspace verify-commit verify-pack verify-tag whatchanged "
 
 // selfParsing are the commands whose options depend on their other arguments.

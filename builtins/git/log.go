@@ -37,8 +37,10 @@ const logOptions = formatOptions + `
       --diff-merges=HOW        off, first-parent, separate, combined or dense-combined
   -L RANGE:FILE                follow some lines, given as for blame
   -q, --quiet                  show no changes
-      --no-notes, --no-show-signature, --root, -r, --use-mailmap  ignored
-Unsupported: --show-signature --notes --remerge-diff --children --encoding` + walkOptions + diffOptions
+      --notes                  show notes, whatever the format
+      --no-notes               do not
+      --no-show-signature, --root, -r, --use-mailmap  ignored
+Unsupported: --show-signature --remerge-diff --children --encoding` + walkOptions + diffOptions
 
 const logUsage = `git log [OPTION]... [REVISION]... [--] [PATH]...
 List commits.
@@ -309,6 +311,9 @@ func (l *logger) header(e entry, from string) {
 		text = fmt.Sprintf("%s\nReflog: %s (%s)\nReflog message: %s\n%s", l.firstLine(e, from), l.selector(e, e.ref), e.move.Who.Who(), e.move.Why, l.body(e.Commit))
 	default:
 		text = l.firstLine(e, from) + "\n" + l.body(e.Commit)
+	}
+	if o := l.d.o; l.style != "" && (o.Has("notes") || !o.Has("oneline", "pretty", "format")) && l.note(e.ID) != "" {
+		text += "\nNotes:\n    " + strings.ReplaceAll(strings.TrimSuffix(l.note(e.ID), "\n"), "\n", "\n    ") + "\n"
 	}
 	if l.started && !l.terminated {
 		l.endLine()

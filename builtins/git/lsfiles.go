@@ -32,7 +32,8 @@ List the files of the index and the work tree.
   -z                      end names with NUL
       --eol               show the line ends in the index and the work tree
       --abbrev[=N]        shorten ids
-Unsupported: --format --recurse-submodules --with-tree -k --killed
+      --format=TEMPLATE   print fields: %(objectmode), %(objectname), %(stage) and %(path)
+Unsupported: --recurse-submodules --with-tree -k --killed
 `
 
 func (g *git) lsFiles() {
@@ -47,7 +48,9 @@ func (g *git) lsFiles() {
 		if o.Has("eol") {
 			g.Scope(func() { tag += g.lineEndFields(e) })
 		}
-		if e.Path != last || !o.Has("deduplicate") {
+		if o.Has("format") {
+			g.printFields(e, g.Abbrev(e.ID, g.abbrevOr(40)), choose(whole, e.Path, g.Relative(e.Path)))
+		} else if e.Path != last || !o.Has("deduplicate") {
 			g.printPath(tag, choose(whole, e.Path, g.Relative(e.Path)))
 		}
 		last = e.Path

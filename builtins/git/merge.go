@@ -15,7 +15,7 @@ const strategyOptions = `
       --continue             go on once conflicts are resolved
       --quit                 stop, and leave things as they are`
 
-const mergeUsage = `git merge [OPTION]... [COMMIT]
+const mergeUsage = `git merge [OPTION]... [COMMIT]...
 Bring another line of history into the current branch.
 
   -m, --message=TEXT         a paragraph of the message
@@ -81,12 +81,17 @@ func (g *git) merge() {
 	}
 	if g.refuseConflicts("Merging"); g.Has("MERGE_HEAD") {
 		fatalf("You have not concluded your merge (MERGE_HEAD exists).\nPlease, commit your changes before you merge.")
-	} else if len(g.operands()) > 1 {
-		g.Unsupported("merging several commits at once")
-	} else if len(g.operands()) == 0 && g.Upstream(g.Branch()) == "" {
-		fatalf("No remote for the current branch.")
 	}
-	name, head := g.branchName(append(g.operands(), g.Upstream(g.Branch()))[0]), g.Head()
+	names := g.operands()
+	if len(names) == 0 && g.Upstream(g.Branch()) == "" {
+		fatalf("No remote for the current branch.")
+	} else if len(names) > 1 {
+		if names = g.neededNames(names); len(names) > 1 {
+			g.mergeMany(names)
+			return
+		}
+	}
+	name, head := g.branchName(append(names, g.Upstream(g.Branch()))[0]), g.Head()
 	theirs, found := g.ResolveAs(name, "commit")
 	if !found {
 		g.failf(1, "merge: %s - not something we can merge", name)
@@ -259,37 +264,4 @@ func (g *git) mergeCommits(head, theirs repo.ID, name string) {
 		g.Stdout.Println("Automatic merge failed; fix conflicts and then commit the result.", choose(g.Has("MERGE_AUTOSTASH"), "\nWhen finished, apply stashed changes with `git stash pop`", ""))
 		exit(1)
 	}
-}
-
-const mergeTreeUsage = `git merge-tree [OPTION]... COMMIT COMMIT
-Merge without touching the index or the work tree, and print the tree and any conflicts.
-
-      --write-tree   as by default
-      --name-only    list only the names of the files in conflict
-      --messages     say what was done even if there is no conflict
-      --no-messages  never do
-      --allow-unrelated-histories  merge even without a common ancestor
-Unsupported: -z --trivial-merge --stdin
-`
-
-func (g *git) mergeTree() {
-	if len(g.operands()) == 3 {
-		g.Unsupported("the form with three trees")
-	}
-	names := g.need(2, 2)
-	ids := mapSlice(names, func(name string) repo.ID { return g.resolve(name, "commit", "%s - not something we can merge") })
-	if len(g.MergeBases(ids[0], ids[1])) == 0 && !g.o.Has("allow-unrelated-histories") {
-		fatalf("refusing to merge unrelated histories")
-	}
-	m := g.MergeCommits(ids[0], ids[1], diff.MergeOptions{Ours: names[0], Theirs: names[1]})
-	g.Stdout.Println(g.StoreTree(m.Result).String())
-	for _, line := range slices.Compact(mapSlice(m.Stages, func(e repo.Entry) string {
-		return choose(g.o.Has("name-only"), "", stageFields(e, e.ID.String())) + g.quote(e.Path)
-	})) {
-		g.Stdout.Println(line)
-	}
-	if g.toggled("messages", "no-messages", m.Stages != nil) {
-		g.Stdout.Println(strings.Join(append([]string{""}, m.Notes...), "\n"))
-	}
-	g.Status = choose(m.Stages == nil, 0, 1)
 }

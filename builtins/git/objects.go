@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vsh/vsh/internal/git/repo"
@@ -23,7 +24,7 @@ List the entries of a tree.
       --full-name   print paths from the top
       --full-tree   list from the top
   -z                end names with NUL
-Unsupported: --format
+      --format=TEMPLATE  print fields: %(objectmode), %(objecttype), %(objectname), %(objectsize) and %(path)
 `
 
 func (g *git) lsTree() {
@@ -51,7 +52,9 @@ func (g *git) listTree(tree repo.ID, dir string, paths []string) {
 			if o.Has("l") && e.Kind() == "blob" {
 				g.Scope(func() { size = fmt.Sprintf(" %7d", len(g.Content(e))) })
 			}
-			if o.Has("object-only") {
+			if o.Has("format") {
+				g.printFields(e, id, choose(o.Has("full-name"), name, g.Relative(name)))
+			} else if o.Has("object-only") {
 				g.printPath("", id)
 			} else {
 				g.printPath(choose(o.Has("name-only"), "", fmt.Sprintf("%06o %s %s%s\t", e.Mode, e.Kind(), id, size)), choose(o.Has("full-name"), name, g.Relative(name)))
@@ -63,6 +66,26 @@ func (g *git) listTree(tree repo.ID, dir string, paths []string) {
 	}
 }
 
+// printFields prints an entry by the template of --format.
+func (g *git) printFields(e repo.Entry, id, name string) {
+	size := func() (text string) {
+		g.Scope(func() { text = strconv.Itoa(len(g.Content(choose(e.Kind() == "blob", e, repo.Entry{})))) })
+		return choose(e.Kind() == "blob", text, "-")
+	}
+	fields := map[string]string{"objectmode": fmt.Sprintf("%06o", e.Mode), "objecttype": e.Kind(), "objectname": id, "stage": strconv.Itoa(int(e.Stage)), "path": choose(g.o.Has("z"), name, g.quote(name))}
+	for rest := g.o.Value("format", ""); rest != ""; {
+		plain, after, isField := strings.Cut(rest, "%(")
+		field, after, _ := strings.Cut(after, ")")
+		if rest = after; strings.HasPrefix(field, "objectsize") {
+			fields[field] = fmt.Sprintf("%*s", choose(field == "objectsize:padded", 7, 0), size())
+		} else if isField && fields[field] == "" {
+			fatalf("bad format: %%(%s)", field)
+		}
+		g.Stdout.Print(strings.NewReplacer("%%", "%", "%n", "\n").Replace(expandBytes(plain, "%x")), fields[field])
+	}
+	g.Stdout.Print(choose(g.o.Has("z"), "\x00", "\n"))
+}
+
 const catFileUsage = `git cat-file (OPTION | TYPE) OBJECT
 Print an object, or facts about it.
 
@@ -72,7 +95,8 @@ Print an object, or facts about it.
   -e                        nothing; fail if there is none
       --batch[=FORMAT]        read names, and print facts and content for each
       --batch-check[=FORMAT]  only the facts
-Unsupported: --batch-all-objects --textconv --filters
+      --batch-all-objects     take every object, and read no names
+Unsupported: --textconv --filters
 `
 
 func (g *git) catFile() {
@@ -108,7 +132,12 @@ func (g *git) catFile() {
 }
 
 func (g *git) catBatch(format string, withContent bool) {
-	for line := range g.MustInput("-").Lines('\n') {
+	lines := g.MustInput("-").Lines('\n')
+	if g.o.Has("batch-all-objects") {
+		g.refuseSealed("read every object")
+		lines = slices.Values(mapSlice(slices.CompactFunc(g.Inventory(), func(a, b repo.Stored) bool { return a.ID == b.ID }), func(o repo.Stored) []byte { return []byte(o.String()) }))
+	}
+	for line := range lines {
 		name, rest := string(line), ""
 		if strings.Contains(format, "%(rest)") {
 			name, rest, _ = strings.Cut(name, " ")

@@ -21,6 +21,7 @@ type pretty struct {
 	dates       string
 	digits      int
 	fullRefs    bool
+	notes       repo.Files
 	decorations map[repo.ID][]label
 }
 

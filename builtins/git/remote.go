@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/vsh/vsh/internal/git/repo"
 )
 
-const remoteUsage = `git remote [-v] [add NAME URL | remove NAME | rename OLD NEW | get-url NAME | set-url NAME URL]
+const remoteUsage = `git remote [-v] [add NAME URL | remove NAME | rename OLD NEW | get-url NAME | set-url NAME URL | prune NAME | update]
 List and change the addresses of other repositories.
 
   -v, --verbose  show the addresses
@@ -29,7 +31,11 @@ func (g *git) remoteURL(name string, toPush bool) string {
 
 func (g *git) remote() {
 	verb, name := g.o.Arg(0, ""), g.o.Arg(1, "")
-	operands := map[string]int{"": 0, "add": 3, "remove": 2, "rm": 2, "rename": 3, "get-url": 2, "set-url": 3}
+	if verb == "update" {
+		g.call("fetch", "--all")
+		return
+	}
+	operands := map[string]int{"": 0, "add": 3, "remove": 2, "rm": 2, "rename": 3, "get-url": 2, "set-url": 3, "prune": 2}
 	if _, known := operands[verb]; !known {
 		g.Unsupported(verb)
 	}
@@ -44,6 +50,14 @@ func (g *git) remote() {
 		for _, name := range g.remotes() {
 			g.Stdout.Println(name, choose(g.o.Has("v"), "\t"+g.remoteURL(name, false)+" (fetch)\n"+name+"\t"+g.remoteURL(name, true)+" (push)", ""))
 		}
+	case "prune":
+		p := g.connect(name, false)
+		defer p.Close()
+		heading := "Pruning " + name + "\nURL: " + p.url + "\n"
+		g.pruneTrackers(p, func(ref string) {
+			g.Stdout.Println(heading, " * [pruned] ", repo.ShortName(ref))
+			heading = ""
+		})
 	case "get-url":
 		g.Stdout.Println(g.remoteURL(name, g.o.Has("push")))
 	case "add", "set-url":

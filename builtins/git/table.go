@@ -54,6 +54,7 @@ func subcommands() map[string]subcommand {
 			"merge-tree":       {(*git).mergeTree, mergeTreeUsage, repository},
 			"mv":               {(*git).mv, mvUsage, workTree},
 			"name-rev":         {(*git).nameRev, nameRevUsage, repository},
+			"notes":            {(*git).notes, notesUsage, repository},
 			"prune":            {(*git).prune, pruneUsage, repository},
 			"pull":             {(*git).pull, pullUsage, workTree},
 			"push":             {(*git).push, pushUsage, repository},

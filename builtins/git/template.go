@@ -138,7 +138,9 @@ func (p *pretty) placeholder(code string, e entry, automatic painter) (string, i
 		return e.Source, 1
 	case 'm':
 		return cmp.Or(e.Mark, choose(e.Left, "<", ">")), 1
-	case 'e', 'N':
+	case 'N':
+		return p.note(e.ID), 1
+	case 'e':
 		return "", 1
 	case 'a', 'c':
 		return p.person(choose(code[0] == 'a', e.Author, e.Committer), code[1])

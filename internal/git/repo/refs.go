@@ -217,7 +217,7 @@ func (m Move) String() string {
 }
 
 func (r *Repo) log(name string, from, to ID, why string) {
-	usual := name == "HEAD" || strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/remotes/")
+	usual := name == "HEAD" || strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/remotes/") || strings.HasPrefix(name, "refs/notes/")
 	if name != "refs/stash" && !(usual && r.Config.Bool("core.logallrefupdates", r.Root != "")) && !r.Has("logs/"+name) {
 		return
 	}
