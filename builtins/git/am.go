@@ -124,7 +124,8 @@ func (g *git) mergeMail(a *applier, patches []*filePatch, subject string) bool {
 	ours := g.Index().Files
 	for _, f := range patches {
 		old, d := ours.Get(f.names[0]), &draft{}
-		if found := true; f.names[0] != "" && f.ids[0] != "" {
+		if f.names[0] != "" && f.ids[0] != "" {
+			var found bool
 			if old.ID, found = g.ResolveAs(f.ids[0], "blob"); !found {
 				g.notef("error: sha1 information is lacking or useless (%s).\nerror: could not build fake ancestor", f.names[0])
 				return false

@@ -85,7 +85,7 @@ func (g *git) checkout() {
 		fatalf("invalid reference: %s", name)
 	default:
 		if n := g.takeFiles(g.Index().Files, g.Pathspec(paths), false, true, false); !g.hasDashes {
-			g.tellf(choose(g.o.Has("m", "conflict"), "Recreated %s", "Updated %s from the index"), plural(n, choose(g.o.Has("m", "conflict"), "merge conflict", "path")))
+			g.tellf("%s", choose(g.o.Has("m", "conflict"), "Recreated "+plural(n, "merge conflict"), "Updated "+plural(n, "path")+" from the index"))
 		}
 	}
 }

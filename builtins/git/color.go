@@ -51,9 +51,10 @@ func (g *git) painter(section string) painter {
 		when = "never"
 	}
 	for _, option := range g.given() {
-		if option.Name == "color" {
+		switch option.Name {
+		case "color":
 			when = g.Choose("--color", cmp.Or(option.Value, "always"), "always", "never", "auto")
-		} else if option.Name == "no-color" {
+		case "no-color":
 			when = "never"
 		}
 	}

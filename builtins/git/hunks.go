@@ -50,7 +50,7 @@ func (g *git) askHunks(mode hunkMode, spec repo.Pathspec) {
 		g.takeHunks(mode, c, questions, a, b)
 	}
 	if !asked {
-		g.notef(choose(changes == nil, "No changes.", "Only binary files changed."))
+		g.notef("%s", choose(changes == nil, "No changes.", "Only binary files changed."))
 	}
 }
 

@@ -76,7 +76,8 @@ func (g *git) refsToPush(p peer) (refs []pushed) {
 	for _, text := range texts {
 		ref := pushed{refspec: parseRefspec(choose(o.Has("d"), ":", "") + text)}
 		full, _ := g.Follow(g.RefOf(ref.from))
-		if found := true; ref.from != "" {
+		if ref.from != "" {
+			var found bool
 			if ref.id, found = g.Resolve(ref.from); !found {
 				g.failf(1, "error: src refspec %s does not match any\nerror: failed to push some refs to '%s'", ref.from, p.url)
 			}
