@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -14,7 +15,8 @@ import (
 )
 
 const (
-	bufferSize = 64 << 10
+	bufferSize     = 64 << 10
+	mostTypedAhead = 4096 // as a terminal holds
 	// longestWait bounds how late input, signals and a new window size are noticed.
 	longestWait = 20 * time.Millisecond
 )
@@ -34,6 +36,7 @@ type streams struct {
 	terminal proc.Terminal
 	size     unix.Winsize
 	restore  func()
+	typed    []byte // the last keys that the program was sent
 }
 
 type output struct {
@@ -154,7 +157,10 @@ func (s *streams) pump() bool {
 	s.p.Blocking(func() {}, func() { _, _ = unix.Poll(watches, int(wait.Milliseconds())) })
 	if len(s.unsent) > 0 {
 		n, _ := unix.Write(s.input, s.unsent)
-		s.unsent = s.unsent[max(n, 0):]
+		if n = max(n, 0); s.p.Stdin.Terminal() != nil {
+			s.typed = append(s.typed[max(0, len(s.typed)-mostTypedAhead):], s.unsent[:n]...)
+		}
+		s.unsent = s.unsent[n:]
 	}
 	s.outputs = slices.DeleteFunc(s.outputs, func(out output) bool {
 		n, err := unix.Read(out.fd, s.buffer)
@@ -194,13 +200,28 @@ func (s *streams) closeInput() {
 // giveBackInput returns what the program did not read, so that a `while read` loop around it goes on
 // and keys that were typed ahead are kept.
 func (s *streams) giveBackInput() {
+	var rest []byte
 	if s.closeInput(); s.terminal != nil {
-		s.p.Stdin.Unread(append(s.typedAhead(), s.unsent...))
+		rest = s.typedAhead()
 	} else if waiting, err := unix.IoctlGetInt(int(s.inner[0].Fd()), unix.TIOCINQ); err == nil {
-		rest := make([]byte, waiting)
+		rest = make([]byte, waiting)
 		n, _ := io.ReadFull(s.inner[0], rest)
-		s.p.Stdin.Unread(append(rest[:n], s.unsent...))
+		rest = rest[:n]
 	}
+	if s.p.Stdin.Terminal() != nil {
+		rest = reallyTyped(rest, s.typed)
+	}
+	s.p.Stdin.Unread(append(rest, s.unsent...))
+}
+
+// reallyTyped returns the keys that wait unread if they are the last that were typed, and otherwise none.
+// A program can add to its own input, and the prompt must never take that for a person's command.
+func reallyTyped(waiting, typed []byte) []byte {
+	asLines := func(keys []byte) []byte { return bytes.ReplaceAll(keys, []byte("\r"), []byte("\n")) }
+	if !bytes.HasSuffix(asLines(typed), asLines(waiting)) {
+		return nil
+	}
+	return waiting
 }
 
 func (s *streams) close() {

@@ -104,6 +104,9 @@ func TestNoKeyIsLostAfterAHostProgram(t *testing.T) {
 	step("dash -c 'echo $((1 + 1))busy; sleep .3'\r", "2busy")
 	step("echo $((4 + 4))ah", "vsh:/workspace$ ")
 	step("ead\r", "8ahead", "$ ")
+
+	step("dash -c 'echo x=forged >/proc/self/fd/0 && echo $((1 + 1))sent' | cat\r", "2sent", "vsh:/workspace$ ")
+	step("echo ${x-un}touched\r", "untouched", "$ ")
 	step("exit\r")
 	assert.Zero(t, <-status)
 }
