@@ -43,7 +43,7 @@ func (g *git) add() {
 	for _, row := range repo.Zip(g.Select(g.Index().Files, spec)) {
 		staged := row[0]
 		e := g.OnDisk(choose(o.Has("renormalize"), repo.Entry{Path: staged.Path, Mode: staged.Mode}, staged))
-		if (!e.Same(staged) || staged.Stage != 0 || staged.Intent) && (e.Mode == 0 && !o.Has("no-all") || e.Mode != 0 && !o.Has("N")) || o.Has("chmod") {
+		if (!e.Same(staged) || staged.Stage != 0 || staged.Intent) && (e.Mode == 0 && !o.Has("no-all") || e.Mode != 0 && (!o.Has("N") || staged.Stage != 0)) || o.Has("chmod") {
 			updates = append(updates, e)
 		}
 	}

@@ -2,6 +2,7 @@ package git
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/vsh/vsh/internal/git/repo"
@@ -46,7 +47,7 @@ func (g *git) describe() {
 		}
 	}
 	mark := ""
-	if o.Has("dirty") && g.localChanges() != nil {
+	if o.Has("dirty") && (g.localChanges() != nil || g.Index().Files.Conflicts() != nil) {
 		mark = o.Value("dirty", "-dirty")
 	}
 	for _, name := range choose(len(g.operands()) == 0, []string{"HEAD"}, g.operands()) {
@@ -72,21 +73,36 @@ func (g *git) describe() {
 	}
 }
 
-// nearest returns which of the latest named commits before id has the fewest commits after it, and how many, or -1.
+// nearest returns which of the latest named commits before id has the fewest commits after it, and how many,
+// or -1. It counts in order of date as git does, and so like git may count too many where dates are equal.
 func (g *git) nearest(id repo.ID, names map[repo.ID]repo.Ref) (best repo.ID, distance int) {
-	w, candidates := g.NewWalk(), 10
+	const mostCandidates = 10
+	var candidates []repo.ID
+	var distances []int
+	w, passed := g.NewWalk(), map[*repo.Node]bool{}
+	ahead := map[*repo.Node]uint{w.Include(id, ""): 0} // the commits to come, each with a bit for each candidate that leads to it
 	w.FirstParent, distance = g.o.Has("first-parent"), -1
-	w.Include(id, "")
 	for n := range w.Commits() {
-		if _, named := names[n.ID]; named {
-			if candidates--; distance < 0 || !g.IsAncestor(n.ID, best) {
-				if count := len(g.Range(n.ID, id)); distance < 0 || count < distance {
-					best, distance = n.ID, count
-				}
+		reached := ahead[n]
+		if _, named := names[n.ID]; named && len(candidates) < mostCandidates {
+			reached |= 1 << len(candidates)
+			candidates, distances = append(candidates, n.ID), append(distances, len(passed))
+		}
+		for i := range distances {
+			distances[i] += int(^reached >> i & 1)
+		}
+		delete(ahead, n)
+		passed[n] = true
+		for _, parent := range n.Links {
+			if !passed[parent] {
+				ahead[parent] |= reached
 			}
 		}
-		if candidates == 0 || distance == 0 {
-			break
+		if candidates != nil {
+			i := slices.Index(distances, slices.Min(distances))
+			if best, distance = candidates[i], distances[i]; !slices.ContainsFunc(slices.Collect(maps.Values(ahead)), func(bits uint) bool { return bits>>i&1 == 0 }) {
+				break
+			}
 		}
 	}
 	return best, distance

@@ -203,6 +203,15 @@ func (g *git) mergeMessage(name string) string {
 	return message
 }
 
+func (g *git) onlyIndexDiffers(head repo.Files) bool {
+	for _, row := range repo.Zip(head, g.Index().Files) {
+		if row[1].Intent || !g.Hidden(row[0].Path) && !g.OnDisk(row[1]).Same(row[0]) {
+			return false
+		}
+	}
+	return true
+}
+
 // reviewMerge passes a merge's message through the hooks and the editor, which may veto the commit.
 func (g *git) reviewMerge(message string) (_ string, vetoed bool) {
 	verifies, edits, file := !g.o.Has("no-verify"), g.toggled("e", "no-edit", false), g.Path("MERGE_MSG")
@@ -227,6 +236,9 @@ func (g *git) mergeCommits(head, theirs repo.ID, name string) {
 		g.identity("committer")
 	}
 	if staged := g.stagedPaths(); staged != nil {
+		if g.onlyIndexDiffers(ours) { // git puts the changes back from a stash, which says this
+			g.sayf("Already up to date.")
+		}
 		g.failf(2, "error: Your local changes to the following files would be overwritten by merge:\n  %s\nMerge with strategy %s failed.",
 			strings.Join(staged, " "), strategy)
 	}

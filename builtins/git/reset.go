@@ -85,9 +85,11 @@ func (g *git) resetTo(target repo.ID, mode, name string) {
 		}
 		g.SetIndex(g.FilesOf(target))
 	default:
-		for _, c := range g.Compare(index, g.FilesOf(target), nil) {
-			if disk := g.OnDisk(index.Get(c.Old.Path)); c.Status != 'U' && disk.Mode != 0 && !disk.Same(c.Old) {
-				g.refuseReset(c.Old.Path, false, name)
+		for path, row := range repo.Zip(index, g.FilesOf(target)) {
+			if staged := row[0]; staged.Same(row[1]) || staged.Stage != 0 || g.Hidden(path) {
+				continue
+			} else if disk := g.OnDisk(staged); disk.Mode != 0 && !disk.Same(staged) {
+				g.refuseReset(path, false, name)
 			}
 		}
 		g.Reset(g.FilesOf(target), false)

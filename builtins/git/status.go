@@ -178,7 +178,7 @@ func (s *status) printDetailed() {
 		if staged.Intent {
 			staged = repo.Entry{}
 		}
-		fields := fmt.Sprintf("%s N... %06o %06o %06o %s %s", f.code, old.Mode, staged.Mode, choose(f.code[0] == 'D', 0, s.OnDisk(index.Get(f.New.Path)).Mode), old.ID, staged.ID)
+		fields := fmt.Sprintf("%s N... %06o %06o %06o %s %s", f.code, old.Mode, staged.Mode, choose(f.code[0] == 'D' && f.code[1] != 'A', 0, s.OnDisk(index.Get(f.New.Path)).Mode), old.ID, staged.ID)
 		if f.Score > 0 {
 			out.Printf("2 %s R%d %s%s%s%s", fields, f.Score, name(f.New.Path), choose(end == "\n", "\t", end), name(f.Old.Path), end)
 		} else if f.Status != 'U' {
