@@ -28,6 +28,7 @@ func TestRunawaySearchesAreStopped(t *testing.T) {
 		`echo a | sed ':a;G;h;ba'`, `echo a | sed 'G;D'`, `echo a | sed -e ':a;a x' -e ba`, `echo a > f; sed -n ':a;r f
 ba' f`, `grep -a x /dev/zero`, `grep x /dev/zero`, `printf 'a%.0s' {1..60} | grep -P '^(a+)+\1(?=b)'`, `grep -E '((a{999}){999}){999}' /dev/null`,
 		`yes | xargs true`, `rg -U 'a\n' /dev/zero`, `rg --files -g "$(printf '{a,b}%.0s' {1..40})"`, `find . -printf %999999999p`,
+		`echo a | grep -P '(?R)'`, `echo a > f; yes ',t$' | ed -s f`, `echo a > f; yes 's/.*/&&/' | ed -s f`, `yes | ed -sl`, `shred -s 1T -n 99 /dev/null`,
 	} {
 		result := run(t, tightShell(t), script)
 		assert.Equal(t, 137, result.ExitCode, "%s: %s", script, result.Stderr)

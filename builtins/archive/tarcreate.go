@@ -356,7 +356,7 @@ func (k *packer) write(source string, h *tar.Header, info *vfs.Info) (action str
 		defer func() { _ = file.Close() }()
 		h.Typeflag, h.Size = tar.TypeReg, info.Size()
 	}
-	if h.Typeflag != tar.TypeLink && !info.IsDir() && !k.o.Has("hard-dereference") && (info.Links > 1 || k.o.Has("h") || len(k.operands) > 1) {
+	if h.Typeflag != tar.TypeLink && !info.IsDir() && !k.o.Has("hard-dereference") && (info.Links > 1 || k.o.Has("h", "r", "u") || len(k.operands) > 1) {
 		k.p.Meter.Reserve(len(source) + 64)
 		k.firstNames[id] = k.relative(source, "hard link targets")
 	}

@@ -143,7 +143,7 @@ func (t *tarRun) warnOfMissing() {
 			warned = true
 		}
 		if operand.found == 0 {
-			t.p.Warnf("%s: Not found in archive", escape(operand.name))
+			t.p.Warnf("%s: Not found in archive", escape(cmp.Or(strings.TrimRight(operand.name, "/"), operand.name)))
 		}
 	}
 }
@@ -270,7 +270,7 @@ func (t *tarRun) mayReplace(name string, h *tar.Header) bool {
 	switch old, err := t.p.FS.Lstat(name); {
 	case err != nil || rule == "keep-newer-files" && old.ModTime().Before(h.ModTime):
 		return true
-	case rule == "k" && h.Typeflag == tar.TypeSymlink:
+	case rule == "k" && h.Typeflag == tar.TypeSymlink && !hasDotDot(h.Linkname) && !path.IsAbs(h.Linkname):
 		t.p.Warnf("%s: Cannot create symlink to %s: File exists", escape(name), quote.Curly(h.Linkname))
 	case rule == "k":
 		t.p.Warnf("%s: Cannot open: File exists", escape(name))

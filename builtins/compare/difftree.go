@@ -96,6 +96,7 @@ func (d *differ) pair(files pair, errs [2]error) {
 	case errs != [2]error{}:
 	case both(fs.ModeDir) && d.style == "D":
 		d.Fatalf("-D option not supported with directories")
+	case a.is(fs.ModeDir) && b.info != nil && a.info.Same(b.info) && d.style != "y":
 	case both(fs.ModeDir) && a.parent != nil && !d.o.Has("r"):
 		d.Stdout.Println("Common subdirectories: ", a.name, " and ", b.name)
 	case both(fs.ModeDir):

@@ -322,7 +322,7 @@ func (a *application) save(source, target string, info *vfs.Info) {
 	}
 	if !a.written[target] && !a.o.Has("o") && (a.o.Has("b") || a.inexact && a.o.Last("backup-if-mismatch", "no-backup-if-mismatch") != "no-backup-if-mismatch") {
 		backup := a.backupName(target)
-		if a.write(backup, []byte(strings.Join(a.input, "")), mode, false); info != nil {
+		if a.write(backup, []byte(strings.Join(a.input, "")), mode, false); info != nil && a.failed < a.hunks {
 			a.check(backup, a.FS.Chtimes(backup, info.AccessTime(), info.ModTime(), true))
 		}
 	}

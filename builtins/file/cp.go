@@ -73,8 +73,12 @@ func cp(p *proc.Proc) error {
 			p.Notef("warning: source file %s specified more than once", q(source))
 		case !o.Has("parents"):
 			c.copy(n, target)
-		case c.copyParents(source, folder):
-			c.copy(n, proc.JoinPath(folder, strings.TrimLeft(source, "/")))
+		case c.copyParents(source, folder) && c.copy(n, proc.JoinPath(folder, strings.TrimLeft(source, "/"))):
+			for dir := parentOf(source); dir != "." && dir != "/"; dir = parentOf(dir) {
+				if info, err := p.FS.Stat(dir); err == nil {
+					c.preserve(info, proc.JoinPath(folder, strings.TrimLeft(dir, "/")))
+				}
+			}
 		}
 		seen[source] = true
 	}

@@ -17,6 +17,8 @@ type overwriter struct {
 func (w *overwriter) allows(source, target string, info, old *vfs.Info) bool {
 	switch p := w.p; {
 	case !info.IsDir() && w.update && !info.ModTime().After(old.ModTime()):
+	case info.IsDir() && !old.IsDir() && p.Name() == "cp" && w.backup.suffix == "":
+		p.Warnf("cannot overwrite non-directory %s with directory %s", q(target), q(source))
 	case w.keep, w.ask && !p.Confirm("overwrite %s", q(target)):
 	case w.backup.suffix != "" && p.Name() == "mv":
 		return true

@@ -359,6 +359,14 @@ func (r *ripper) binaryMode(explicit bool) linesearch.Binary {
 	return linesearch.Skip
 }
 
+// walkError words a missing file as ripgrep's serial walk does, if that is the one that it would use.
+func (r *ripper) walkError(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) && (r.o.Has("sort", "sortr") || r.o.Value("j", "") == "1") {
+		return fmt.Errorf("IO error for operation on %s: %s", path, rustReason(err))
+	}
+	return err
+}
+
 func (r *ripper) operand(path, prefix string) {
 	file := linesearch.File{Path: path, Label: path, ShowName: r.showNames, Binary: r.binaryMode(true)}
 	if path == "-" {
@@ -370,15 +378,13 @@ func (r *ripper) operand(path, prefix string) {
 	if err == nil && root.Type == fs.ModeSymlink {
 		err = syscall.ENOENT
 	}
-	if err != nil && (r.o.Has("sort", "sortr") || r.o.Value("j", "") == "1") { // ripgrep's serial walk words it so
-		err = fmt.Errorf("IO error for operation on %s: %s", path, rustReason(err))
-	}
+	err = r.walkError(path, err)
 	if file.Err, file.Regular = err, root.Type.IsRegular(); err != nil || !root.IsDir() {
 		r.add(file)
 		return
 	}
 	r.walk(root, func(n *proc.Node, err error) {
-		file := linesearch.File{Path: n.Path, Label: strings.TrimPrefix(n.Path, prefix), ShowName: r.showNames, Binary: r.binaryMode(false), Regular: true, Err: err}
+		file := linesearch.File{Path: n.Path, Label: strings.TrimPrefix(n.Path, prefix), ShowName: r.showNames, Binary: r.binaryMode(false), Regular: true, Err: r.walkError(n.Path, err)}
 		if err != nil || !r.hold(n, file) {
 			r.add(file)
 		}

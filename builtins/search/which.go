@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/vsh/vsh/proc"
@@ -16,7 +17,9 @@ Print where in PATH each command is. The status is 1 if one is missing.
 
 func which(p *proc.Proc) error {
 	p.FailStatus = 2
-	if flags := strings.Join(p.Args[1:min(2, len(p.Args))], ""); strings.HasPrefix(flags, "-") && strings.Trim(flags, "-a") != "" && flags != "--help" && flags != "--version" {
+	p.AnswerHelp(whichUsage)
+	if i := slices.IndexFunc(p.Args[1:], func(arg string) bool { return strings.Trim(arg, "-a") != "" || arg == "--" }); i >= 0 && strings.HasPrefix(p.Args[1+i], "-") && p.Args[1+i] != "--" {
+		flags := p.Args[1+i]
 		p.Stdout.Println("Usage: /usr/bin/which [-a] args")
 		_, _ = p.Stderr.WriteString("/usr/bin/which: illegal option -- " + strings.TrimLeft(flags[1:], "a")[:1] + "\n")
 		return proc.Exit(2)

@@ -120,7 +120,7 @@ func (d directive) format(m *budget.Meter, t time.Time) (string, bool) {
 	}
 	if d.swap && (d.verb == 'p' || d.verb == 'Z') {
 		text = strings.ToLower(text)
-	} else if (d.upper || d.swap) && d.verb != 'P' {
+	} else if (d.upper || d.swap && d.verb != 'c' && d.verb != 'r') && d.verb != 'P' {
 		text = strings.ToUpper(text)
 	}
 	if pad := " "; d.pad != '-' {

@@ -69,6 +69,9 @@ func (f *finder) visit(n *proc.Node) {
 		f.expression(n)
 	}
 	if n.IsDir() && n.Depth < f.maxDepth && !f.pruned && !f.quit && (!f.oneDisk || f.info(n).Dev == f.info(f.root).Dev) {
+		if f.depthFirst {
+			_, _ = n.Info() // it is judged as it was before its content was deleted; a test meets any error again
+		}
 		if err := n.Children(f.visit); err != nil {
 			f.warn(n, err)
 		}
