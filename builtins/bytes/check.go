@@ -39,7 +39,8 @@ func (d digest) parseLine(line string) (_ digest, sum, name string, ok bool) {
 		name = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "\r").Replace(name)
 	}
 	h := d.new()
-	sum = strings.ToLower(sum)
+	name, _, _ = strings.Cut(name, "\x00")
+	sum, _, _ = strings.Cut(strings.ToLower(sum), "\x00")
 	return d, sum, name, ok && name != "" && h != nil && len(sum) == 2*h.Size() && strings.Trim(sum, "0123456789abcdef") == ""
 }
 
@@ -63,7 +64,7 @@ func (d digest) checkList(p *proc.Proc, o *proc.Options, list *proc.Input) {
 	}
 	var number, wellFormed, malformed, unread, wrong, right int
 	for line := range list.Lines('\n') {
-		line, _, _ = bytes.Cut(bytes.TrimSuffix(line, []byte("\r")), []byte{0})
+		line = bytes.TrimSuffix(line, []byte("\r"))
 		if number++; len(line) == 0 || line[0] == '#' {
 			continue
 		}

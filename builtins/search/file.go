@@ -25,7 +25,7 @@ Tell what kind of data each file holds. Text and the common binary formats are k
   -f, --files-from=FILE  take the names from FILE
   -F, --separator=TEXT   print TEXT after each name, in place of :
   -N, --no-pad           do not line up the descriptions
-  -0, --print0           print NUL after each name
+  -0, --print0           print NUL after each name; given twice, after each answer too
   -E                     fail if a file cannot be read
   -n, -p, -r, -s, -S, --no-buffer, --preserve-date, --raw, --special-files, --no-sandbox  ignored
       --version, -v      print the version
@@ -47,7 +47,13 @@ func fileCommand(p *proc.Proc) error {
 	}
 	p.Meter.Reserve(8 * filetype.HeadSize)
 	for _, name := range names {
-		if !o.Has("b") {
+		end := "\n"
+		if len(o.Values("0")) > 1 {
+			end = "\x00"
+		}
+		if end == "\x00" && !o.Has("b") {
+			p.Stdout.Print(map[bool]string{true: "/dev/stdin", false: name}[name == "-"], end)
+		} else if !o.Has("b") {
 			p.Stdout.Print(map[bool]string{true: "/dev/stdin", false: name}[name == "-"], map[bool]string{true: "\x00"}[o.Has("0")], o.Value("F", ":"), " ")
 			if !o.Has("N") {
 				p.Stdout.Repeat(' ', width-utf8.RuneCountInString(name))
@@ -55,22 +61,25 @@ func fileCommand(p *proc.Proc) error {
 		}
 		t, err := identify(p, name, o.Last("L", "h") == "L")
 		switch mime, encoding := o.Has("i", "mime-type"), o.Has("i", "mime-encoding"); {
-		case o.Has("E") && strings.HasPrefix(t.Description, "broken "):
-			p.Stdout.Println("ERROR: ", t.Description, " (No such file or directory)")
+		case encoding && !mime && strings.HasPrefix(t.Description, "broken "):
+			p.Stdout.Print("ERROR: (null)", end)
+			p.Status = 1
+		case o.Has("E") && !mime && strings.HasPrefix(t.Description, "broken "):
+			p.Stdout.Print("ERROR: ", t.Description, " (No such file or directory)", end)
 			p.Status = 1
 		case err != nil && o.Has("E"):
-			p.Stdout.Println("ERROR: cannot stat `", name, "' (", proc.Reason(err), ")")
+			p.Stdout.Print("ERROR: cannot stat `", name, "' (", proc.Reason(err), ")", end)
 			p.Status = 1
 		case err != nil:
-			p.Stdout.Println("cannot open `", name, "' (", proc.Reason(err), ")")
+			p.Stdout.Print("cannot open `", name, "' (", proc.Reason(err), ")", end)
 		case mime && encoding && !strings.HasPrefix(t.Description, "broken "):
-			p.Stdout.Println(t.MIME, "; charset=", t.Encoding)
+			p.Stdout.Print(t.MIME, "; charset=", t.Encoding, end)
 		case mime:
-			p.Stdout.Println(t.MIME)
+			p.Stdout.Print(t.MIME, end)
 		case encoding:
-			p.Stdout.Println(t.Encoding)
+			p.Stdout.Print(t.Encoding, end)
 		default:
-			p.Stdout.Println(t.Description)
+			p.Stdout.Print(t.Description, end)
 		}
 	}
 	return nil
@@ -101,6 +110,9 @@ func identify(p *proc.Proc, name string, follow bool) (filetype.Type, error) {
 	}
 	p.Meter.Scan(8 * len(head))
 	t := filetype.Of(head, tail)
+	if name == "-" && len(head) == 0 {
+		t.MIME = "application/x-empty"
+	}
 	return t, in.Close()
 }
 

@@ -99,11 +99,17 @@ func cut(p *proc.Proc) error {
 	o := p.Options(cutUsage)
 	list, given := o.Get("b", "c", "f")
 	tab, fields := o.Value("d", "\t"), list.Name == "f"
+	lists := 0
+	for _, option := range o.All {
+		if option.Name == "d" && len(option.Value) > 1 {
+			p.Usagef("the delimiter must be a single character")
+		} else if option.Name == "b" || option.Name == "c" || option.Name == "f" {
+			if lists++; lists > 1 {
+				p.Usagef("only one list may be specified")
+			}
+		}
+	}
 	switch {
-	case len(o.Values("b"))+len(o.Values("c"))+len(o.Values("f")) > 1:
-		p.Usagef("only one list may be specified")
-	case slices.ContainsFunc(o.Values("d"), func(text string) bool { return len(text) > 1 }):
-		p.Usagef("the delimiter must be a single character")
 	case !given:
 		p.Usagef("you must specify a list of bytes, characters, or fields")
 	case !fields && o.Has("d"):

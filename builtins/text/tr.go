@@ -38,16 +38,16 @@ func tr(p *proc.Proc) error {
 	o := p.LeadingOptions(trUsage)
 	args := trOperands(p, o)
 	from := parseSet(p, args[0])
-	if from.has(trPart.isFill) {
-		p.Fatalf("the [c*] repeat construct may not appear in string1")
-	}
-	classes := from.has(trPart.isClass)
-	if o.Has("c") {
+	classes, fills := from.has(trPart.isClass), from.has(trPart.isFill)
+	if o.Has("c") && !fills {
 		from = from.complement()
 	}
 	last := from
 	if len(args) == 2 {
 		last = parseSet(p, args[1])
+	}
+	if fills {
+		p.Fatalf("the [c*] repeat construct may not appear in string1")
 	}
 	var table [256]byte
 	var deleted, squeezed [256]bool

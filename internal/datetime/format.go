@@ -65,7 +65,7 @@ func (d directive) number(n int64, width int, pad byte) string {
 	sign := ""
 	if negative {
 		sign = "-"
-	} else if pad == '+' && strings.IndexByte("CGY", d.verb) >= 0 && max(d.width, len(digits)) > width {
+	} else if pad == '+' && strings.IndexByte("CGYgy", d.verb) >= 0 && max(d.width, len(digits)) > width {
 		sign = "+"
 	}
 	return padNumber(sign, digits, cmp.Or(d.width, width), pad)

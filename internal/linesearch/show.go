@@ -231,10 +231,10 @@ func (s *searcher) number(color string, n int64, separator string) {
 }
 
 func (s *searcher) body(line []byte, selected bool) {
+	columns := len(line)
 	if s.Trim {
 		line = bytes.TrimLeft(line, " \t\v\f\r")
 	}
-	columns := len(line)
 	if s.MaxColumns > 0 && s.Colors.Match != "" {
 		columns -= bytes.Count(line, []byte(s.Colors.Match)) * len(s.Colors.Match+s.Colors.End)
 	}
