@@ -61,7 +61,7 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 		Workspace: vfs.Mount{Path: config.Dir, Source: config.Workspace, ReadOnly: config.ReadOnly, Ignore: config.Ignore},
 		Mounts:    config.Mounts, Commands: &vfs.Commands{Has: s.hasCommand, Names: s.commandNames},
 		MaxBytes: limits.Disk, MaxEntries: limits.Entries, Unsealed: config.ExposeGitObjects,
-		Now: scheduler.Now, Random: scheduler.Random, OnDenied: config.OnDenied,
+		Sched: scheduler, OnDenied: config.OnDenied,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("vsh: %w", err)

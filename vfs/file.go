@@ -135,7 +135,7 @@ func (file *File) readDevice(b []byte) (int, error) {
 	case "/dev/zero", "/dev/full":
 		clear(b)
 	default:
-		file.fs.config.Random(b)
+		file.fs.config.Sched.Random(b)
 	}
 	return len(b), nil
 }

@@ -13,13 +13,13 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/spf13/afero"
 
 	"github.com/vsh/vsh/internal/budget"
 	"github.com/vsh/vsh/internal/gitignore"
 	"github.com/vsh/vsh/internal/pmap"
+	"github.com/vsh/vsh/internal/sched"
 )
 
 // A Mount places a filesystem in the tree. Writes to it stay in the overlay.
@@ -37,7 +37,7 @@ type Denial struct {
 	Rule string // "ignore" or "read-only"
 }
 
-// Config describes a filesystem. Package vsh fills it in from its own.
+// Config is what package vsh builds a filesystem from. Embedders use vsh.Config.
 type Config struct {
 	Workspace  Mount
 	Mounts     []Mount
@@ -45,8 +45,7 @@ type Config struct {
 	MaxBytes   int64
 	MaxEntries int64
 	Unsealed   bool // git's object stores stay readable despite ignore patterns
-	Now        func() time.Time
-	Random     func([]byte)
+	Sched      *sched.Scheduler
 	OnDenied   func(Denial)
 }
 
@@ -82,7 +81,7 @@ const Home = "/home/user"
 
 // New returns a filesystem with no changes. It reads nothing but the mounts' top folders.
 func New(config Config) (*FS, error) {
-	f := &FS{config: config, owner: pmap.NewOwner(), lastIno: 1000, born: config.Now().UnixNano()}
+	f := &FS{config: config, owner: pmap.NewOwner(), lastIno: 1000, born: config.Sched.Now().UnixNano()}
 	f.mounts = []*mount{{path: "/", layer: systemLayer{config.Commands}, readOnly: true}}
 	// The scratch folders come before other mounts, so that stored increments fit a shell that has gained one.
 	mounts := append([]Mount{config.Workspace}, config.Mounts...)

@@ -70,7 +70,7 @@ func (f *FS) own(n *node) *node {
 	return &c
 }
 
-func (f *FS) now() int64 { return f.config.Now().UnixNano() }
+func (f *FS) now() int64 { return f.config.Sched.Now().UnixNano() }
 
 func (n *node) cost() int64 { return n.content.bytes + int64(len(n.target)) }
 

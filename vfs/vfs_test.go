@@ -12,18 +12,18 @@ import (
 	"syscall"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"github.com/spf13/afero"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/vsh/vsh/internal/sched"
 	"github.com/vsh/vsh/vfs"
 )
 
 func newFS(t testing.TB, workspace vfs.Mount) *vfs.FS {
 	workspace.Path = "/workspace"
-	f, err := vfs.New(vfs.Config{Workspace: workspace, MaxBytes: 1 << 20, MaxEntries: 1000, Now: time.Now})
+	f, err := vfs.New(vfs.Config{Workspace: workspace, MaxBytes: 1 << 20, MaxEntries: 1000, Sched: sched.New()})
 	require.NoError(t, err)
 	return f
 }
