@@ -141,6 +141,18 @@ func (l *lexer) parse() []*syntax.Stmt {
 	panic(unexpected(culprit.text, culprit.line))
 }
 
+// earliest returns the error of a token that came before the fault which the lexer met, as bash
+// would have stopped there, or else that fault.
+func (l *lexer) earliest(fault *syntaxError) *syntaxError {
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	if _, err := parser.Parse(bytes.NewReader(l.text), ""); err == nil || syntax.IsIncomplete(err) {
+		return fault
+	}
+	culprit := l.firstMisfit(parser)
+	return unexpected(culprit.text, culprit.line)
+}
+
 func (l *lexer) endLine() int {
 	if strings.HasSuffix(l.src, "\n") {
 		return l.line

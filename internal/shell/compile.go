@@ -158,7 +158,7 @@ func (c *compiler) redirected(stmt *syntax.Stmt) block {
 		simple := c.simple(call, stmt.Redirs)
 		return block{run: simple.run, only: simple}
 	} else if subshell, ok := stmt.Cmd.(*syntax.Subshell); ok {
-		return c.subshell(subshell, stmt.Redirs)
+		return c.subshell(subshell, stmt)
 	}
 	line, body := c.line, c.compound(stmt.Cmd)
 	if len(stmt.Redirs) == 0 {
@@ -183,8 +183,9 @@ func (c *compiler) redirected(stmt *syntax.Stmt) block {
 }
 
 // subshell compiles (...). Its redirections are made inside it, and last through its EXIT trap.
-func (c *compiler) subshell(command *syntax.Subshell, redirs []*syntax.Redirect) block {
-	line, redirects := c.line, c.redirects(redirs)
+func (c *compiler) subshell(command *syntax.Subshell, stmt *syntax.Stmt) block {
+	line, redirects, skeleton := c.line, c.redirects(stmt.Redirs), c.skeleton
+	whole := &simpleCommand{describe: func(sh *shell) string { return describe(scanner{sh.m}, skeleton, stmt) }}
 	body, lastLine := c.list(command.Stmts), c.tokenAt(command.Rparen).line
 	inside := block{only: body.only, run: func(sh *shell) {
 		var undo redirectUndo
@@ -200,6 +201,9 @@ func (c *compiler) subshell(command *syntax.Subshell, redirs []*syntax.Redirect)
 		body.run(sh)
 	}}
 	return block{bare: &inside, run: func(sh *shell) {
+		if sh.inTrap == 0 {
+			sh.command = whole
+		}
 		child := sh.p.Child()
 		sh.status, sh.line = child.Run(sh.subshell(child).asCommand(inside)), lastLine
 		sh.completed()

@@ -32,7 +32,7 @@ const maxJobs = 1024
 const maxJobText = 4096
 
 func (c *compiler) background(stmt *syntax.Stmt, body block) block {
-	text, simple := c.describe(stmt), body.only
+	text, simple := describe(c.scanner, c.skeleton, stmt), body.only
 	if body.bare != nil { // so that $! is the process that has its traps
 		body = *body.bare
 	}

@@ -48,8 +48,15 @@ type lexer struct {
 const metacharacters = " \t\n|&;()<>"
 
 // command reads the tokens of one complete command, and reports whether there was one.
-func (l *lexer) command() bool {
+func (l *lexer) command() (found bool) {
 	l.skeleton, l.position, l.nest, l.continues, l.heredocs = skeleton{}, atCommand, l.nest[:0], false, nil
+	if fault := catchSyntax(func() { found = l.readTokens() }); fault != nil {
+		panic(l.earliest(fault))
+	}
+	return found
+}
+
+func (l *lexer) readTokens() bool {
 	for {
 		start := l.pos
 		l.skipBlanks()
@@ -61,7 +68,7 @@ func (l *lexer) command() bool {
 				panic(unterminated(')'))
 			}
 			l.endNegation()
-			l.readHeredocs()
+			l.readHeredocs(l.line)
 			return len(l.tokens) > 0
 		case l.src[l.pos] == '\n':
 			if l.newline() {
@@ -137,7 +144,7 @@ func (l *lexer) newline() (complete bool) {
 		l.emit("\n", token{text: "newline"})
 	}
 	l.take(l.pos + 1)
-	l.readHeredocs()
+	l.readHeredocs(l.line - 1)
 	if l.position != afterLoopName && l.position != afterCaseWord && l.position != atPattern {
 		l.position = atCommand
 	}

@@ -80,17 +80,18 @@ func (r *redirectToken) delimiter() (text string, quoted bool) {
 	return string(out), quoted
 }
 
-func (l *lexer) readHeredocs() {
+func (l *lexer) readHeredocs(lastLine int) {
 	for _, r := range l.heredocs {
-		r.body = l.heredoc(r)
+		r.body = l.heredoc(r, lastLine)
+		lastLine = max(lastLine, l.line-1)
 	}
 	l.heredocs = nil
 }
 
-func (l *lexer) heredoc(r *redirectToken) string {
+func (l *lexer) heredoc(r *redirectToken, start int) string {
 	delimiter, quoted := r.delimiter()
 	var body []byte
-	for start, joined := l.line-1, false; ; {
+	for joined := false; ; {
 		if l.pos == len(l.src) && !l.fill() {
 			l.warnings = append(l.warnings, fmt.Sprintf("here-document at line %d delimited by end-of-file (wanted `%s')", start, delimiter))
 			return string(body)

@@ -155,7 +155,7 @@ func (c *compiler) coproc(clause *syntax.CoprocClause) code {
 	if clause.Name != nil {
 		name = c.token(clause.Name).text
 	}
-	body, text := c.statement(clause.Stmt), "coproc "+name+" "+c.describe(clause.Stmt)
+	body, text := c.statement(clause.Stmt), "coproc "+name+" "+describe(c.scanner, c.skeleton, clause.Stmt)
 	return func(sh *shell) {
 		child := sh.p.Child()
 		childIn, toChild := sh.p.Pipe()

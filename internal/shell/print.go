@@ -30,8 +30,9 @@ func (f *function) definition(sc scanner) string {
 	return string(p.out)
 }
 
-func (c *compiler) describe(stmt *syntax.Stmt) string {
-	p := printer{scanner: c.scanner, skeleton: c.skeleton, oneLine: true, bodyEnd: -1}
+// describe returns a command's text on one line.
+func describe(sc scanner, s *skeleton, stmt *syntax.Stmt) string {
+	p := printer{scanner: sc, skeleton: s, oneLine: true, bodyEnd: -1}
 	p.command(stmt)
 	return string(p.out)
 }

@@ -13,6 +13,7 @@ import (
 // the header of a compound command in $BASH_COMMAND and $LINENO.
 type simpleCommand struct {
 	text        string
+	describe    func(*shell) string // in place of text, for a subshell, whose text is seldom wanted
 	line        int
 	negated     bool
 	assignments []*assignment

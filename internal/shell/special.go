@@ -98,6 +98,9 @@ func (sh *shell) dynamic(name string) *variable {
 		if sh.command == nil {
 			return &variable{}
 		}
+		if sh.command.describe != nil {
+			return &variable{value: sh.command.describe(sh)}
+		}
 		return &variable{value: sh.command.text}
 	case "SHELLOPTS":
 		return &variable{attrs: attrReadonly, value: sh.enabledOptions(0, firstShopt)}
