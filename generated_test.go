@@ -82,6 +82,18 @@ func TestGeneratedScripts(t *testing.T) {
 	}
 }
 
+func TestRecalledCodeRunsAsFreshCodeDoes(t *testing.T) {
+	g := loadGrammar(t, "testdata/grammar.txt")
+	for seed := range uint64(300) {
+		script := g.expand(rand.New(rand.NewPCG(seed, 2)), "script", 0)
+		thrice := func(comment string) string { // a comment that differs makes the text new each time
+			loop := "for turn in 1 2 3; do eval " + quote.Single(script+"\n#") + comment + "; echo $?; done"
+			return run(t, newShell(t, vsh.Config{Deterministic: true}), g["prelude"][0]+"\n"+loop, vsh.Merged()).Stdout
+		}
+		require.Equal(t, thrice("$turn"), thrice("same"), script)
+	}
+}
+
 func FuzzScript(f *testing.F) {
 	g := loadGrammar(f, "testdata/grammar.txt")
 	for seed := range uint64(50) {

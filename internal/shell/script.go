@@ -72,11 +72,7 @@ func (sh *shell) read(l *lexer, isMain bool) (body block, found bool, err *synta
 			return line
 		}
 	}
-	err = catchSyntax(func() {
-		if found = l.command(); found {
-			body = l.compile()
-		}
-	})
+	err = catchSyntax(func() { body, found = sh.nextCommand(l, isMain) })
 	sh.m.Unwind(mark)
 	if l.more != nil {
 		l.more = more

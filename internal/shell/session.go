@@ -34,6 +34,7 @@ func (s *Session) Command(r Request) proc.Command {
 	return func(p *proc.Proc) error {
 		sh := s.sh
 		sh.reset()
+		defer sh.forgetRecent()
 		if !r.Isolated {
 			sh.serve(r)
 			return sh.finish()

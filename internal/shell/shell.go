@@ -104,6 +104,7 @@ type shell struct {
 	transient int // bytes reserved for the current commands' expansions
 	spare     []*expander
 	regexes   *regex.Cache
+	recent    recentCode
 	output    []byte
 }
 
