@@ -18,10 +18,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// TestAPIOnlyGrows holds the exported names, the program's flags and all JSON fields to api.txt.
-// Its -update adds lines and never removes one.
+// TestAPIOnlyGrows holds the exported names of Go and TypeScript, the program's flags, the routes
+// and all JSON fields to api.txt. Its -update adds lines and never removes one.
 func TestAPIOnlyGrows(t *testing.T) {
-	var current []string
+	current := typeScriptSurface(t)
 	require.NoError(t, filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
 		name = filepath.ToSlash(name)
 		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") ||
@@ -105,6 +105,8 @@ func surface(file *ast.File, public bool) (lines []string) {
 					add(key[0] != '-', "JSON "+key[:strings.IndexAny(key, `,"`)])
 				}
 			}
+		case *ast.BasicLit:
+			add(file.Name.Name == "server" && route.MatchString(node.Value), "route "+strings.Trim(node.Value, `"`))
 		case *ast.CallExpr:
 			add(file.Name.Name == "main" && flagName(node) != "", "flag --"+flagName(node))
 		}
@@ -113,9 +115,11 @@ func surface(file *ast.File, public bool) (lines []string) {
 	return lines
 }
 
+var route = regexp.MustCompile(`^"[A-Z]+ /\S*"$`)
+
 func flagName(call *ast.CallExpr) string {
-	method, ok := call.Fun.(*ast.SelectorExpr)
-	if !ok || len(call.Args) < 3 || !strings.Contains(method.Sel.Name, "Var") && !strings.HasPrefix(method.Sel.Name, "Func") {
+	function := show(call.Fun)
+	if len(call.Args) < 3 || !strings.Contains(function, "Var") && !strings.Contains(function, ".Func") && function != "duration" {
 		return ""
 	}
 	for _, arg := range call.Args {
@@ -124,4 +128,34 @@ func flagName(call *ast.CallExpr) string {
 		}
 	}
 	return ""
+}
+
+var (
+	typeScriptType   = regexp.MustCompile(`^export (?:interface|class|type) (\w+)(?: = (.*);)?`)
+	typeScriptMember = regexp.MustCompile(`^  (?:readonly |(static) |async )*(\w+\??[:(].*?)(?:;| \{)$|^  \| (".*");?$`)
+)
+
+// typeScriptSurface lists what the npm package exports, with the members of its types.
+func typeScriptSurface(t *testing.T) (lines []string) {
+	for _, name := range []string{"index", "error", "files", "shell", "tools", "types"} {
+		text, err := os.ReadFile("cmd/vsh-js/src/" + name + ".ts")
+		require.NoError(t, err)
+		owner := ""
+		for line := range strings.SplitSeq(string(text), "\n") {
+			if names, ok := strings.CutPrefix(line, "export { "); ok {
+				names, _, _ = strings.Cut(names, " }")
+				for name := range strings.SplitSeq(names, ", ") {
+					lines = append(lines, "npm: export "+name)
+				}
+			} else if m := typeScriptType.FindStringSubmatch(line); m != nil {
+				owner = m[1]
+				lines = append(lines, strings.TrimSpace("npm: type "+owner+" "+m[2]))
+			} else if line == "}" {
+				owner = ""
+			} else if m := typeScriptMember.FindStringSubmatch(line); m != nil && owner != "" && !strings.HasPrefix(m[2], "constructor") {
+				lines = append(lines, "npm: "+strings.TrimSpace(m[1]+" "+owner)+"."+m[2]+m[3])
+			}
+		}
+	}
+	return lines
 }
