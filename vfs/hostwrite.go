@@ -13,6 +13,10 @@ import (
 	"github.com/spf13/afero"
 )
 
+// forWriting is not O_WRONLY, which Node's WASI reports as its flag for appending. Go's runtime
+// then sets that flag, and each write lands at the end.
+const forWriting = os.O_RDWR
+
 // A hostWriter changes the workspace's source.
 type hostWriter struct {
 	fs     *FS
@@ -78,7 +82,7 @@ func (w hostWriter) overwrite(temporary, name string) error {
 	if err != nil {
 		return err
 	}
-	to, err := w.source.OpenFile(name, os.O_WRONLY, 0) // Node's WASI refuses O_TRUNC here
+	to, err := w.source.OpenFile(name, forWriting, 0) // Node's WASI refuses O_TRUNC here
 	if err != nil {
 		return err
 	}
@@ -96,7 +100,7 @@ func (w hostWriter) create(name string, v *version) error {
 		}
 		return syscall.EPERM
 	}
-	file, err := w.source.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := w.source.OpenFile(name, forWriting|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,12 @@ for (const [name, [program, ...hostArgs]] of Object.entries(hosts)) {
       assert.deepEqual(readdirSync(join(cwd, "d")), ["a"]);
     });
 
+    await t.test("a committed file keeps its holes", () => {
+      const { status, stderr } = vsh("--workspace", ".", "--commit", "-c", "truncate -s 1M sparse; echo end >> sparse");
+      assert.equal(status, 0, stderr);
+      assert.ok(readFileSync(join(cwd, "sparse")).equals(Buffer.concat([Buffer.alloc(1 << 20), Buffer.from("end\n")])));
+    });
+
     await t.test("an endless loop ends with 124, and endless recursion at the depth limit", () => {
       assert.equal(vsh("--timeout", "1s", "-c", "while :; do :; done").status, 124);
       for (const script of ["f() { f; }; f", "awk 'function f() { return 1 + f() } BEGIN { f() }'"]) {
