@@ -1,6 +1,8 @@
 package vsh_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/vfs"
 )
 
 func tightShell(t testing.TB) *vsh.Shell {
@@ -20,6 +23,22 @@ func TestSedInPlaceSurvivesLimits(t *testing.T) {
 		sh := tightShell(t)
 		assert.NotZero(t, run(t, sh, "seq 3 > f; sed -i '1d;"+script+"' f").ExitCode, name)
 		assert.Equal(t, "f\n1\n2\n3\n", run(t, sh, "ls -A; cat f").Stdout, name)
+	}
+}
+
+// Deterministic mode has one worker, and so takes the plain way.
+func TestSearchesOnManyCoresAgreeWithOne(t *testing.T) {
+	rng, files := rand.New(rand.NewPCG(1, 1)), map[string]string{}
+	for i := range 2500 { // more than two batches, in more folders than are kept open
+		lines := []int{0, 1, 5, 20, 3000}[rng.IntN(4)+i%101/100] // a few fill a worker's room for output
+		files[fmt.Sprintf("%d/%d/f%d", rng.IntN(12), rng.IntN(12), i)] = strings.Repeat(fmt.Sprintln("word", rng.IntN(1000), "\nother"), lines)
+	}
+	dir := folder(t, files)
+	for _, script := range []string{"grep -rn -A1 word .", "grep -rc 'd 7' . missing", "rg --heading -n 'd [1-5]'", "rg -l 99", "rg word | head -3", "grep -rq 'd 5' ."} {
+		search := func(plain bool) *vsh.Result {
+			return run(t, newShell(t, vsh.Config{Workspace: vfs.Dir(dir), Deterministic: plain}), "{ "+script+"; echo $?; } 2>&1 | cksum")
+		}
+		assert.Equal(t, search(true).Stdout, search(false).Stdout, script)
 	}
 }
 

@@ -103,7 +103,18 @@ func (p *Proc) Start(command Command) {
 	p.ownFiles()
 	p.thread = &thread{Task: p.machine.Sched.NewTask()}
 	p.register()
-	p.machine.Sched.Go(p.thread.Task, func() { p.runToExit(command, goroutineSize) })
+	p.machine.Sched.Go(p.thread.Task, func() {
+		growStack(0)
+		p.runToExit(command, goroutineSize)
+	})
+}
+
+// growStack has the runtime make room for a usual command in one step, while there are no frames to move.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [6 << 10]byte
+	return room[i]
 }
 
 // Background is Start for a job, which may outlive its parent and the run.
@@ -209,23 +220,28 @@ func (p *Proc) Workers() int { return p.machine.Sched.Workers() }
 
 // Parallel calls work for each of Workers indexes at once, and waits for all. Each call has
 // a process of its own, whose budget ends with the call.
-func (p *Proc) Parallel(work func(worker *Proc, index int)) {
+func (p *Proc) Parallel(work func(worker *Proc, index int)) { p.StartParallel(work)() }
+
+// StartParallel is Parallel for a caller that has something else to do first. The calls but
+// the first begin at once, and join makes that one and waits for the others.
+func (p *Proc) StartParallel(work func(worker *Proc, index int)) (join func()) {
 	workers := make([]*Proc, p.Workers())
-	for i := len(workers) - 1; i >= 0; i-- {
-		worker := p.Child()
-		worker.hidden, worker.FailStatus, workers[i] = true, p.FailStatus, worker
-		command := func(worker *Proc) error {
+	launch := func(i int, start func(*Proc, Command)) {
+		workers[i] = p.Child()
+		workers[i].hidden, workers[i].FailStatus = true, p.FailStatus
+		start(workers[i], func(worker *Proc) error {
 			work(worker, i)
 			return nil
-		}
-		if i > 0 {
-			worker.Start(command)
-		} else {
-			worker.Run(command)
-		}
+		})
 	}
-	for _, worker := range workers {
-		p.Status = max(p.Status, p.Wait(worker))
+	for i := 1; i < len(workers); i++ {
+		launch(i, (*Proc).Start)
+	}
+	return func() {
+		launch(0, func(worker *Proc, command Command) { worker.Run(command) })
+		for _, worker := range workers {
+			p.Status = max(p.Status, p.Wait(worker))
+		}
 	}
 }
 

@@ -4,9 +4,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -17,73 +17,39 @@ const maxHeldDirs = 64
 type hostLayer struct {
 	path string
 
-	mu    sync.RWMutex
-	dirs  map[string]*openDir
+	mu    sync.Mutex // is not held during a system call of a search, which would put its other workers to sleep
+	dirs  map[string]*heldDir
 	holds int
 
 	listings listings
 }
 
-// listings keeps a run's latest listings, which saves a walk from asking the host for each file's
-// type again. A listing that is out of date does no harm: opening a file follows no link.
-type listings struct {
-	mu      sync.RWMutex
-	byDir   map[string][]Entry
-	entries int
+// A heldDir is closed by its last user. The layer's table is one.
+type heldDir struct {
+	host  *openDir
+	users atomic.Int32
 }
 
-const maxListedEntries = 8192
-
-func compareEntries(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
-
-func (l *listings) remember(dir string, entries []Entry) {
-	if len(entries) >= maxListedEntries/2 {
-		return
+func (d *heldDir) release() {
+	if d.users.Add(-1) == 0 {
+		d.host.close()
 	}
-	slices.SortFunc(entries, compareEntries)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	size := len(entries) + len(dir)/64 + 1
-	if l.entries += size; l.entries > maxListedEntries || l.byDir == nil {
-		l.byDir, l.entries = map[string][]Entry{}, size
-	}
-	l.byDir[dir] = slices.Clone(entries)
-}
-
-func (l *listings) hasFile(dir, name string) bool {
-	l.mu.RLock()
-	listing := l.byDir[dir]
-	l.mu.RUnlock()
-	i, found := slices.BinarySearchFunc(listing, Entry{Name: name}, compareEntries)
-	return found && listing[i].Type.IsRegular()
-}
-
-func (l *listings) forget() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.byDir = nil
 }
 
 func (l *hostLayer) hold(delta int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.holds += delta; l.holds == 0 {
-		l.closeDirs("")
+		l.dropAll()
 	}
 }
 
-// closeDirs closes the open folders, except those on the way to keep.
-func (l *hostLayer) closeDirs(keep string) {
-	for path, dir := range l.dirs {
-		if keep == "" || path != "." && !within(keep, path) {
-			dir.close()
-			delete(l.dirs, path)
-		}
+func (l *hostLayer) dropAll() {
+	for _, dir := range l.dirs {
+		dir.release()
 	}
-	if keep == "" {
-		l.dirs = nil
-		l.listings.forget()
-	}
+	l.dirs = nil
+	l.listings.forget()
 }
 
 func splitLower(path string) (dir, name string) {
@@ -95,45 +61,63 @@ func splitLower(path string) (dir, name string) {
 
 // in calls use with the open folder at path.
 func (l *hostLayer) in(path string, use func(*openDir) error) error {
-	l.mu.RLock()
-	if dir := l.dirs[path]; dir != nil {
-		defer l.mu.RUnlock()
-		return toErrno(use(dir))
-	}
-	l.mu.RUnlock()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.holds == 0 {
-		defer l.closeDirs("")
-	} else if len(l.dirs) >= maxHeldDirs {
-		l.closeDirs(path)
-	}
 	dir, err := l.reach(path)
-	if err == nil {
-		err = use(dir)
+	if err != nil {
+		return toErrno(err)
 	}
-	return toErrno(err)
+	defer dir.release()
+	return toErrno(use(dir.host))
 }
 
-func (l *hostLayer) reach(path string) (dir *openDir, err error) {
+// reach returns the open folder at path, for the caller to release.
+func (l *hostLayer) reach(path string) (dir *heldDir, err error) {
+	l.mu.Lock()
 	if dir = l.dirs[path]; dir != nil {
+		dir.users.Add(1)
+	}
+	l.mu.Unlock()
+	if dir != nil {
 		return dir, nil
 	}
+	dir = &heldDir{}
 	if parentPath, name := splitLower(path); path == "." {
-		dir, err = openTop(l.path)
+		dir.host, err = openTop(l.path)
 	} else if parent, parentErr := l.reach(parentPath); parentErr != nil {
 		err = parentErr
 	} else {
-		dir, err = parent.openDir(name)
+		dir.host, err = parent.host.openDir(name)
+		parent.release()
 	}
 	if err != nil {
 		return nil, err
 	}
-	if l.dirs == nil {
-		l.dirs = map[string]*openDir{}
+	dir.users.Store(1)
+	for _, dropped := range l.keep(path, dir) {
+		dropped.release()
 	}
-	l.dirs[path] = dir
 	return dir, nil
+}
+
+// keep enters a folder in the table during a run. A full table drops those that are not on the way to it.
+func (l *hostLayer) keep(path string, dir *heldDir) (dropped []*heldDir) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.holds == 0 || l.dirs[path] != nil {
+		return nil
+	}
+	if l.dirs == nil {
+		l.dirs = map[string]*heldDir{}
+	} else if len(l.dirs) >= maxHeldDirs {
+		for other, held := range l.dirs {
+			if other != "." && !within(path, other) {
+				dropped = append(dropped, held)
+				delete(l.dirs, other)
+			}
+		}
+	}
+	dir.users.Add(1)
+	l.dirs[path] = dir
+	return dropped
 }
 
 func (l *hostLayer) check() error {
@@ -145,9 +129,9 @@ func (l *hostLayer) check() error {
 }
 
 func (l *hostLayer) kind(path string) (fs.FileMode, error) {
-	l.mu.RLock()
+	l.mu.Lock()
 	dir := l.dirs[path]
-	l.mu.RUnlock()
+	l.mu.Unlock()
 	if dir != nil {
 		return fs.ModeDir, nil
 	} else if l.listings.hasFile(splitLower(path)) {
@@ -175,10 +159,6 @@ func (l *hostLayer) lstat(path string) (attrs attributes, err error) {
 }
 
 func (l *hostLayer) list(path string) (entries []Entry, err error) {
-	// Opening the folder holds up all other readers, so that is done apart from listing it.
-	if err = l.in(path, func(*openDir) error { return nil }); err != nil {
-		return nil, err
-	}
 	err = l.in(path, func(dir *openDir) (err error) {
 		entries, err = dir.list()
 		l.listings.remember(path, entries)
@@ -207,5 +187,5 @@ func (l *hostLayer) readlink(path string) (target string, err error) {
 func (l *hostLayer) forget() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.closeDirs("")
+	l.dropAll()
 }

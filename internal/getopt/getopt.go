@@ -37,7 +37,10 @@ type spelling struct {
 }
 
 // A Spec is a parsed help text.
-type Spec struct{ spellings []spelling }
+type Spec struct {
+	spellings []spelling
+	names     map[string]bool
+}
 
 var specs sync.Map // by the first line of the text
 
@@ -67,6 +70,10 @@ func For(usage string) *Spec {
 		if spec.find("--"+name) == nil {
 			spec.declare("--" + name)
 		}
+	}
+	spec.names = make(map[string]bool, len(spec.spellings))
+	for _, sp := range spec.spellings {
+		spec.names[sp.name] = true
 	}
 	specs.Store(key, spec)
 	return spec
@@ -102,9 +109,7 @@ func (s *Spec) find(text string) *spelling {
 }
 
 // Declares reports whether name is what some option is known by.
-func (s *Spec) Declares(name string) bool {
-	return slices.ContainsFunc(s.spellings, func(sp spelling) bool { return sp.name == name })
-}
+func (s *Spec) Declares(name string) bool { return s.names[name] }
 
 // An Option is one use of an option.
 type Option struct {

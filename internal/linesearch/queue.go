@@ -13,10 +13,16 @@ const (
 )
 
 // A Queue searches files in batches on every core, and prints what it finds in the order that they were added.
+// One batch is searched while the caller gathers the next.
 type Queue struct {
-	main    searcher
+	main             searcher
+	gathering, begun batch
+}
+
+type batch struct {
 	jobs    []job
 	charged int
+	join    func() (taken int) // nil if no workers have begun on the jobs
 }
 
 type job struct {
@@ -34,31 +40,44 @@ func NewQueue(p *proc.Proc, q *Query) *Queue {
 func (q *Queue) Add(file File) {
 	size := 256 + len(file.Path)
 	q.main.p.Meter.Reserve(size)
-	q.jobs, q.charged = append(q.jobs, job{Result: Result{File: file}}), q.charged+size
-	if len(q.jobs) == batchSize || q.main.Report == Nothing {
+	b := &q.gathering
+	b.jobs, b.charged = append(b.jobs, job{Result: Result{File: file}}), b.charged+size
+	if q.main.Report == Nothing {
 		q.Flush()
+	} else if len(b.jobs) == batchSize {
+		q.complete(&q.begun)
+		q.gathering, q.begun = q.begun, q.gathering
+		q.begun.join = q.searchAhead(q.begun.jobs)
 	}
 }
 
 // Flush searches the files that are waiting.
 func (q *Queue) Flush() {
-	s := &q.main
-	for jobs := q.jobs; len(jobs) > 0; {
-		n, held := len(jobs), 2*maxHeld*s.p.Workers()
-		if n >= minParallel && s.p.Workers() > 1 && s.p.Meter.TryReserve(held) {
-			n = q.searchAhead(jobs)
-		} else {
-			held = 0
+	q.complete(&q.begun)
+	q.complete(&q.gathering)
+}
+
+// complete searches and prints the rest of a batch, and leaves it empty.
+func (q *Queue) complete(b *batch) {
+	for jobs, join := b.jobs, b.join; len(jobs) > 0; join = nil {
+		if join == nil {
+			join = q.searchAhead(jobs)
+		}
+		n, held := len(jobs), 0
+		if join != nil {
+			n, held = join(), q.workersRoom()
 		}
 		for i := range jobs[:n] {
 			q.finish(&jobs[i])
 		}
-		s.p.Meter.Release(held)
+		q.main.p.Meter.Release(held)
 		jobs = jobs[n:]
 	}
-	s.p.Meter.Release(q.charged)
-	q.jobs, q.charged = q.jobs[:0], 0
+	q.main.p.Meter.Release(b.charged)
+	*b = batch{jobs: b.jobs[:0]}
 }
+
+func (q *Queue) workersRoom() int { return 2 * maxHeld * q.main.p.Workers() }
 
 func (q *Queue) finish(j *job) {
 	s := &q.main
@@ -75,12 +94,17 @@ func (q *Queue) finish(j *job) {
 	s.Finish(&s.Result)
 }
 
-// searchAhead lets workers take jobs until one has no room for its output, and returns how many
-// they took. Those that they left undone are for the caller.
-func (q *Queue) searchAhead(jobs []job) int {
+// searchAhead lets workers take jobs until one has no room for its output. Its result waits for
+// them and tells how many they took; those that they left undone are for the caller. It is nil
+// if workers would not pay, or there is no room for them.
+func (q *Queue) searchAhead(jobs []job) func() int {
+	p := q.main.p
+	if len(jobs) < minParallel || p.Workers() == 1 || !p.Meter.TryReserve(q.workersRoom()) {
+		return nil
+	}
 	var next atomic.Int64
 	var full atomic.Bool
-	q.main.p.Parallel(func(worker *proc.Proc, _ int) {
+	join := p.StartParallel(func(worker *proc.Proc, _ int) {
 		s := searcher{Query: q.main.Query, p: worker, re: q.main.re.Clone(worker.Meter)}
 		for !full.Load() {
 			i := int(next.Add(1)) - 1
@@ -96,5 +120,8 @@ func (q *Queue) searchAhead(jobs []job) int {
 			}
 		}
 	})
-	return min(max(int(next.Load()), 1), len(jobs))
+	return func() int {
+		join()
+		return min(max(int(next.Load()), 1), len(jobs))
+	}
 }
