@@ -78,6 +78,9 @@ const geometricMean = (ratios: number[]): number => Math.exp(ratios.reduce((sum,
 console.log(`| Geometric mean of the workloads | | ${([0, 1] as const).map((i) => show(geometricMean(rows.map((row) => row[i]).filter(Boolean)))).join(" | ")} |`);
 
 if (flags.pack) {
+  const tools = (process.env["VSH_TOOLS"] = mkdtempSync(join(tmpdir(), "vsh-tools-")));
+  process.on("exit", () => rmSync(tools, { recursive: true }));
+  execFileSync(program, ["tools", "add", flags.pack]);
   await race("Python: start-up", "python3 -c 'print(1)'", wasm);
   await race("Python: a loop", "python3 -c 'print(sum(len(str(i * i)) for i in range(1000000)))'", wasm);
 }
