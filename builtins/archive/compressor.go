@@ -100,7 +100,11 @@ func (c *compressor) complain(what complaint, args ...any) {
 	if c.p.Status != 1 && what.status != 0 && (what.status != 2 || !c.noWarn) {
 		c.p.Status = what.status
 	}
-	if what.status == 1 || !c.o.Has("q") || c.name == "bzip2" && what.status != 0 {
+	quiet := c.o.Has("q")
+	if c.name == "gzip" {
+		quiet = c.o.Last("q", "v") == "q" && what != c.exists
+	}
+	if what.status == 1 || !quiet || c.name == "bzip2" && what.status != 0 {
 		_, _ = fmt.Fprintf(c.p.Stderr, what.text+"\n", append([]any{c.p.Name()}, args...)...)
 	}
 }
@@ -111,13 +115,23 @@ func (c *compressor) operand(name string) {
 		c.convert(job{name: c.stdinName, target: c.output, info: info}, c.p.Stdin)
 		return
 	}
+	if name == "" && c.name == "gzip" && !c.unpack {
+		c.p.Warnf("%v", syscall.ENOENT)
+		return
+	}
 	follow := proc.FollowNone
 	if c.toStdout || c.force || c.name == "zstd" {
 		follow = proc.FollowRoot
 	}
 	n, err := c.p.Root(name, follow)
+	if err == nil && follow == proc.FollowRoot {
+		_, err = c.p.FS.Stat(name) // it may be a link that leads nowhere
+	}
 	if c.name == "gzip" && c.unpack && errors.Is(err, fs.ErrNotExist) && c.plainName(name) == "" {
 		n, _ = c.p.Root(name+c.suffix, follow)
+	} else if c.name == "gzip" && err != nil {
+		c.complain(c.cannotOpen, name, proc.Reason(err))
+		return
 	}
 	c.visit(n)
 }
@@ -216,7 +230,7 @@ func (c *compressor) decoder(j *job) (io.Reader, error) {
 		switch {
 		case err != nil && err != io.EOF:
 			return nil, err
-		case c.force && !c.test && j.target == "":
+		case c.force && (!c.test || c.name == "gzip" && !c.o.Has("l")) && j.target == "":
 			return c.in, nil
 		case len(head) < 2 && c.name != "xz" && c.name != "lzma":
 			return nil, io.ErrUnexpectedEOF

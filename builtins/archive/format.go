@@ -63,8 +63,15 @@ func (f format) starts(r *bufio.Reader) bool {
 func (f format) plainName(name string) string {
 	if suffix := path.Ext(name); suffix != "" && slices.Contains(strings.Fields(f.tarSuffixes), suffix) {
 		return strings.TrimSuffix(name, suffix) + ".tar"
-	} else if n := len(name) - len(f.suffix); n > 0 && name[n-1] != '/' && strings.EqualFold(name[n:], f.suffix) {
-		return name[:n]
+	}
+	suffixes := []string{f.suffix}
+	if f.name == "gzip" { // it knows these whatever -S says
+		suffixes = append(suffixes, ".gz", ".z", "-gz", "-z", "_z")
+	}
+	for _, suffix := range suffixes {
+		if n := len(name) - len(suffix); n > 0 && name[n-1] != '/' && strings.EqualFold(name[n:], suffix) {
+			return name[:n]
+		}
 	}
 	return ""
 }

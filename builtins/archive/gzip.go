@@ -43,7 +43,7 @@ func gzipCommand(p *proc.Proc) error {
 	} else if c.level < 1 || c.level > 9 {
 		p.Usagef("invalid level %d", c.level)
 	}
-	if o.Has("q") {
+	if o.Last("q", "v") == "q" {
 		c.noSuffix.status = 0
 	}
 	c.stdinName, c.recursive, c.keepsName = "stdin", o.Has("r"), o.Last("n", "N") == "N" || !c.unpack && !o.Has("n")
@@ -104,7 +104,7 @@ func listGzip(c *compressor) error {
 		total.packed, total.plain, total.header = total.packed+j.packed, total.plain+j.plain, j.header
 	}
 	err := c.run()
-	if files > 1 && !c.o.Has("q") {
+	if len(c.o.Args) > 1 && total.plain > 0 && !c.o.Has("q") {
 		if verbose {
 			c.p.Stdout.Printf("%28s", "")
 		}

@@ -317,6 +317,8 @@ func (a *application) save(source, target string, info *vfs.Info) {
 	}
 	if wanted := a.fresh().mode; wanted != 0 && wanted != a.old().mode {
 		mode = fs.FileMode(wanted).Perm()
+	} else if a.o.Has("o") {
+		mode = 0o600
 	} else if info != nil {
 		mode = info.Mode().Perm()
 	}

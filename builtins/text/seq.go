@@ -71,16 +71,22 @@ func seq(p *proc.Proc) error {
 	for len(args) < 3 {
 		args = slices.Insert(args, len(args)-1, "1")
 	}
+	var format numberFormat
+	if o.Has("f") {
+		if format = parseNumberFormat(p, o.Value("f", ""), "aAeEfFgG"); o.Has("w") {
+			p.Usagef("format string may not be specified when printing equal width strings")
+		}
+	}
 	first, step, last := parseSeqNumber(p, args[0]), parseSeqNumber(p, args[1]), parseSeqNumber(p, args[2])
 	if step.value.Sign() == 0 {
 		p.Usagef("invalid Zero increment value: %s", quote.Curly(args[1]))
 	}
-	format, separator := numberFormat{spec: printf.Spec{Verb: 'f', Zero: true, Precision: max(first.precision, step.precision)}}, o.Value("s", "\n")
+	separator := o.Value("s", "\n")
+	if !o.Has("f") {
+		format.spec = printf.Spec{Verb: 'f', Zero: true, Precision: max(first.precision, step.precision)}
+	}
 	switch {
 	case o.Has("f"):
-		if format = parseNumberFormat(p, o.Value("f", ""), "aAeEfFgG"); o.Has("w") {
-			p.Usagef("format string may not be specified when printing equal width strings")
-		}
 	case min(first.precision, step.precision, last.precision) < 0:
 		format.spec = printf.Spec{Verb: 'g', Precision: -1}
 	case o.Has("w"):

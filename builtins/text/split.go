@@ -70,6 +70,11 @@ func newSuffixes(p *proc.Proc, o *proc.Options, pieces int) *suffixes {
 	} else if style.Name != "" {
 		s.alphabet = "0123456789abcdef"
 	}
+	for _, option := range o.All { // a later -d keeps the start
+		if option.HasValue && strings.HasSuffix(option.Name, "-suffixes") {
+			style.Value = option.Value
+		}
+	}
 	from, err := strconv.ParseUint(cmp.Or(style.Value, "0"), len(s.alphabet), 62)
 	if err != nil {
 		p.Usagef("%s: invalid start value for numerical suffix", quote.Curly(style.Value))
