@@ -1,8 +1,8 @@
 package vsh
 
 import (
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/sched"
 )
 
 // A Budget is a ceiling on the memory of several shells together.

@@ -8,7 +8,8 @@ import (
 	"os"
 	"path"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/vfs"
 )
 
@@ -22,7 +23,7 @@ func (s *Shell) locked(fn func() error) error {
 }
 
 // Changes lists all that is pending in the workspace.
-func (s *Shell) Changes() []vfs.Change { return s.fs.Changes(vfs.Snapshot{}) }
+func (s *Shell) Changes() []vfs.Change { return s.fs.Changes(overlay.Snapshot{}) }
 
 // listChanges gives a result its changes. If their paths alone pass the limit on memory, nobody
 // could review or commit them, so the run is undone.

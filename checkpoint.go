@@ -3,8 +3,8 @@ package vsh
 import (
 	"errors"
 
+	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/shell"
-	"github.com/vsh/vsh/vfs"
 )
 
 // A Checkpoint is a shell's files, variables, functions and options at one moment. Taking one
@@ -12,7 +12,7 @@ import (
 // it, so restoring does not undo a commit.
 type Checkpoint struct {
 	of    *Shell
-	files vfs.Snapshot
+	files overlay.Snapshot
 	state shell.Snapshot
 }
 

@@ -9,8 +9,8 @@ import (
 	"hash/crc32"
 	"time"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/codec"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/codec"
 )
 
 // A delta is its version, the version of the saved state that it embeds, whether it is whole,

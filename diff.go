@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/overlay"
+	"github.com/vsh/vsh/internal/text/diff"
 	"github.com/vsh/vsh/vfs"
 )
 
@@ -30,7 +31,7 @@ func (s *Shell) Diff(w io.Writer, options ...DiffOption) (notes []string, err er
 	meter := budget.NewMeter(budget.NewPool(s.config.Limits.Memory, s.config.Budget.pool()), s.config.Limits.Depth, nil)
 	defer meter.Close()
 	note := func(c vfs.Change, text string) { notes = append(notes, diff.Quote(c.Path, true)+": "+text) }
-	err = s.fs.EachChange(func(c vfs.Change, before, after vfs.Revision, linked bool) error {
+	err = s.fs.EachChange(func(c vfs.Change, before, after overlay.Revision, linked bool) error {
 		if slices.Contains(strings.Split(c.Path, "/"), ".git") {
 			return nil
 		}
@@ -51,7 +52,7 @@ func (s *Shell) Diff(w io.Writer, options ...DiffOption) (notes []string, err er
 	return notes, err
 }
 
-func unpatchable(c vfs.Change, before, after vfs.Revision, linked bool) string {
+func unpatchable(c vfs.Change, before, after overlay.Revision, linked bool) string {
 	switch perm := after.Mode.Perm(); {
 	case c.Dir && c.Kind != vfs.Modified:
 		return fmt.Sprintf("an empty folder was %s", c.Kind)
@@ -65,9 +66,9 @@ func unpatchable(c vfs.Change, before, after vfs.Revision, linked bool) string {
 	return ""
 }
 
-func writePatch(m *budget.Meter, format diff.Format, w io.Writer, before, after vfs.Revision) error {
+func writePatch(m *budget.Meter, format diff.Format, w io.Writer, before, after overlay.Revision) error {
 	var sides [2]diff.File
-	for i, r := range []vfs.Revision{before, after} {
+	for i, r := range []overlay.Revision{before, after} {
 		side := &sides[i]
 		switch side.Path = cmp.Or(r.Path, before.Path, after.Path); {
 		case r.Mode.Type() == fs.ModeSymlink:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
@@ -91,12 +92,12 @@ func (s *Shell) recordIntent(r *run, script string) error {
 }
 
 // recordEffects comes before the changes are written through, while their old side is at hand.
-func (s *Shell) recordEffects(r *run, before vfs.Snapshot) {
+func (s *Shell) recordEffects(r *run, before overlay.Snapshot) {
 	if r.record == nil {
 		return
 	}
 	left := 2 * min(s.config.Limits.Disk, 1<<50) // holes and links take no space, but would take time to hash
-	describe := func(side vfs.Revision) (hash string, size *int64) {
+	describe := func(side overlay.Revision) (hash string, size *int64) {
 		if !side.Exists() || side.Mode.IsDir() {
 			return "", nil
 		}
@@ -108,7 +109,7 @@ func (s *Shell) recordEffects(r *run, before vfs.Snapshot) {
 		}
 		return hash, new(side.Size)
 	}
-	_ = s.fs.EachChangeSince(before, func(c vfs.Change, before, after vfs.Revision, _ bool) error {
+	_ = s.fs.EachChangeSince(before, func(c vfs.Change, before, after overlay.Revision, _ bool) error {
 		e := policy.Effect{Operation: string(c.Kind), Path: c.Path, From: c.From}
 		e.BeforeHash, e.BytesBefore = describe(before)
 		e.AfterHash, e.BytesAfter = describe(after)

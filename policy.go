@@ -7,8 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 )

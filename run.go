@@ -7,9 +7,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/capture"
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/capture"
+	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/internal/shell"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"

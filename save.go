@@ -9,8 +9,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/codec"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/codec"
 )
 
 // ErrBadState is the error of Load for data that is not a whole saved shell that it can open.

@@ -17,8 +17,9 @@ import (
 
 	"github.com/spf13/afero"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/overlay"
+	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/internal/shell"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
@@ -31,7 +32,7 @@ var ErrClosed = errors.New("vsh: the shell is closed")
 // It is safe for concurrent use: its runs take turns.
 type Shell struct {
 	config  Config
-	fs      *vfs.FS
+	fs      *overlay.FS
 	machine *proc.Machine
 	session *shell.Session
 
@@ -57,9 +58,9 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 	if config.Budget != nil {
 		scheduler.SetShare(config.Budget.cores)
 	}
-	s.fs, err = vfs.New(vfs.Config{
+	s.fs, err = overlay.New(overlay.Config{
 		Workspace: vfs.Mount{Path: config.Dir, Source: config.Workspace, ReadOnly: config.ReadOnly, Ignore: config.Ignore},
-		Mounts:    config.Mounts, Commands: &vfs.Commands{Has: s.hasCommand, Names: s.commandNames},
+		Mounts:    config.Mounts, Commands: &overlay.Commands{Has: s.hasCommand, Names: s.commandNames},
 		MaxBytes: limits.Disk, MaxEntries: limits.Entries, Unsealed: config.ExposeGitObjects,
 		Sched: scheduler, OnDenied: config.OnDenied,
 	})

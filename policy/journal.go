@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/proc"
 )
 

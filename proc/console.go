@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/vfs"
 )
 

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/overlay"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/vfs"
 )
 
@@ -167,7 +168,7 @@ func (p *Proc) load(path string, args []string, depth int) (name string, _ Comma
 		return "", nil, nil, err
 	}
 	line, _, _ := bytes.Cut(head, []byte("\n"))
-	if name, ok := strings.CutPrefix(string(line), vfs.StubPrefix); ok && p.machine.Command(name) != nil {
+	if name, ok := strings.CutPrefix(string(line), overlay.StubPrefix); ok && p.machine.Command(name) != nil {
 		return name, p.machine.Command(name), args, nil
 	}
 	for _, loader := range p.machine.Loaders {

@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"unsafe"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/quote"
 )
 
 // An Input reads a file through a buffer that is charged to the budget. The slices that it

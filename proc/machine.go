@@ -7,14 +7,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/sched"
-	"github.com/vsh/vsh/vfs"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/overlay"
+	"github.com/vsh/vsh/internal/kernel/sched"
 )
 
 // MachineConfig is what package vsh builds a machine from. Embedders use vsh.Config.
 type MachineConfig struct {
-	FS          *vfs.FS
+	FS          *overlay.FS
 	Sched       *sched.Scheduler
 	Pool        *budget.Pool
 	Command     func(name string) Command // what a stub in /usr/bin stands for, or nil

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/getopt"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/getopt"
+	"github.com/vsh/vsh/internal/text/quote"
 )
 
 // Version is vsh's version.

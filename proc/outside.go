@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync/atomic"
 
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/sched"
 )
 
 // Blocking runs a call that waits on the host, such as a network request. If the process is

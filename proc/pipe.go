@@ -10,8 +10,8 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/vfs"
 )
 

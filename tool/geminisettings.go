@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/jsonc"
+	"github.com/vsh/vsh/internal/app/jsonc"
 	"github.com/vsh/vsh/policy"
 )
 

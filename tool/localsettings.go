@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/jsonc"
+	"github.com/vsh/vsh/internal/app/jsonc"
 	"github.com/vsh/vsh/policy"
 )
 

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/capture"
+	"github.com/vsh/vsh/internal/kernel/capture"
 	"github.com/vsh/vsh/vfs"
 )
 

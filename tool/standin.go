@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/sched"
 )
 
 // newStandIn returns a set that behaves as the tools do that start a process for each call.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/vsh/vsh/internal/statefile"
+	"github.com/vsh/vsh/internal/app/statefile"
 )
 
 const reloadNotice = "[vsh: someone has changed the saved shell, so it was loaded again; background jobs were ended, " +

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/jsonc"
+	"github.com/vsh/vsh/internal/app/jsonc"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/vfs"
 )

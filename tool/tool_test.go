@@ -15,7 +15,7 @@ import (
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/builtins/git"
-	"github.com/vsh/vsh/internal/statefile"
+	"github.com/vsh/vsh/internal/app/statefile"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/tool"

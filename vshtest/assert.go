@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/diff"
 	"github.com/vsh/vsh/vfs"
 )
 

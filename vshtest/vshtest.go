@@ -16,7 +16,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/proc"
 )
 

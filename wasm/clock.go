@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vsh/vsh/internal/datetime"
+	"github.com/vsh/vsh/internal/text/datetime"
 	"github.com/vsh/vsh/proc"
 )
 

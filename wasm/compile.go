@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/vsh/vsh/internal/instrument"
-	"github.com/vsh/vsh/internal/sched"
+	"github.com/vsh/vsh/internal/kernel/sched"
+	"github.com/vsh/vsh/wasm/internal/instrument"
 )
 
 // The modules of scripts that are kept compiled while nothing runs them.

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"syscall/js"
 
-	"github.com/vsh/vsh/internal/instrument"
+	"github.com/vsh/vsh/wasm/internal/instrument"
 )
 
-// Guests run on JavaScript's own engine, through cmd/vsh-js/src/engine.ts. A guest stands still
+// Guests run on JavaScript's own engine, through js/src/engine.ts. A guest stands still
 // while its process serves a call, on copies of the parts of its memory that the call names.
 const (
 	// fuel is what the countdown starts from. It is large, as a call may cross to another thread.

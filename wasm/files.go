@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/vsh/vsh/internal/instrument"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
+	"github.com/vsh/vsh/wasm/internal/instrument"
 )
 
 const (

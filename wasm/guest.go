@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/vsh/vsh/internal/instrument"
+	"github.com/vsh/vsh/wasm/internal/instrument"
 )
 
 // WASI is implemented here, on package proc, because wazero's own has no errno for a full disk

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/instrument"
+	"github.com/vsh/vsh/wasm/internal/instrument"
 )
 
 var workloads = map[string]string{

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/wasmtest"
+	"github.com/vsh/vsh/internal/testing/wasmtest"
 	"github.com/vsh/vsh/wasm"
 )
 

@@ -20,9 +20,9 @@ import (
 	"math"
 	"sync"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/instrument"
+	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/wasm/internal/instrument"
 )
 
 const (

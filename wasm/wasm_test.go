@@ -18,7 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/wasmtest"
+	"github.com/vsh/vsh/internal/testing/wasmtest"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 	"github.com/vsh/vsh/wasm"

@@ -15,7 +15,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/sys"
 
-	"github.com/vsh/vsh/internal/instrument"
+	"github.com/vsh/vsh/wasm/internal/instrument"
 )
 
 // fuel is what the countdown starts from.

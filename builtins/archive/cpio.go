@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

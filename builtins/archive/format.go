@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/vsh/vsh/internal/bzip2"
+	"github.com/vsh/vsh/builtins/archive/internal/bzip2"
 	"github.com/vsh/vsh/proc"
 	"github.com/ulikunitz/xz"
 	"github.com/ulikunitz/xz/lzma"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/vsh/vsh/internal/datetime"
+	"github.com/vsh/vsh/internal/text/datetime"
 	"github.com/vsh/vsh/proc"
 )
 

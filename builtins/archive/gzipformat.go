@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/flate"
-	"github.com/vsh/vsh/internal/deflate"
+	"github.com/vsh/vsh/builtins/archive/internal/deflate"
 	"github.com/vsh/vsh/proc"
 )
 

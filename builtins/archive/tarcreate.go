@@ -14,11 +14,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/filemode"
-	"github.com/vsh/vsh/internal/glob"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/datetime"
+	"github.com/vsh/vsh/internal/text/filemode"
+	"github.com/vsh/vsh/internal/text/glob"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

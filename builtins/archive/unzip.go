@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/text/datetime"
+	"github.com/vsh/vsh/internal/text/glob"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

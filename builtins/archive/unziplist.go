@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/vsh/vsh/internal/filemode"
+	"github.com/vsh/vsh/internal/text/filemode"
 )
 
 func totalSizes(members []*zip.File) (packed, plain uint64) {

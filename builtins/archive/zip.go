@@ -17,9 +17,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/deflate"
+	"github.com/vsh/vsh/builtins/archive/internal/deflate"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/datetime"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

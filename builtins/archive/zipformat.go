@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/flate"
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/glob"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

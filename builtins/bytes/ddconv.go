@@ -3,7 +3,7 @@ package bytes
 import (
 	"math"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/printf"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/printf"
 	"github.com/vsh/vsh/proc"
 )
 

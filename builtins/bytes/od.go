@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/printf"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/printf"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 )
 

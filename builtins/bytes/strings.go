@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/glob"
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/internal/text/diff"
+	"github.com/vsh/vsh/internal/text/glob"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/regex"
 	"github.com/vsh/vsh/proc"
 )
 

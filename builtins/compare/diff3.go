@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/text/diff"
 	"github.com/vsh/vsh/proc"
 )
 

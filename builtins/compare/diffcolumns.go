@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/width"
+	"github.com/vsh/vsh/internal/text/diff"
+	"github.com/vsh/vsh/internal/text/width"
 )
 
 // columns prints the side-by-side format.

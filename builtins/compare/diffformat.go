@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 // A merging prints both files as one, by the formats of -D and the --...-format options.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/datetime"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/text/diff"
+	"github.com/vsh/vsh/internal/text/glob"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

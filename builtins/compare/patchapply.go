@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 // An application is the patching of one file.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 type hunkLine struct {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/text/datetime"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 // How much a patch says that one side of it has nothing.

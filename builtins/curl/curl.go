@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 )
 

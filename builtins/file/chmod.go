@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vsh/vsh/internal/filemode"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/filemode"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

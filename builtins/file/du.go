@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/fileinfo"
-	"github.com/vsh/vsh/internal/glob"
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/text/datetime"
+	"github.com/vsh/vsh/internal/text/fileinfo"
+	"github.com/vsh/vsh/internal/text/glob"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -3,8 +3,8 @@ package file
 import (
 	"io/fs"
 
-	"github.com/vsh/vsh/internal/filemode"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/filemode"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/fileinfo"
-	"github.com/vsh/vsh/internal/glob"
-	"github.com/vsh/vsh/internal/linesort"
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/width"
+	"github.com/vsh/vsh/internal/text/fileinfo"
+	"github.com/vsh/vsh/internal/text/glob"
+	"github.com/vsh/vsh/internal/text/linesort"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/width"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

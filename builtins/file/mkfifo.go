@@ -5,8 +5,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/vsh/vsh/internal/filemode"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/filemode"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/filemode"
+	"github.com/vsh/vsh/internal/text/filemode"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

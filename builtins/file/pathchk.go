@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/glob"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/glob"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -3,7 +3,7 @@ package file
 import (
 	"strings"
 
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -5,8 +5,8 @@ import (
 	"math"
 	"os"
 
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/fileinfo"
-	"github.com/vsh/vsh/internal/filemode"
-	"github.com/vsh/vsh/internal/printf"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/datetime"
+	"github.com/vsh/vsh/internal/text/fileinfo"
+	"github.com/vsh/vsh/internal/text/filemode"
+	"github.com/vsh/vsh/internal/text/printf"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

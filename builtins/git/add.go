@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 )
 
 const addUsage = `git add [OPTION]... [--] [PATH]...

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 const amDir = "rebase-apply/"

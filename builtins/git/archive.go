@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -3,8 +3,8 @@ package git
 import (
 	"slices"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 const switchOptions = `

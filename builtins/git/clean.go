@@ -3,8 +3,8 @@ package git
 import (
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/repo"
-	"github.com/vsh/vsh/internal/gitignore"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/gitignore"
 	"github.com/vsh/vsh/proc"
 )
 

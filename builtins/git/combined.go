@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 // A combinedLine is a line that a merge lost from some parents, or one of its result that is new to some.

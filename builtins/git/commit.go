@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/repo"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/regex"
 )
 
 const commitUsage = `git commit [OPTION]... [--] [PATH]...

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/repo"
-	"github.com/vsh/vsh/internal/regex"
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/regex"
+	"github.com/vsh/vsh/internal/text/units"
 )
 
 const configUsage = `git config [OPTION]... [NAME [VALUE [PATTERN]]]

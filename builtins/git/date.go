@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/datetime"
 )
 
 func (g *git) formatDate(s repo.Signature, mode string) string {

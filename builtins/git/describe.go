@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 )
 
 const describeUsage = `git describe [OPTION]... [COMMIT]...

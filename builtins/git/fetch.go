@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/repo"
-	"github.com/vsh/vsh/internal/width"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/width"
 )
 
 const fetchOptions = `

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/git/repo"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/diff"
+	"github.com/vsh/vsh/internal/text/regex"
 )
 
 const grepUsage = `git grep [OPTION]... PATTERN [TREE]... [--] [PATH]...

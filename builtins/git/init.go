@@ -5,7 +5,7 @@ import (
 	"path"
 	"strconv"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 )
 
 const initUsage = `git init [OPTION]... [DIR]

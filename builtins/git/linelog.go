@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/git/repo"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/diff"
+	"github.com/vsh/vsh/internal/text/regex"
 )
 
 // selectLines marks the lines that ranges such as 3,+2 or :name give. With no range that is all of them.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/graph"
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/graph"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 )
 
 const formatOptions = `

@@ -3,7 +3,7 @@ package git
 import (
 	"slices"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -3,7 +3,7 @@ package git
 import (
 	"cmp"
 
-	"github.com/vsh/vsh/internal/diff"
+	"github.com/vsh/vsh/internal/text/diff"
 	"github.com/vsh/vsh/proc"
 )
 

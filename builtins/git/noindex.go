@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 // A filePatch is what a patch does to one file. Each pair is for the old side and the new.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 )
 
 const remoteUsage = `git remote [-v] [add NAME URL | remove NAME | rename OLD NEW | get-url NAME | set-url NAME URL | prune NAME | update]

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 )
 
 const resetUsage = `git reset [OPTION]... [COMMIT] [--] [PATH]...

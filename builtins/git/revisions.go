@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/repo"
-	"github.com/vsh/vsh/internal/glob"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/glob"
+	"github.com/vsh/vsh/internal/text/regex"
 )
 
 const walkOptions = `

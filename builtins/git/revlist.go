@@ -3,7 +3,7 @@ package git
 import (
 	"strconv"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 )
 
 const revListUsage = `git rev-list [OPTION]... REVISION... [--] [PATH]...

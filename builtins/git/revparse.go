@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 )
 
 const revParseUsage = `git rev-parse [OPTION]... [REVISION]...

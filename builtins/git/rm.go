@@ -3,7 +3,7 @@ package git
 import (
 	"strings"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 )
 
 const rmUsage = `git rm [OPTION]... [--] PATH...

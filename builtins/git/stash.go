@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 const stashRef = "refs/stash"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/diff"
 )
 
 // switchTo moves to a branch or a commit. Checkout allows more than switch does.

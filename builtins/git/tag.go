@@ -3,7 +3,7 @@ package git
 import (
 	"fmt"
 
-	"github.com/vsh/vsh/internal/git/repo"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
 )
 
 const tagUsage = `git tag [OPTION]... [NAME [OBJECT]]

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/git/repo"
-	"github.com/vsh/vsh/internal/width"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/diff"
+	"github.com/vsh/vsh/internal/text/width"
 )
 
 // expand fills in a template.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/diff"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/internal/text/diff"
+	"github.com/vsh/vsh/internal/text/regex"
 )
 
 // A wordStyle is what goes around removed, added and common words, and what ends a line.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/vsh/vsh/internal/git/repo"
-	"github.com/vsh/vsh/internal/width"
+	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/text/width"
 )
 
 const worktreeUsage = `git worktree (add PATH [COMMIT] | list | remove PATH | prune) [OPTION]...

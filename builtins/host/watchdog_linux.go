@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 )
 
 const (

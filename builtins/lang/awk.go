@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/awk"
+	"github.com/vsh/vsh/builtins/lang/internal/awk"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/bc"
+	"github.com/vsh/vsh/builtins/lang/internal/bc"
 	"github.com/vsh/vsh/proc"
 )
 

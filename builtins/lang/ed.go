@@ -1,7 +1,7 @@
 package lang
 
 import (
-	"github.com/vsh/vsh/internal/ed"
+	"github.com/vsh/vsh/builtins/lang/internal/ed"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/regex"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/vsh/vsh/internal/jq"
+	"github.com/vsh/vsh/builtins/lang/internal/jq"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"io"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/jq"
+	"github.com/vsh/vsh/builtins/lang/internal/jq"
+	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/proc"
 )
 

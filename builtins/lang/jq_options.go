@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/jq"
+	"github.com/vsh/vsh/builtins/lang/internal/jq"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -3,7 +3,7 @@ package lang
 import (
 	"strings"
 
-	"github.com/vsh/vsh/internal/sed"
+	"github.com/vsh/vsh/builtins/lang/internal/sed"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/fileinfo"
-	"github.com/vsh/vsh/internal/filetype"
+	"github.com/vsh/vsh/builtins/search/internal/filetype"
+	"github.com/vsh/vsh/internal/text/fileinfo"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

@@ -3,7 +3,7 @@ package search
 import (
 	"strings"
 
-	"github.com/vsh/vsh/internal/find"
+	"github.com/vsh/vsh/builtins/search/internal/find"
 	"github.com/vsh/vsh/proc"
 )
 

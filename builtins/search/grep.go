@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/glob"
-	"github.com/vsh/vsh/internal/linesearch"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/builtins/search/internal/linesearch"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/glob"
+	"github.com/vsh/vsh/internal/text/regex"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/linesearch"
-	"github.com/vsh/vsh/internal/printf"
+	"github.com/vsh/vsh/builtins/search/internal/linesearch"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/printf"
 	"github.com/vsh/vsh/proc"
 )
 

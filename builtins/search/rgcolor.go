@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/linesearch"
+	"github.com/vsh/vsh/builtins/search/internal/linesearch"
 	"github.com/vsh/vsh/proc"
 )
 

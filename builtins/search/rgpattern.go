@@ -7,8 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/linesearch"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/builtins/search/internal/linesearch"
+	"github.com/vsh/vsh/internal/text/regex"
 )
 
 func (r *ripper) compile() {

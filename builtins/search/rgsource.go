@@ -9,9 +9,9 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/vsh/vsh/internal/gitignore"
-	"github.com/vsh/vsh/internal/linesearch"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/builtins/search/internal/linesearch"
+	"github.com/vsh/vsh/internal/text/gitignore"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 )
 

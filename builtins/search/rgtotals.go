@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/vsh/vsh/internal/linesearch"
+	"github.com/vsh/vsh/builtins/search/internal/linesearch"
 )
 
 // totals are what --stats and --json end with.

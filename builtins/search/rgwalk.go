@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/gitignore"
-	"github.com/vsh/vsh/internal/glob"
-	"github.com/vsh/vsh/internal/linesearch"
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/builtins/search/internal/linesearch"
+	"github.com/vsh/vsh/internal/text/gitignore"
+	"github.com/vsh/vsh/internal/text/glob"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 )
 

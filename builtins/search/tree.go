@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/gitignore"
-	"github.com/vsh/vsh/internal/glob"
-	"github.com/vsh/vsh/internal/linesort"
+	"github.com/vsh/vsh/internal/text/gitignore"
+	"github.com/vsh/vsh/internal/text/glob"
+	"github.com/vsh/vsh/internal/text/linesort"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

@@ -8,9 +8,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/filemode"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/datetime"
+	"github.com/vsh/vsh/internal/text/filemode"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/vfs"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/printf"
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/testexpr"
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/text/printf"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/testexpr"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 )
 

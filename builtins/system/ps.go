@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/datetime"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/printf"
+	"github.com/vsh/vsh/internal/text/printf"
 	"github.com/vsh/vsh/proc"
 )
 

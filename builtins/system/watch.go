@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strconv"
 
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 )
 

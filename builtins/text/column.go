@@ -10,8 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/width"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/width"
 	"github.com/vsh/vsh/proc"
 )
 

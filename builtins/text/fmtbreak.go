@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 )
 
 // A word is a word of a paragraph that fmt fills, with the best line that could start with it.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/proc"
 )
 

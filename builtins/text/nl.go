@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/printf"
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/internal/text/printf"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/regex"
 	"github.com/vsh/vsh/proc"
 )
 

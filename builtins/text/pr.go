@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/printf"
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/width"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/datetime"
+	"github.com/vsh/vsh/internal/text/printf"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/width"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -1,7 +1,7 @@
 package text
 
 import (
-	"github.com/vsh/vsh/internal/printf"
+	"github.com/vsh/vsh/internal/text/printf"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 )
 

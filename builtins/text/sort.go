@@ -7,9 +7,9 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/linesort"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/linesort"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 )
 

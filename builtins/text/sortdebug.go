@@ -4,8 +4,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/printf"
-	"github.com/vsh/vsh/internal/width"
+	"github.com/vsh/vsh/internal/text/printf"
+	"github.com/vsh/vsh/internal/text/width"
 )
 
 // underline prints a line, and below it a mark for each part that was compared.

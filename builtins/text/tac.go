@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/internal/text/regex"
 	"github.com/vsh/vsh/proc"
 )
 

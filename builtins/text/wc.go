@@ -10,8 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/width"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/width"
 	"github.com/vsh/vsh/proc"
 )
 

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/statefile"
+	"github.com/vsh/vsh/internal/app/statefile"
 	"github.com/vsh/vsh/vfs"
 )
 

@@ -9,7 +9,7 @@ import (
 	"runtime/metrics"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 )
 
 // tuneCollector trades some memory for speed, as the process is short-lived and runs one shell:

@@ -12,9 +12,9 @@ import (
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/builtins/git"
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/gitignore"
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/gitignore"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )

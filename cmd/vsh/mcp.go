@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/mcp"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/app/mcp"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/tool"
 )
 

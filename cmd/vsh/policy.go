@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/jsonc"
+	"github.com/vsh/vsh/internal/app/jsonc"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 )

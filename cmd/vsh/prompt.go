@@ -4,8 +4,8 @@ import (
 	"os"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/prompt"
-	"github.com/vsh/vsh/internal/statefile"
+	"github.com/vsh/vsh/internal/app/prompt"
+	"github.com/vsh/vsh/internal/app/statefile"
 )
 
 // wantsPrompt reports whether a person is there, and has given neither a script nor changes to review.

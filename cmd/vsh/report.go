@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/statefile"
-	"github.com/vsh/vsh/internal/wire"
+	"github.com/vsh/vsh/internal/app/statefile"
+	"github.com/vsh/vsh/internal/app/wire"
 )
 
 func (p program) report(s *settings, sh *vsh.Shell, state *statefile.File, r *vsh.Result) int {

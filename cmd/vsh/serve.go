@@ -22,9 +22,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/vsh/vsh/internal/server"
-	"github.com/vsh/vsh/internal/server/store"
-	"github.com/vsh/vsh/internal/units"
+	"github.com/vsh/vsh/internal/app/server"
+	"github.com/vsh/vsh/internal/app/server/store"
+	"github.com/vsh/vsh/internal/text/units"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 )

@@ -23,7 +23,7 @@ const toolsHelp = `Usage: vsh tools list           show the installed tool packs
        vsh tools add DIR        check the pack in DIR and install it, replacing one of its name
        vsh tools remove NAME    uninstall a pack
 
-A pack adds WASI modules as commands. wasm/toolbox/build, in vsh's source, builds and installs
+A pack adds WASI modules as commands. toolbox/build, in vsh's source, builds and installs
 the standard one: python3, node, sqlite3 and yq. Packs are kept in $VSH_TOOLS, or else in
 vsh/tools under the user's data folder.
 `

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/vsh/vsh/internal/wasmtest"
+	"github.com/vsh/vsh/internal/testing/wasmtest"
 )
 
 func writePack(t *testing.T, name string) string {
@@ -39,7 +39,7 @@ func TestTools(t *testing.T) {
 		assert.Equal(t, status, program{stdin: strings.NewReader(""), stdout: &out, stderr: &out}.run(t.Context(), args))
 		assert.Contains(t, out.String(), output)
 	}
-	expect(127, "wasm/toolbox/build", "-c", "python3")
+	expect(127, "toolbox/build", "-c", "python3")
 
 	damaged := writePack(t, "demo")
 	require.NoError(t, os.WriteFile(filepath.Join(damaged, "data/note"), nil, 0o644))

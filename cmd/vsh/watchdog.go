@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 )
 
 // grace is how long a run may take to unwind after a limit.

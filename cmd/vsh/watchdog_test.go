@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 )
 
 func TestARunThatOutlastsItsLimitEndsTheProgram(t *testing.T) {

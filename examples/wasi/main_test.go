@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/vsh/vsh/internal/wasmtest"
+	"github.com/vsh/vsh/internal/testing/wasmtest"
 )
 
 func TestRun(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/quote"
 )
 
 type activeAlias struct {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 )
 
 // A builtin runs inside the shell, and returns its status.

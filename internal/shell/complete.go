@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/quote"
 )
 
 // There is no prompt to complete at, so complete only keeps what it is told, as the text that prints it.

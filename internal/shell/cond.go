@@ -4,10 +4,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vsh/vsh/internal/glob"
-	"github.com/vsh/vsh/internal/quote"
-	"github.com/vsh/vsh/internal/regex"
-	"github.com/vsh/vsh/internal/testexpr"
+	"github.com/vsh/vsh/internal/text/glob"
+	"github.com/vsh/vsh/internal/text/quote"
+	"github.com/vsh/vsh/internal/text/regex"
+	"github.com/vsh/vsh/internal/text/testexpr"
 )
 
 // A condition is a compiled part of [[ ... ]]. It returns a status.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/quote"
 )
 
 // A declaration is one call of declare, typeset, local, export or readonly.

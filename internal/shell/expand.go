@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/text/glob"
 	"github.com/vsh/vsh/vfs"
 )
 

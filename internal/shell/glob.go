@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/text/glob"
 	"github.com/vsh/vsh/vfs"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/text/glob"
 )
 
 func keywordSynopses() map[string]string {

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/vsh/vsh/internal/codec"
+	"github.com/vsh/vsh/internal/kernel/codec"
 )
 
 // An increment names the variables and functions that differ from a snapshot, and then has

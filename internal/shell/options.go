@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/quote"
 )
 
 // The options that change what vsh does. Those of set come before those of shopt, and each

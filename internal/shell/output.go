@@ -3,7 +3,7 @@ package shell
 import (
 	"strings"
 
-	"github.com/vsh/vsh/internal/printf"
+	"github.com/vsh/vsh/internal/text/printf"
 )
 
 func builtinEcho(sh *shell, args []string) int {

@@ -3,7 +3,7 @@ package shell
 import (
 	"strings"
 
-	"github.com/vsh/vsh/internal/glob"
+	"github.com/vsh/vsh/internal/text/glob"
 )
 
 // A pattern is a word that is matched against. If it is constant, it is compiled once.

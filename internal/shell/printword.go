@@ -3,8 +3,8 @@ package shell
 import (
 	"strings"
 
-	"github.com/vsh/vsh/internal/printf"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/printf"
+	"github.com/vsh/vsh/internal/text/quote"
 )
 
 func (p *printer) words(texts []string, separator string) {

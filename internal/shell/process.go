@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/vsh/vsh/internal/filemode"
+	"github.com/vsh/vsh/internal/text/filemode"
 )
 
 // The builtins that tell or set attributes of the shell's process.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vsh/vsh/internal/codec"
+	"github.com/vsh/vsh/internal/kernel/codec"
 	"github.com/vsh/vsh/proc"
 )
 

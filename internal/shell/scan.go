@@ -3,7 +3,7 @@ package shell
 import (
 	"strings"
 
-	"github.com/vsh/vsh/internal/budget"
+	"github.com/vsh/vsh/internal/kernel/budget"
 )
 
 // A syntaxError is panicked by the lexer and the compiler, and ends the reading of a script.

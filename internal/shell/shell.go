@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/vsh/vsh/internal/budget"
-	"github.com/vsh/vsh/internal/pmap"
-	"github.com/vsh/vsh/internal/regex"
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/pmap"
+	"github.com/vsh/vsh/internal/text/regex"
 	"github.com/vsh/vsh/proc"
 )
 

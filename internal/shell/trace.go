@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/vsh/vsh/internal/datetime"
-	"github.com/vsh/vsh/internal/printf"
-	"github.com/vsh/vsh/internal/quote"
+	"github.com/vsh/vsh/internal/text/datetime"
+	"github.com/vsh/vsh/internal/text/printf"
+	"github.com/vsh/vsh/internal/text/quote"
 )
 
 // trace prints a line for set -x.

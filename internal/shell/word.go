@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/printf"
+	"github.com/vsh/vsh/internal/text/printf"
 )
 
 // A word is compiled text that expands to fields or to a string.

@@ -1,0 +1,271 @@
+package repo
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vsh/vsh/internal/text/gitignore"
+)
+
+// A Setting is one value of the configuration.
+type Setting struct {
+	Key, Value  string // the section and the name in the key are in lower case
+	Bare        bool   // it has no "=", which means true
+	File, Scope string
+	start, end  int // in the file
+}
+
+// Config is settings in the order read. The last of a key decides.
+type Config []Setting
+
+// CanonicalKey lowers the case of the parts of a key in which case does not count.
+func CanonicalKey(key string) string {
+	first, last := strings.IndexByte(key, '.'), strings.LastIndexByte(key, '.')
+	if first < 0 {
+		return key
+	}
+	return strings.ToLower(key[:first]) + key[first:last] + strings.ToLower(key[last:])
+}
+
+// Lookup returns the setting of a canonical key.
+func (c Config) Lookup(key string) (Setting, bool) {
+	for _, s := range slices.Backward(c) {
+		if s.Key == key {
+			return s, true
+		}
+	}
+	return Setting{}, false
+}
+
+// Get returns the value of a canonical key, or "".
+func (c Config) Get(key string) string {
+	s, _ := c.Lookup(key)
+	return s.Value
+}
+
+// Bool returns a setting as a truth value.
+func (c Config) Bool(key string, fallback bool) bool {
+	if s, ok := c.Lookup(key); ok {
+		return s.Bare || !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(s.Value))
+	}
+	return fallback
+}
+
+// UserPath expands a leading ~ of a setting.
+func (r *Repo) UserPath(name string) string {
+	if strings.HasPrefix(name, "~/") {
+		return r.Getenv("HOME") + name[1:]
+	}
+	return name
+}
+
+func (r *Repo) userFile(name string) string {
+	return cmp.Or(r.Getenv("XDG_CONFIG_HOME"), r.Getenv("HOME")+"/.config") + "/git/" + name
+}
+
+// GlobalConfig returns the path of the user's settings.
+func (r *Repo) GlobalConfig() string {
+	return cmp.Or(r.Getenv("GIT_CONFIG_GLOBAL"), r.Getenv("HOME")+"/.gitconfig")
+}
+
+func (r *Repo) readSettings(overrides []Setting) {
+	r.Config = slices.Concat(r.ReadConfig(r.userFile("config"), "global"), r.ReadConfig(r.GlobalConfig(), "global"))
+	if r.Dir != "" {
+		r.Config = append(r.Config, r.ReadConfig(r.Path("config"), "local")...)
+	}
+	for i := range min(Number(r.Getenv("GIT_CONFIG_COUNT")), len(r.Env)) {
+		n := strconv.Itoa(i)
+		r.Config = append(r.Config, Setting{Key: CanonicalKey(r.Getenv("GIT_CONFIG_KEY_" + n)), Value: r.Getenv("GIT_CONFIG_VALUE_" + n), Scope: "command"})
+	}
+	r.Config = append(r.Config, overrides...)
+}
+
+// ReadConfig returns the settings of a file and of those that it includes.
+func (r *Repo) ReadConfig(file, scope string) (all Config) {
+	r.Meter.Enter()
+	defer r.Meter.Leave()
+	text, _ := r.ReadAt(file)
+	for _, s := range r.parseConfig(file, text) {
+		if s.Scope = scope; !s.isSection() {
+			all = append(all, s)
+		}
+		if s.Key == "include.path" || r.isMetCondition(s.Key) {
+			all = append(all, r.ReadConfig(relativeTo(path.Dir(file), r.UserPath(s.Value)), scope)...)
+		}
+	}
+	return all
+}
+
+func (r *Repo) isMetCondition(key string) bool {
+	pattern, ok := strings.CutPrefix(key, "includeif.gitdir:")
+	if pattern = r.UserPath(strings.TrimSuffix(pattern, ".path")); !ok || r.Dir == "" || !strings.HasSuffix(key, ".path") {
+		return false
+	} else if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
+	}
+	if !path.IsAbs(pattern) {
+		pattern = "**/" + pattern
+	}
+	return gitignore.Parse(r.Meter, pattern, 0).Match(r.Meter, r.Dir[1:], true) == gitignore.Ignored
+}
+
+func (s Setting) isSection() bool { return strings.HasSuffix(s.Key, ".") }
+
+const keyLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-"
+
+// parseConfig returns a file's settings, and its section headers as keys with no name.
+func (r *Repo) parseConfig(file, text string) (all Config) {
+	section, rest := "", strings.TrimPrefix(text, "\uFEFF")
+	for {
+		var ok bool
+		if rest = strings.TrimLeft(rest, " \t\r\n"); rest == "" {
+			return all
+		}
+		s := Setting{File: file, start: len(text) - len(rest)}
+		switch after := strings.TrimLeft(rest, keyLetters); rest[0] {
+		case '#', ';':
+			_, rest, _ = strings.Cut(rest, "\n")
+			continue
+		case '[':
+			section, rest, ok = parseSection(rest[1:])
+			s.Key = section
+		default:
+			s.Key = section + strings.ToLower(rest[:len(rest)-len(after)])
+			value, assigned := strings.CutPrefix(strings.TrimLeft(after, " \t"), "=")
+			s.Value, rest, ok = parseValue(value)
+			s.Bare, ok = !assigned, ok && s.Key != section && (assigned || s.Value == "")
+		}
+		if s.end = len(text) - len(rest); !ok {
+			Fatalf("bad config line %d in file %s", strings.Count(text[:s.start], "\n")+1, strings.TrimPrefix(file, r.Root+"/"))
+		}
+		r.Meter.Reserve(256 + len(s.Key))
+		all = append(all, s)
+	}
+}
+
+func parseSection(text string) (section, rest string, ok bool) {
+	rest = strings.TrimLeft(text, keyLetters+".")
+	name := []byte(strings.ToLower(text[:len(text)-len(rest)]) + ".")
+	if quoted, has := strings.CutPrefix(strings.TrimLeft(rest, " \t"), `"`); has {
+		for ; len(quoted) > 1 && quoted[0] != '"' && quoted[0] != '\n'; quoted = quoted[1:] {
+			quoted = strings.TrimPrefix(quoted, `\`)
+			name = append(name, quoted[0])
+		}
+		name, rest = append(name, '.'), strings.TrimPrefix(quoted, `"`)
+	}
+	rest, ok = strings.CutPrefix(rest, "]")
+	return string(name), rest, ok
+}
+
+func parseValue(text string) (_, rest string, ok bool) {
+	var value []byte
+	quoted, comment, spaces, i := false, false, 0, 0
+	for ; i < len(text) && text[i] != '\n'; i++ {
+		switch c := text[i]; {
+		case comment || !quoted && (c == '#' || c == ';'):
+			comment = true
+		case !quoted && (c == ' ' || c == '\t' || c == '\r'):
+			spaces += min(1, len(value))
+		default:
+			if value, spaces = append(value, strings.Repeat(" ", spaces)...), 0; c == '"' {
+				quoted = !quoted
+			} else if c != '\\' {
+				value = append(value, c)
+			} else if i++; strings.HasPrefix(text[i:], "\r\n") {
+				i++
+			} else if j := strings.IndexAny("ntb\\\"", text[i:min(i+1, len(text))]); j >= 0 {
+				value = append(value, "\n\t\b\\\""[j])
+			} else if i < len(text) && text[i] != '\n' {
+				return "", "", false
+			}
+		}
+	}
+	return string(value), text[min(i+1, len(text)):], !quoted
+}
+
+// IsKey reports whether key can name a setting.
+func IsKey(key string) bool {
+	first, last := strings.IndexByte(key, '.'), strings.LastIndexByte(key, '.')
+	return first > 0 && last < len(key)-1 && strings.Trim(key[:first]+key[last+1:], keyLetters) == "" && key[last+1] >= 'A' && !strings.Contains(key, "\n")
+}
+
+func sectionHeader(section string) string {
+	if name, sub, ok := strings.Cut(section, "."); ok {
+		return "[" + name + ` "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(sub) + `"]`
+	}
+	return "[" + section + "]"
+}
+
+func lineStart(text string, at int) int { return len(strings.TrimRight(text[:at], " \t")) }
+
+// EditConfig removes the values of a key in a file that drop accepts, and puts values in their place.
+func (r *Repo) EditConfig(file, key string, drop func(Setting) bool, values ...string) {
+	text, _ := r.ReadAt(file)
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	dot, canonical, lines := strings.LastIndexByte(key, '.'), CanonicalKey(key), ""
+	for _, value := range values {
+		escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\t", `\t`).Replace(value)
+		if strings.ContainsAny(value, "#;\r") || strings.Trim(value, " ") != value {
+			escaped = `"` + escaped + `"`
+		}
+		lines += "\t" + key[dot+1:] + " = " + escaped + "\n"
+	}
+	all := r.parseConfig(file, text)
+	if !slices.ContainsFunc(all, func(s Setting) bool { return s.Key == canonical && drop(s) }) && lines != "" {
+		at := -1
+		for _, s := range all {
+			if s.Key[:strings.LastIndexByte(s.Key, '.')+1] == canonical[:dot+1] {
+				at = s.end + strings.IndexByte(text[s.end-1:], '\n')
+			}
+		}
+		if at < 0 {
+			at, lines = len(text), sectionHeader(key[:dot])+"\n"+lines
+		}
+		text, all = text[:at]+lines+text[at:], nil
+	}
+	for i, s := range slices.Backward(all) {
+		if s.Key == canonical && drop(s) {
+			if lines == "" && i > 0 && all[i-1].isSection() && strings.TrimSpace(text[all[i-1].end:s.start]) == "" && strings.HasPrefix(text[s.end:]+"[", "[") {
+				s.start = all[i-1].start
+			}
+			text, lines = text[:lineStart(text, s.start)]+lines+text[s.end:], ""
+		}
+	}
+	r.Replace(file, text)
+}
+
+// Set gives a key one value in the repository's settings, or with none removes it.
+func (r *Repo) Set(key string, value ...string) {
+	r.EditConfig(r.Path("config"), key, func(Setting) bool { return true }, value...)
+	r.Config = slices.DeleteFunc(r.Config, func(s Setting) bool { return s.Key == CanonicalKey(key) })
+	for _, v := range value {
+		r.Config = append(r.Config, Setting{Key: CanonicalKey(key), Value: v})
+	}
+}
+
+// RenameSection renames a section of a file, or with no new name removes it. It reports whether there was one.
+func (r *Repo) RenameSection(file, from, to string) (found bool) {
+	text, _ := r.ReadAt(file)
+	end := len(text)
+	for _, s := range slices.Backward(r.parseConfig(file, text)) {
+		if s.Key == CanonicalKey(from+".") {
+			if found = true; to == "" {
+				text = text[:s.start] + text[end:]
+			} else {
+				text = text[:s.start] + sectionHeader(to) + text[s.end:]
+			}
+		}
+		if s.isSection() {
+			end = s.start
+		}
+	}
+	if found {
+		r.Replace(file, text)
+	}
+	return found
+}

@@ -1,0 +1,138 @@
+package repo
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/vfs"
+)
+
+// A Stored is an object as the repository's own folder holds it.
+type Stored struct {
+	ID
+	Loose   bool
+	Size    int64 // on disk, if it is loose
+	Written time.Time
+}
+
+// Inventory returns all objects in order of id. One that is stored twice is listed twice.
+func (r *Repo) Inventory() (all []Stored) {
+	r.openObjects()
+	for first := range 256 {
+		dir := fmt.Sprintf("%s/%02x", r.shelves[0].dir, first)
+		entries, _ := r.store.ReadDir(dir)
+		for _, e := range entries {
+			id, ok := ParseID(dir[len(dir)-2:] + e.Name)
+			if info, err := r.store.Lstat(dir + "/" + e.Name); ok && err == nil {
+				all = append(budget.Grow(r.Meter, all, 1, 64), Stored{id, true, info.Blocks * 512, info.ModTime()})
+			}
+		}
+		for _, p := range r.packs {
+			for b, i := r.bucket(p, byte(first)), 0; i < b.len(); i++ {
+				all = append(budget.Grow(r.Meter, all, 1, 64), Stored{ID: b.id(i)})
+			}
+		}
+	}
+	r.Meter.Work(len(all))
+	slices.SortStableFunc(all, func(a, b Stored) int { return bytes.Compare(a.ID[:], b.ID[:]) })
+	return all
+}
+
+// Packs returns how many packs there are, and their size with their indexes.
+func (r *Repo) Packs() (count int, size int64) {
+	r.openObjects()
+	for _, p := range r.packs {
+		for _, file := range []*vfs.File{p.index, p.data} {
+			if info, err := file.Stat(); err == nil {
+				size += info.Size()
+			}
+		}
+	}
+	return len(r.packs), size
+}
+
+// Inspect returns an object's kind and the objects that it names, or "" if it is missing. It stops
+// the command if the content does not have that id. No content leaves it, so the seal does not apply.
+func (r *Repo) Inspect(id ID) (kind string, links []ID) {
+	o, found := r.read(id)
+	if r.Meter.Scan(len(o.data)); found && Hash(o.kind, o.data) != id {
+		Fatalf("hash mismatch for object %s", id)
+	}
+	switch o.kind {
+	case "commit":
+		c := r.parseCommit(id, o.data)
+		links = append([]ID{c.Tree}, c.Parents...)
+	case "tag":
+		target, _ := ParseID(Header(o.data, "object"))
+		links = []ID{target}
+	case "tree":
+		for e := range r.Tree(id) {
+			if e.Mode != Gitlink {
+				links = append(links, e.ID)
+			}
+		}
+	}
+	return o.kind, links
+}
+
+// Reachable returns the objects that some others lead to, each with whether the repository has it.
+func (r *Repo) Reachable(roots []ID) map[ID]bool {
+	reached := map[ID]bool{}
+	for stack := slices.Clone(roots); len(stack) > 0; {
+		id := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if _, seen := reached[id]; seen || id.IsZero() {
+			continue
+		}
+		kind, links := r.Inspect(id)
+		r.keep(48)
+		reached[id] = kind != ""
+		for _, link := range links {
+			if _, seen := reached[link]; !seen {
+				stack = append(budget.Grow(r.Meter, stack, 1, len(id)), link)
+			}
+		}
+	}
+	return reached
+}
+
+// Drop deletes a loose object.
+func (r *Repo) Drop(id ID) {
+	name := r.shelves[0].path(id)
+	if err := r.store.Unlink(name); err != nil {
+		Fatalf("unable to remove object %s: %v", id, err)
+	}
+	_ = r.store.Rmdir(path.Dir(name)) // if it was the last
+	delete(r.loose, id[0])
+}
+
+// CopyFrom stores what another repository needs for an object and this one lacks, each after all that it names.
+func (r *Repo) CopyFrom(source *Repo, id ID) {
+	for stack := []ID{id}; len(stack) > 0; {
+		id, depth := stack[len(stack)-1], len(stack)
+		if r.Meter.Tick(); r.HasObject(id) {
+			stack = stack[:depth-1]
+			continue
+		}
+		kind, links := source.Inspect(id)
+		if kind == "" || kind == "commit" && source.Commit(id).Grafted {
+			Fatalf("the history of %s is not whole at %s", source.Dir, id)
+		}
+		for _, link := range links {
+			if !r.HasObject(link) {
+				stack = append(budget.Grow(r.Meter, stack, 1, len(id)), link)
+			}
+		}
+		if len(stack) == depth {
+			data := source.Object(id, kind)
+			if r.Store(kind, data); kind == "blob" {
+				r.Meter.Release(len(data))
+			}
+			stack = stack[:depth-1]
+		}
+	}
+}

@@ -1,0 +1,272 @@
+package server
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/internal/app/server/store"
+	"github.com/vsh/vsh/policy"
+	"github.com/vsh/vsh/vfs"
+)
+
+type shellInfo struct {
+	ID          string    `json:"id"`
+	Created     time.Time `json:"created"`
+	Updated     time.Time `json:"updated"`
+	StoredBytes int64     `json:"storedBytes"`
+}
+
+func infoOf(s store.Shell) shellInfo {
+	return shellInfo{s.ID, s.Created.UTC(), s.Updated.UTC(), s.Bytes}
+}
+
+func (c *call) create() error {
+	var s settings
+	if err := c.decode(&s); err != nil {
+		return err
+	} else if err := c.createWith(s); err != nil {
+		return err
+	}
+	return c.created()
+}
+
+func (c *call) createWith(s settings) error {
+	if err := c.work(); err != nil {
+		return err
+	}
+	h := &hold{resident: &resident{}, c: c}
+	defer h.unload()
+	var err error
+	if h.sh, err = s.open(c.tenant); err == nil && s.Dialect != "" { // which may have variables of its own
+		h.unload()
+		err = h.start(store.Shell{Settings: encode(s)})
+	}
+	if err != nil {
+		return err
+	}
+	return c.add(h.sh, encode(s))
+}
+
+// add stores a copy of sh as a new shell, which becomes the call's. With an idempotency key the
+// id follows from the request, so a retry finds the shell that it made.
+func (c *call) add(sh *vsh.Shell, settings []byte) error {
+	key, err := c.idempotencyKey()
+	if err != nil {
+		return err
+	}
+	id := rand.Text()
+	if key != "" {
+		digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s", c.tenant.name, c.route.pattern, c.id, key, settings))
+		id = base32.StdEncoding.EncodeToString(digest[:])
+	}
+	whole, _, err := sh.Delta(nil)
+	if err != nil {
+		return err
+	}
+	c.id = strings.ToLower(id[:idLength])
+	ctx, cancel := storeContext(int64(len(whole)))
+	defer cancel()
+	if err = c.config.Store.Create(ctx, c.key(), settings, whole, c.tenant.quota); err == nil {
+		c.journal("success")
+	} else if errors.Is(err, store.ErrExists) {
+		return nil
+	}
+	return storeFailure(err)
+}
+
+func (c *call) created() error {
+	c.Header().Set("Location", "/v1/shells/"+c.id)
+	return c.answer(http.StatusCreated, map[string]string{"id": c.id})
+}
+
+func (c *call) fork() error {
+	if err := c.decode(&struct{}{}); err != nil {
+		return err
+	}
+	h, err := c.view()
+	if err != nil {
+		return err
+	} else if err := c.add(h.sh, h.record.Settings); err != nil {
+		return err
+	}
+	return c.created()
+}
+
+func (c *call) importShell() error {
+	b, err := c.body(c.uploadLimit())
+	if err != nil {
+		return err
+	} else if err := c.work(); err != nil {
+		return err
+	}
+	config, err := settings{}.config(c.tenant)
+	if err != nil {
+		return err
+	}
+	sh, err := vsh.Load(b, config)
+	if _, explained := errors.AsType[*failure](err); !explained && errors.Is(err, vsh.ErrBadState) {
+		return badRequest("%s", message(err))
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = sh.Close() }()
+	if err := c.add(sh, encode(settings{})); err != nil {
+		return err
+	}
+	return c.created()
+}
+
+func (c *call) export() error {
+	h, err := c.view()
+	if err == nil {
+		c.Header().Set("Content-Type", "application/octet-stream")
+		_, err = h.sh.Save(c)
+	}
+	return err
+}
+
+func (c *call) list() error {
+	const most = 1000
+	query, limit := c.r.URL.Query(), most
+	if query.Has("limit") {
+		if limit, _ = strconv.Atoi(query.Get("limit")); limit < 1 || limit > most {
+			return badRequest(`"limit" must be from 1 to %d`, most)
+		}
+	}
+	if after := query.Get("after"); after != "" && c.setShell(after) != nil {
+		return badRequest(`"after" must be a shell's id`)
+	}
+	ctx, cancel := storeContext(0)
+	defer cancel()
+	shells, err := c.config.Store.List(ctx, c.key(), limit+1)
+	if err != nil {
+		return storeFailure(err)
+	}
+	page := struct {
+		Shells []shellInfo `json:"shells"`
+		Next   string      `json:"next,omitempty"`
+	}{Shells: []shellInfo{}}
+	if len(shells) > limit {
+		shells, page.Next = shells[:limit], shells[limit-1].ID
+	}
+	for _, s := range shells {
+		page.Shells = append(page.Shells, infoOf(s))
+	}
+	return c.answer(http.StatusOK, page)
+}
+
+func (c *call) show() error {
+	record, err := c.record()
+	if err != nil {
+		return storeFailure(err)
+	}
+	return c.answer(http.StatusOK, struct {
+		shellInfo
+		Settings json.RawMessage `json:"settings"`
+	}{infoOf(record), record.Settings})
+}
+
+// delete does not wait for a run: it ends it.
+func (c *call) delete() error {
+	ctx, cancel := storeContext(int64(c.tenant.limits.Disk))
+	defer cancel()
+	if err := c.config.Store.Delete(ctx, c.key()); err != nil {
+		return storeFailure(err)
+	}
+	c.journal("success")
+	r := c.cache.enter(c.key())
+	defer c.cache.leave(r)
+	if c.cache.interrupt(r, errNoShell, nil); take(c.ctx, r.turn, c.patience(), errShellBusy) == nil {
+		r.unload()
+		c.cache.endTurn(r)
+	}
+	return c.done()
+}
+
+func (c *call) changes() error {
+	h, err := c.view()
+	if err != nil {
+		return err
+	}
+	return c.answer(http.StatusOK, map[string][]vfs.Change{"changes": append([]vfs.Change{}, h.sh.Changes()...)})
+}
+
+func (c *call) diff() error {
+	h, err := c.view()
+	if err != nil {
+		return err
+	}
+	c.Header().Set("Content-Type", "text/x-diff")
+	notes, err := h.sh.Diff(c)
+	for _, note := range notes {
+		_, _ = fmt.Fprintf(c, "# not in the diff: %s\n", note) // git apply passes over these
+	}
+	if c.status == 0 && err == nil {
+		c.WriteHeader(http.StatusOK)
+	}
+	return err
+}
+
+// change makes and stores a change that is not a run. If do fails, the shell stays as it was.
+func (c *call) change(do func(*hold) ([]policy.Effect, error)) error {
+	h, err := c.edit()
+	if err != nil {
+		return err
+	}
+	effects, err := do(h)
+	if err != nil {
+		return err
+	} else if err := h.commit("", nil); err != nil {
+		return err
+	}
+	c.journal("success", effects...)
+	return c.done()
+}
+
+func (c *call) discard() error {
+	var request struct {
+		Paths []string `json:"paths"`
+	}
+	if err := c.decode(&request); err != nil {
+		return err
+	} else if request.Paths != nil && len(request.Paths) == 0 {
+		return badRequest(`"paths" is empty; leave it out to discard everything`)
+	}
+	return c.change(func(h *hold) (effects []policy.Effect, err error) {
+		for _, path := range request.Paths {
+			effects = append(effects, policy.Effect{Operation: "discarded", Path: path})
+		}
+		return effects, h.sh.Discard(request.Paths...)
+	})
+}
+
+func (c *call) jobs() error {
+	type process struct {
+		PID       int       `json:"pid"`
+		ParentPID int       `json:"parentPid"`
+		Command   string    `json:"command"`
+		Started   time.Time `json:"started"`
+	}
+	h, err := c.view()
+	if err != nil {
+		return err
+	}
+	jobs := []process{}
+	for _, p := range h.sh.Processes() {
+		jobs = append(jobs, process{p.PID, p.ParentPID, fmt.Sprintf("%.1000s", c.tenant.config.Policy.Redact(strings.Join(p.Args, " "))), p.Started.UTC()})
+	}
+	return c.answer(http.StatusOK, map[string][]process{"jobs": jobs})
+}
+
+func (c *call) killJobs() error {
+	return c.change(func(h *hold) ([]policy.Effect, error) { return nil, h.killJobs() })
+}

@@ -1,0 +1,189 @@
+package server
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"unicode"
+
+	"golang.org/x/time/rate"
+
+	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/internal/app/jsonc"
+	"github.com/vsh/vsh/internal/app/server/store"
+	"github.com/vsh/vsh/policy"
+	"github.com/vsh/vsh/vfs"
+)
+
+// The scopes that routes ask for.
+const (
+	ScopeShell   = "mcp:shell"
+	ScopeMetrics = "metrics"
+)
+
+// A Credential is the required part of an entry in the tenants file.
+type Credential struct {
+	Name        string   `json:"name"`
+	TokenSha256 string   `json:"tokenSha256"`
+	Scopes      []string `json:"scopes"`
+}
+
+// NewToken returns a fresh bearer token, and the entry that accepts it.
+func NewToken(name string, scopes ...string) (string, Credential) {
+	token := "vsh_" + rand.Text()
+	digest := sha256.Sum256([]byte(token))
+	return token, Credential{name, hex.EncodeToString(digest[:]), scopes}
+}
+
+// terms are the optional part of an entry.
+type terms struct {
+	Workspace string            `json:"workspace"`
+	Ignore    []string          `json:"ignore"`
+	ReadOnly  bool              `json:"readOnly"`
+	Env       map[string]string `json:"env"`
+	Limits    limits            `json:"limits"`
+	Policy    *policy.Rules     `json:"policy"`
+	Quotas    quotas            `json:"quotas"`
+}
+
+type quotas struct {
+	Shells           amount  `json:"shells"`
+	StoredBytes      amount  `json:"storedBytes"`
+	ConcurrentRuns   amount  `json:"concurrentRuns"`
+	Queue            amount  `json:"queue"`
+	Rate             float64 `json:"rate"`
+	Memory           amount  `json:"memory"`
+	Cores            float64 `json:"cores"`
+	BackgroundShells amount  `json:"backgroundShells"`
+}
+
+// A tenant lasts for as long as its terms are unchanged.
+type tenant struct {
+	name    string
+	terms   terms
+	retired atomic.Bool
+
+	config vsh.Config
+	limits limits
+	quota  store.Quota
+	memory int64
+	gate   *gate
+	rate   *rate.Limiter // nil for none
+
+	background    atomic.Int64 // shells that have jobs
+	maxBackground int64
+}
+
+type grant struct {
+	*tenant
+	scopes []string
+}
+
+// grants are found by the token's digest, so the time that a look-up takes tells nothing of a token.
+type grants map[[sha256.Size]byte]grant
+
+// SetTenants puts the content of a tenants file in force, or changes nothing if it is faulty.
+// Workspaces are relative to dir.
+func (s *Server) SetTenants(data []byte, dir string) error {
+	var entries []struct {
+		Credential
+		terms
+	}
+	if err := jsonc.DecodeStrict(data, &entries); err != nil {
+		return err
+	}
+	s.reloading.Lock()
+	defer s.reloading.Unlock()
+	old, current, next := map[string]*tenant{}, map[string]*tenant{}, grants{}
+	for _, g := range *s.grants.Load() {
+		old[g.name] = g.tenant
+	}
+	for i, entry := range entries {
+		if entry.Workspace != "" && !filepath.IsAbs(entry.Workspace) {
+			entry.Workspace = filepath.Join(dir, entry.Workspace)
+		}
+		if entry.Quotas.Cores == 0 && len(entries) > 1 {
+			entry.Quotas.Cores = float64(runtime.GOMAXPROCS(0)) / 2
+		}
+		t := old[entry.Name]
+		digest, err := entry.digest()
+		switch {
+		case err != nil:
+		case current[entry.Name] != nil:
+			err = errors.New("another has the same name")
+		case next[digest].tenant != nil:
+			err = errors.New("another has the same token")
+		case t == nil || !reflect.DeepEqual(t.terms, entry.terms):
+			t, err = s.newTenant(entry.Name, entry.terms)
+		}
+		if err != nil {
+			return fmt.Errorf("tenant %d (%q): %s", i+1, entry.Name, strings.TrimPrefix(err.Error(), "vsh: "))
+		}
+		current[t.name], next[digest] = t, grant{t, entry.Scopes}
+	}
+	s.grants.Store(&next)
+	for name, t := range old {
+		t.retired.Store(current[name] != t)
+	}
+	return nil
+}
+
+func (c Credential) digest() (digest [sha256.Size]byte, err error) {
+	decoded, err := hex.DecodeString(c.TokenSha256)
+	switch {
+	case c.Name == "" || len(c.Name) > 128 || strings.ContainsFunc(c.Name, unicode.IsControl):
+		return digest, errors.New(`"name" must be 1 to 128 bytes of printable text`)
+	case err != nil || len(decoded) != sha256.Size:
+		return digest, errors.New(`"tokenSha256" must be 64 hexadecimal digits`)
+	case [sha256.Size]byte(decoded) == sha256.Sum256(nil):
+		return digest, errors.New(`"tokenSha256" is the digest of an empty token`)
+	case c.Scopes == nil:
+		return digest, errors.New(`"scopes" is missing`)
+	}
+	return [sha256.Size]byte(decoded), nil
+}
+
+func (s *Server) newTenant(name string, terms terms) (t *tenant, err error) {
+	q := terms.Quotas
+	if q.Rate < 0 || q.Cores < 0 {
+		return nil, errors.New("a quota is negative")
+	}
+	t = &tenant{
+		name: name, terms: terms, limits: terms.Limits.orDefaults(),
+		quota:  store.Quota{Shells: int64(cmp.Or(q.Shells, 100_000)), Bytes: int64(cmp.Or(q.StoredBytes, 16<<30))},
+		memory: int64(cmp.Or(q.Memory, 2<<30)), maxBackground: int64(cmp.Or(q.BackgroundShells, 32)),
+		gate: newGate(int(cmp.Or(q.ConcurrentRuns, 32)), int(cmp.Or(q.Queue, 256)), errTenantBusy),
+	}
+	t.config = s.config.Base
+	t.config.Ignore, t.config.ReadOnly, t.config.Policy, t.config.Budget = terms.Ignore, terms.ReadOnly, s.policy, vsh.NewBudget(t.memory, nil)
+	if q.Cores > 0 {
+		t.config.Budget = t.config.Budget.WithCores(q.Cores)
+	}
+	if q.Rate > 0 {
+		t.rate = rate.NewLimiter(rate.Limit(q.Rate), int(min(max(1, q.Rate), 1<<30)))
+	}
+	if terms.Workspace != "" {
+		t.config.Workspace = vfs.Dir(terms.Workspace)
+	}
+	if t.config.Env, err = environment(terms.Env); err != nil {
+		return nil, err
+	}
+	if terms.Policy != nil {
+		if t.config.Policy, err = s.policy.With(*terms.Policy); err != nil {
+			return nil, err
+		}
+	}
+	trial, err := settings{}.open(t)
+	if err != nil {
+		return nil, err
+	}
+	return t, trial.Close()
+}

@@ -1,0 +1,255 @@
+package overlay
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"sync"
+	"syscall"
+
+	"github.com/vsh/vsh/internal/kernel/pmap"
+)
+
+// A File is an open file with an offset. It is safe for concurrent use.
+type File struct {
+	fs    *FS
+	name  string
+	flag  int
+	place place // as it was when opened
+	ino   uint64
+	inode *openInode
+	lower lowerFile
+
+	mu     sync.Mutex
+	offset int64
+	closed bool
+}
+
+// Name returns the name that the file was opened by.
+func (file *File) Name() string { return file.name }
+
+// Path returns where the file was when it was opened.
+func (file *File) Path() string { return file.place.path }
+
+// Type returns the type bits of the file's mode. A FIFO is opened only for package proc
+// to put a pipe in its place.
+func (file *File) Type() fs.FileMode { return file.place.kind }
+
+// Descriptor returns N if the file is /dev/fd/N, for package proc to put that in its place.
+func (file *File) Descriptor() (int, bool) { return file.place.descriptor() }
+
+func (file *File) readable() bool { return file.flag&os.O_WRONLY == 0 }
+func (file *File) writable() bool { return file.flag&(os.O_WRONLY|os.O_RDWR) != 0 }
+
+func (file *File) fail(op string, err error) error {
+	if err == nil || err == io.EOF {
+		return err
+	}
+	return &fs.PathError{Op: op, Path: file.name, Err: err}
+}
+
+// node returns the file's node, if it has one. The caller holds the filesystem's lock.
+func (file *File) node() *node {
+	if n := file.fs.node(file.ino); n != nil || file.inode == nil {
+		return n
+	}
+	return file.inode.orphan
+}
+
+// Stat describes the file.
+func (file *File) Stat() (*Info, error) {
+	file.fs.mu.RLock()
+	defer file.fs.mu.RUnlock()
+	p := file.place
+	if n := file.node(); n != nil {
+		p.node, p.lower = n, n.lower
+	}
+	info, err := file.fs.stat(&p)
+	if err != nil {
+		return nil, file.fail("stat", err)
+	}
+	info.name = path.Base(file.name)
+	return &info, nil
+}
+
+// Read reads at the offset and advances it.
+func (file *File) Read(b []byte) (int, error) {
+	file.mu.Lock()
+	defer file.mu.Unlock()
+	n, err := file.readAt(b, file.offset)
+	if file.place.kind.IsRegular() {
+		file.offset += int64(n)
+	}
+	return n, file.fail("read", err)
+}
+
+// ReadAt fills b from off, or says why it could not.
+func (file *File) ReadAt(b []byte, off int64) (n int, err error) {
+	file.mu.Lock()
+	defer file.mu.Unlock()
+	for count := 0; n < len(b) && err == nil; n += count {
+		count, err = file.readAt(b[n:], off+int64(n))
+	}
+	return n, file.fail("read", err)
+}
+
+func (file *File) readAt(b []byte, off int64) (count int, err error) {
+	switch kind := file.place.kind; {
+	case file.closed, !file.readable():
+		return 0, syscall.EBADF
+	case kind.IsDir():
+		return 0, syscall.EISDIR
+	case off < 0 || kind != charDevice && !kind.IsRegular():
+		return 0, syscall.EINVAL
+	case len(b) == 0:
+		return 0, nil
+	case kind == charDevice:
+		return file.readDevice(b)
+	}
+	file.fs.mu.RLock()
+	n := file.node()
+	inOverlay := n != nil && n.lower == ""
+	if inOverlay {
+		count = n.content.readAt(b, off)
+	}
+	file.fs.mu.RUnlock()
+	if !inOverlay && file.lower == nil {
+		return 0, syscall.ESTALE // the overlay was put back to before the file
+	} else if !inOverlay {
+		count, err = file.lower.ReadAt(b, off)
+	}
+	switch {
+	case count > 0:
+		return count, nil
+	case err == nil, err == io.EOF, err == io.ErrUnexpectedEOF:
+		return 0, io.EOF
+	}
+	return 0, toErrno(err)
+}
+
+func (file *File) readDevice(b []byte) (int, error) {
+	switch file.place.path {
+	case "/dev/null":
+		return 0, io.EOF
+	case "/dev/zero", "/dev/full":
+		clear(b)
+	default:
+		file.fs.config.Sched.Random(b)
+	}
+	return len(b), nil
+}
+
+// Write writes at the offset and advances it.
+func (file *File) Write(b []byte) (int, error) {
+	file.mu.Lock()
+	defer file.mu.Unlock()
+	return file.writeAt(b, &file.offset)
+}
+
+// WriteAt writes at off.
+func (file *File) WriteAt(b []byte, off int64) (int, error) {
+	file.mu.Lock()
+	defer file.mu.Unlock()
+	return file.writeAt(b, &off)
+}
+
+func (file *File) writeAt(b []byte, off *int64) (count int, err error) {
+	if file.place.kind == charDevice && file.writable() {
+		if file.place.path == "/dev/full" {
+			return 0, file.fail("write", syscall.ENOSPC)
+		}
+		return len(b), nil
+	}
+	err = file.modify("write", func(f *FS, n *node) error {
+		if file.flag&os.O_APPEND != 0 {
+			*off = n.content.size
+		}
+		if *off < 0 || *off > maxFileSize-int64(len(b)) {
+			return syscall.EFBIG
+		}
+		f.edit(n, func(room int64) { count = n.content.writeAt(f.owner, b, *off, room) })
+		if *off += int64(count); count > 0 {
+			n.mtime = f.now()
+			n.ctime = n.mtime
+		}
+		if count < len(b) {
+			return syscall.ENOSPC
+		}
+		return nil
+	})
+	return count, err
+}
+
+// modify changes the content. Opening the file for writing has already passed the gate.
+func (file *File) modify(op string, change func(*FS, *node) error) error {
+	if file.closed || !file.writable() || file.inode == nil {
+		return file.fail(op, syscall.EBADF)
+	}
+	f := file.fs
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	n := file.node()
+	if n == nil {
+		return file.fail(op, syscall.ESTALE)
+	}
+	if n = f.own(n); len(n.links) == 0 {
+		file.inode.orphan = n
+	}
+	if err := f.detach(n, maxFileSize); err != nil {
+		return file.fail(op, err)
+	}
+	return file.fail(op, change(f, n))
+}
+
+// Truncate sets the file's length.
+func (file *File) Truncate(size int64) error {
+	file.mu.Lock()
+	defer file.mu.Unlock()
+	switch {
+	case size < 0 || !file.writable() || file.inode == nil:
+		return file.fail("truncate", syscall.EINVAL)
+	case size > maxFileSize:
+		return file.fail("truncate", syscall.EFBIG)
+	}
+	return file.modify("truncate", func(f *FS, n *node) error { return f.truncate(n, size) })
+}
+
+// Share makes the file a copy of source that shares its memory, and reports whether it
+// could: source must be in the overlay, and the copy must fit.
+func (file *File) Share(source *File) (shared bool) {
+	file.mu.Lock()
+	defer file.mu.Unlock()
+	_ = file.modify("write", func(f *FS, n *node) error {
+		from := source.node()
+		if from == nil || !from.mode.IsRegular() || from.lower != "" || from.cost() > f.room() {
+			return nil
+		}
+		f.edit(n, func(int64) { n.content = from.content })
+		n.mtime, shared, file.offset = f.now(), true, from.content.size
+		f.owner = pmap.NewOwner() // neither file may now change a chunk in place
+		return nil
+	})
+	return shared
+}
+
+// Seek sets the offset.
+func (file *File) Seek(offset int64, whence int) (int64, error) {
+	file.mu.Lock()
+	defer file.mu.Unlock()
+	switch whence {
+	case io.SeekCurrent:
+		offset += file.offset
+	case io.SeekEnd:
+		info, err := file.Stat()
+		if err != nil {
+			return 0, err
+		}
+		offset += info.size
+	}
+	if offset < 0 {
+		return 0, file.fail("seek", syscall.EINVAL)
+	}
+	file.offset = offset
+	return offset, nil
+}

@@ -1,0 +1,202 @@
+// Package overlay is the filesystem behind package vfs: an overlay on folders that it
+// never writes unless asked to commit.
+//
+// One resolver (resolve.go) walks every path and hides what is ignored. One gate (gate.go)
+// precedes every change and holds read-only mode and the quotas.
+package overlay
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/spf13/afero"
+
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/pmap"
+	"github.com/vsh/vsh/internal/kernel/sched"
+	"github.com/vsh/vsh/internal/text/gitignore"
+)
+
+// A Mount places a filesystem in the tree. Writes to it stay in the overlay.
+type Mount struct {
+	Path     string   // absolute
+	Source   afero.Fs // nil for an empty folder
+	ReadOnly bool
+	Ignore   []string // gitignore patterns, relative to Path
+}
+
+// A Denial is an access that an ignore pattern or read-only mode refused.
+type Denial struct {
+	Op   string
+	Path string // absolute, in the virtual tree
+	Rule string // "ignore" or "read-only"
+}
+
+// Config is what package vsh builds a filesystem from. Embedders use vsh.Config.
+type Config struct {
+	Workspace  Mount
+	Mounts     []Mount
+	Commands   *Commands // shown in /usr/bin
+	MaxBytes   int64
+	MaxEntries int64
+	Unsealed   bool // git's object stores stay readable despite ignore patterns
+	Sched      *sched.Scheduler
+	OnDenied   func(Denial)
+}
+
+// An FS is safe for concurrent use.
+type FS struct {
+	config    Config
+	mounts    []*mount // the system's is first, and the workspace second
+	workspace *mount
+	born      int64
+
+	mu sync.RWMutex
+	state
+	owner   pmap.Owner
+	lastIno uint64
+	orphans int64 // bytes of files that are open but have no name
+
+	openMu sync.Mutex
+	open   map[uint64]*openInode
+}
+
+type mount struct {
+	index         int
+	path          string
+	layer         layer // nil if there is nothing under the overlay
+	source        afero.Fs
+	readOnly      bool
+	ignore        gitignore.Rules
+	caseSensitive atomic.Bool // the layer has been seen to tell letter cases apart
+}
+
+// Home is the user's home folder.
+const Home = "/home/user"
+
+// New returns a filesystem with no changes. It reads nothing but the mounts' top folders.
+func New(config Config) (*FS, error) {
+	f := &FS{config: config, owner: pmap.NewOwner(), lastIno: 1000, born: config.Sched.Now().UnixNano()}
+	f.mounts = []*mount{{path: "/", layer: systemLayer{config.Commands}, readOnly: true}}
+	// The scratch folders come before other mounts, so that stored increments fit a shell that has gained one.
+	mounts := append([]Mount{config.Workspace}, config.Mounts...)
+	for _, scratch := range []string{Home, "/tmp"} {
+		if !slices.ContainsFunc(mounts, func(m Mount) bool { return path.Clean(m.Path) == scratch }) {
+			mounts = slices.Insert(mounts, 1, Mount{Path: scratch})
+		}
+	}
+	for _, m := range mounts {
+		if err := f.addMount(m); err != nil {
+			return nil, err
+		}
+	}
+	f.workspace = f.mounts[1]
+	return f, nil
+}
+
+func (f *FS) addMount(spec Mount) error {
+	m := &mount{index: len(f.mounts), path: path.Clean(spec.Path), source: spec.Source, readOnly: spec.ReadOnly}
+	top, _, _ := strings.Cut(strings.TrimPrefix(m.path, "/"), "/")
+	switch {
+	case !path.IsAbs(m.path):
+		return fmt.Errorf("mount point %q is not absolute", spec.Path)
+	case f.mountAt(m.path) != nil, top == "dev", top == "bin", m.path == "/usr", within(m.path, "/usr/bin"):
+		return fmt.Errorf("mount point %q is taken", spec.Path)
+	}
+	for _, pattern := range spec.Ignore {
+		if err := m.ignore.Add(budget.Unlimited(), pattern, 0); err != nil {
+			return fmt.Errorf("ignore %w", err)
+		}
+	}
+	if spec.Source != nil {
+		m.layer = newLayer(spec.Source)
+		if err := m.layer.check(); err != nil {
+			return fmt.Errorf("source of %s: %w", m.path, err)
+		}
+	}
+	f.mounts = append(f.mounts, m)
+	return nil
+}
+
+func (f *FS) mountAt(path string) *mount {
+	for _, m := range f.mounts {
+		if m.path == path {
+			return m
+		}
+	}
+	return nil
+}
+
+// holdsMount reports whether there is a mount point below the folder.
+func (f *FS) holdsMount(dir string) bool {
+	for _, m := range f.mounts {
+		if m.path != dir && within(m.path, dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// within reports whether path is dir or lies below it.
+func within(path, dir string) bool {
+	return dir == "/" || strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/')
+}
+
+// Hold lets the filesystem keep host folders open until Release, which makes walks faster.
+func (f *FS) Hold() { f.hold(1) }
+
+// Release undoes Hold.
+func (f *FS) Release() { f.hold(-1) }
+
+func (f *FS) hold(delta int) {
+	for _, m := range f.mounts {
+		if host, ok := m.layer.(*hostLayer); ok {
+			host.hold(delta)
+		}
+	}
+}
+
+// A Snapshot is the overlay at one moment. Taking one costs the same whatever it holds.
+type Snapshot struct {
+	state   state
+	lastIno uint64
+}
+
+// Snapshot returns the overlay as it is now.
+func (f *FS) Snapshot() Snapshot {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.owner = pmap.NewOwner()
+	return Snapshot{f.state, f.lastIno}
+}
+
+// Restore replaces the overlay with a snapshot of a filesystem that has the same mounts.
+func (f *FS) Restore(s Snapshot) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.state, f.lastIno, f.owner = s.state, max(f.lastIno, s.lastIno), pmap.NewOwner()
+}
+
+// Usage returns the bytes and entries that the overlay holds, and their quotas.
+func (f *FS) Usage() (bytes, maxBytes, entries, maxEntries int64) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.bytes + f.orphans, f.config.MaxBytes, f.entries, f.config.MaxEntries
+}
+
+// report tells the embedder of a refusal. It runs outside the lock, as the hook may use the filesystem.
+func (f *FS) report(op string, err error) error {
+	var denied *denial
+	if !errors.As(err, &denied) {
+		return err
+	}
+	if f.config.OnDenied != nil {
+		f.config.OnDenied(Denial{Op: op, Path: denied.path, Rule: denied.rule})
+	}
+	return denied.errno
+}

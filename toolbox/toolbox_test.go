@@ -1,0 +1,153 @@
+// Package toolbox_test tests the pack that the script build makes. VSH_TOOLBOX names that script's
+// cache folder; without it there is nothing to test.
+package toolbox_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/spf13/afero"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/internal/testing/scripttest"
+	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
+	"github.com/vsh/vsh/wasm"
+)
+
+func built(path string) string { return filepath.Join(os.Getenv("VSH_TOOLBOX"), path) }
+
+var (
+	modules  = wasm.New(wasm.Config{CacheDir: built("compiled")})
+	openPack = sync.OnceValues(func() (*wasm.Pack, error) { return wasm.OpenPack(os.DirFS(built("pack"))) })
+)
+
+func newShell(t testing.TB, config vsh.Config) *vsh.Shell {
+	if os.Getenv("VSH_TOOLBOX") == "" {
+		t.Skip(".ci/toolbox builds the tools and runs this")
+	}
+	pack, err := openPack()
+	require.NoError(t, err)
+	config.Commands, config.Limits.Timeout = pack.Commands(modules), 10*time.Minute
+	config.Mounts = append(pack.Mounts(),
+		vfs.Mount{Path: "/opt/packages", Source: vfs.Dir(built("pytest/usr/lib/python3/dist-packages")), ReadOnly: true},
+		vfs.Mount{Path: "/opt/cpython/test", Source: vfs.Dir(built("libpython/source/Lib/test")), ReadOnly: true})
+	sh, err := vsh.New(config)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = sh.Close() })
+	return sh
+}
+
+func run(t testing.TB, sh *vsh.Shell, script string, options ...vsh.RunOption) *vsh.Result {
+	t.Helper()
+	result, err := sh.Run(t.Context(), script, options...)
+	require.NoError(t, err)
+	require.Empty(t, result.Panics)
+	return result
+}
+
+// The answers are those of the native tools, unless a case is marked as vsh's only.
+func TestScripts(t *testing.T) {
+	for _, tool := range []string{"python", "node", "sqlite3", "yq"} {
+		text, err := os.ReadFile("testdata/" + tool + ".txt")
+		require.NoError(t, err)
+		cases, err := scripttest.Parse(string(text))
+		require.NoError(t, err)
+		for _, c := range cases {
+			t.Run(tool+"/"+c.Name, func(t *testing.T) {
+				result := run(t, newShell(t, vsh.Config{}), c.Script)
+				assert.Equal(t, c.Stdout, result.Stdout, "stderr: %s", result.Stderr)
+				assert.Equal(t, c.Status, result.ExitCode)
+			})
+		}
+	}
+}
+
+func TestRulesHoldInside(t *testing.T) {
+	workspace := afero.NewMemMapFs()
+	require.NoError(t, afero.WriteFile(workspace, "file", []byte("a: secret\n"), 0o644))
+	for tool, c := range map[string]struct{ read, write string }{
+		"python":       {`python3 -c 'print(open("file").read())'`, `python3 -c 'open("file", "w").write("x")'`},
+		"python child": {`python3 -c 'import os; os.system("cat file")'`, `python3 -c 'import os; os.system("echo > file")'`},
+		"node":         {`node -p 'fs.readFileSync("file", "utf8")'`, `node -e 'fs.writeFileSync("file", "x")'`},
+		"sqlite3":      {`sqlite3 :memory: "select readfile('file')"`, `sqlite3 :memory: '.once file' 'select 1'`},
+		"yq":           {`yq .a file`, `yq -i .a=1 file`},
+	} {
+		t.Run(tool, func(t *testing.T) {
+			under := func(config vsh.Config, script string) *vsh.Result {
+				config.Workspace = workspace
+				return run(t, newShell(t, config), script, vsh.Merged())
+			}
+			assert.Contains(t, under(vsh.Config{}, "echo 'a: fresh' > file; "+c.read).Stdout, "fresh")
+			assert.Contains(t, under(vsh.Config{ReadOnly: true}, c.read).Stdout, "secret")
+			assert.NotContains(t, under(vsh.Config{Ignore: []string{"file"}}, c.read).Stdout, "secret")
+			assert.Equal(t, []vfs.Change{{Path: "file", Kind: vfs.Modified}}, under(vsh.Config{}, c.write).Changes)
+			assert.Empty(t, under(vsh.Config{ReadOnly: true}, c.write).Changes)
+			assert.Empty(t, under(vsh.Config{Ignore: []string{"file"}}, c.write).Changes)
+		})
+	}
+}
+
+func TestReadOnlyDatabase(t *testing.T) {
+	writer := newShell(t, vsh.Config{})
+	run(t, writer, `sqlite3 db 'create table t as select 7'`)
+	reader := newShell(t, vsh.Config{Workspace: afero.FromIOFS{FS: writer.IOFS()}, ReadOnly: true})
+	assert.Regexp(t, "^7\n.*readonly database", run(t, reader, `sqlite3 db 'select * from t'; sqlite3 db 'drop table t'`, vsh.Merged()).Stdout)
+}
+
+func TestLimitsHoldInside(t *testing.T) {
+	for script, limit := range map[string]string{
+		`python3 -c 'x = bytes(200 << 20)'`: "memory",
+		`node -e 'for (;;);'`:               "steps",
+		`sqlite3 :memory: 'with n as (select 1 union all select 1 from n) select count(*) from n'`: "steps",
+		`python3 -c 'import subprocess as s; [s.Popen("cat", stdin=s.PIPE) for _ in range(20)]'`:   "processes",
+	} {
+		sh := newShell(t, vsh.Config{Limits: vsh.Limits{Memory: 100 << 20, Steps: 2e7, Processes: 10}})
+		assert.Equal(t, limit, run(t, sh, script).Limit, script)
+		assert.Equal(t, "1\n", run(t, sh, "python3 -c 'print(1)'").Stdout)
+	}
+}
+
+func TestDeterministic(t *testing.T) {
+	output := func(seed uint64) string {
+		return run(t, newShell(t, vsh.Config{Deterministic: true, Seed: seed}),
+			`python3 -c 'import random, time; print(random.random(), hash("a"), time.time())' & node -p 'Date.now() + Math.random()'; wait`).Stdout
+	}
+	assert.Equal(t, output(1), output(1))
+	assert.NotEqual(t, output(1), output(2))
+}
+
+func TestCPythonSuites(t *testing.T) {
+	for suite := range strings.FieldsSeq("json re csv pathlib shutil tempfile") {
+		t.Run(suite, func(t *testing.T) {
+			t.Parallel()
+			result := run(t, newShell(t, vsh.Config{}), "PYTHONPATH=/opt/cpython python3 -m unittest test.test_"+suite)
+			assert.Zero(t, result.ExitCode, result.Stderr)
+			t.Log(result.Stderr[max(strings.LastIndex(result.Stderr, "Ran "), 0):])
+		})
+	}
+}
+
+func TestUnchangedLibcFindsBothKindsOfPath(t *testing.T) {
+	sh := newShell(t, vsh.Config{Loaders: []proc.Loader{modules}})
+	module, err := exec.Command("clang-19", "--target=wasm32-wasi", "--sysroot="+built("sysroot/usr"), "-o", "-", "testdata/cat.c").Output()
+	require.NoError(t, err)
+	require.NoError(t, afero.WriteFile(sh.FS(), "/tmp/cat", module, 0o755))
+	result := run(t, sh, `mkdir -p d/bin; echo 1 > up; cd d; echo 2 > bin/f; echo 3 > /tmp/f; /tmp/cat ../up bin/f /tmp/f $PWD/bin/f`, vsh.Merged())
+	assert.Equal(t, "1\n2\n3\n2\n", result.Stdout)
+}
+
+func TestAbandonedChildFailsAlone(t *testing.T) {
+	sh := newShell(t, vsh.Config{})
+	run(t, sh, `mkfifo go gone; python3 -c 'import subprocess; subprocess.Popen(["bash", "-c", "exec 3> gone; read < go; f() { f; }; f"])'`)
+	result := run(t, sh, `{ echo > go; cat; } < gone; echo alive`)
+	assert.Equal(t, "alive\n", result.Stdout)
+	assert.Contains(t, result.Stderr, "a background job was killed")
+}
