@@ -9,6 +9,7 @@ import (
 
 	"github.com/vsh/vsh/builtins/git/internal/repo"
 	"github.com/vsh/vsh/internal/text/diff"
+	"github.com/vsh/vsh/internal/text/gitformat"
 	"github.com/vsh/vsh/proc"
 )
 
@@ -243,7 +244,7 @@ func (a *applier) patch(f *filePatch, text string, d *draft, reports bool) (ok b
 		return false
 	} else if f.binary {
 		if d.text, ok = p.data, true; p.isDelta {
-			d.text, ok = repo.ApplyDelta(a.Meter, text, p.data)
+			d.text, ok = gitformat.ApplyDelta(a.Meter, text, p.data)
 		}
 		return ok
 	}

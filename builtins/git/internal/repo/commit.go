@@ -121,11 +121,11 @@ func (r *Repo) Peel(id ID, kind string) (ID, bool) {
 		switch o, found := r.read(id); {
 		case !found:
 			return id, false
-		case o.kind == kind || kind == "" && o.kind != "tag":
+		case o.Kind == kind || kind == "" && o.Kind != "tag":
 			return id, true
-		case o.kind == "tag":
-			id, _ = ParseID(Header(o.data, "object"))
-		case o.kind == "commit" && kind == "tree":
+		case o.Kind == "tag":
+			id, _ = ParseID(Header(o.Data, "object"))
+		case o.Kind == "commit" && kind == "tree":
 			return r.Commit(id).Tree, true
 		default:
 			return id, false

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vsh/vsh/internal/text/gitformat"
 	"github.com/vsh/vsh/internal/text/gitignore"
 )
 
@@ -114,82 +115,22 @@ func (r *Repo) isMetCondition(key string) bool {
 
 func (s Setting) isSection() bool { return strings.HasSuffix(s.Key, ".") }
 
-const keyLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-"
-
 // parseConfig returns a file's settings, and its section headers as keys with no name.
 func (r *Repo) parseConfig(file, text string) (all Config) {
-	section, rest := "", strings.TrimPrefix(text, "\uFEFF")
-	for {
-		var ok bool
-		if rest = strings.TrimLeft(rest, " \t\r\n"); rest == "" {
-			return all
-		}
-		s := Setting{File: file, start: len(text) - len(rest)}
-		switch after := strings.TrimLeft(rest, keyLetters); rest[0] {
-		case '#', ';':
-			_, rest, _ = strings.Cut(rest, "\n")
-			continue
-		case '[':
-			section, rest, ok = parseSection(rest[1:])
-			s.Key = section
-		default:
-			s.Key = section + strings.ToLower(rest[:len(rest)-len(after)])
-			value, assigned := strings.CutPrefix(strings.TrimLeft(after, " \t"), "=")
-			s.Value, rest, ok = parseValue(value)
-			s.Bare, ok = !assigned, ok && s.Key != section && (assigned || s.Value == "")
-		}
-		if s.end = len(text) - len(rest); !ok {
-			Fatalf("bad config line %d in file %s", strings.Count(text[:s.start], "\n")+1, strings.TrimPrefix(file, r.Root+"/"))
-		}
-		r.Meter.Reserve(256 + len(s.Key))
-		all = append(all, s)
+	settings, badLine := gitformat.ParseConfig(r.Meter, text)
+	if badLine > 0 {
+		Fatalf("bad config line %d in file %s", badLine, strings.TrimPrefix(file, r.Root+"/"))
 	}
-}
-
-func parseSection(text string) (section, rest string, ok bool) {
-	rest = strings.TrimLeft(text, keyLetters+".")
-	name := []byte(strings.ToLower(text[:len(text)-len(rest)]) + ".")
-	if quoted, has := strings.CutPrefix(strings.TrimLeft(rest, " \t"), `"`); has {
-		for ; len(quoted) > 1 && quoted[0] != '"' && quoted[0] != '\n'; quoted = quoted[1:] {
-			quoted = strings.TrimPrefix(quoted, `\`)
-			name = append(name, quoted[0])
-		}
-		name, rest = append(name, '.'), strings.TrimPrefix(quoted, `"`)
+	for _, s := range settings {
+		all = append(all, Setting{Key: s.Key, Value: s.Value, Bare: s.Bare, File: file, start: s.Start, end: s.End})
 	}
-	rest, ok = strings.CutPrefix(rest, "]")
-	return string(name), rest, ok
-}
-
-func parseValue(text string) (_, rest string, ok bool) {
-	var value []byte
-	quoted, comment, spaces, i := false, false, 0, 0
-	for ; i < len(text) && text[i] != '\n'; i++ {
-		switch c := text[i]; {
-		case comment || !quoted && (c == '#' || c == ';'):
-			comment = true
-		case !quoted && (c == ' ' || c == '\t' || c == '\r'):
-			spaces += min(1, len(value))
-		default:
-			if value, spaces = append(value, strings.Repeat(" ", spaces)...), 0; c == '"' {
-				quoted = !quoted
-			} else if c != '\\' {
-				value = append(value, c)
-			} else if i++; strings.HasPrefix(text[i:], "\r\n") {
-				i++
-			} else if j := strings.IndexAny("ntb\\\"", text[i:min(i+1, len(text))]); j >= 0 {
-				value = append(value, "\n\t\b\\\""[j])
-			} else if i < len(text) && text[i] != '\n' {
-				return "", "", false
-			}
-		}
-	}
-	return string(value), text[min(i+1, len(text)):], !quoted
+	return all
 }
 
 // IsKey reports whether key can name a setting.
 func IsKey(key string) bool {
 	first, last := strings.IndexByte(key, '.'), strings.LastIndexByte(key, '.')
-	return first > 0 && last < len(key)-1 && strings.Trim(key[:first]+key[last+1:], keyLetters) == "" && key[last+1] >= 'A' && !strings.Contains(key, "\n")
+	return first > 0 && last < len(key)-1 && strings.Trim(key[:first]+key[last+1:], gitformat.KeyLetters) == "" && key[last+1] >= 'A' && !strings.Contains(key, "\n")
 }
 
 func sectionHeader(section string) string {

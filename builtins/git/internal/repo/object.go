@@ -2,50 +2,27 @@ package repo
 
 import (
 	"bytes"
-	"crypto/sha1"
-	"encoding/hex"
 	"errors"
-	"io"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/zlib"
 
+	"github.com/vsh/vsh/internal/text/gitformat"
 	"github.com/vsh/vsh/vfs"
 )
 
 // An ID names an object.
-type ID [sha1.Size]byte
-
-func (id ID) String() string { return hex.EncodeToString(id[:]) }
-
-// IsZero reports whether id names nothing.
-func (id ID) IsZero() bool { return id == ID{} }
+type ID = gitformat.ID
 
 // ParseID reads forty hexadecimal digits.
-func ParseID(text string) (id ID, ok bool) {
-	if len(text) != 2*len(id) {
-		return id, false
-	}
-	_, err := hex.Decode(id[:], bytesOf(text))
-	return id, err == nil
-}
+func ParseID(text string) (id ID, ok bool) { return gitformat.ParseID(text) }
 
 // Hash returns the id of an object. Its kind is "blob", "tree", "commit" or "tag".
-func Hash(kind, data string) (id ID) {
-	h := sha1.New()
-	h.Write([]byte(objectHeader(kind, data)))
-	h.Write(bytesOf(data))
-	h.Sum(id[:0])
-	return id
-}
-
-func objectHeader(kind, data string) string { return kind + " " + strconv.Itoa(len(data)) + "\x00" }
-
-type object struct{ kind, data string }
+func Hash(kind, data string) ID { return gitformat.Hash(kind, data) }
 
 // A shelf is a folder of objects: the repository's own, or one that it borrows from.
 type shelf struct {
@@ -53,24 +30,53 @@ type shelf struct {
 	dir  string
 }
 
+func (s shelf) path(id ID) string { return s.dir + "/" + gitformat.LoosePath(id) }
+
+func (s shelf) Open(name string) (gitformat.File, error) {
+	return s.view.Open(s.dir+"/"+name, os.O_RDONLY, 0)
+}
+
+func (s shelf) Has(name string) bool {
+	_, err := s.view.Lstat(s.dir + "/" + name)
+	return err == nil
+}
+
+func (s shelf) List(dir string) (names []string) {
+	entries, _ := s.view.ReadDir(s.dir + "/" + dir)
+	for _, e := range entries {
+		names = append(names, e.Name)
+	}
+	return names
+}
+
 type objects struct {
 	shelves  []shelf
-	packs    []*pack
+	reader   *gitformat.Store
 	loose    map[byte][]string // the ids in a folder, for abbreviations
-	bases    map[packed]object
-	baseSize int
 	commits  map[ID]*Commit
 	shallow  string
-	inflater io.ReadCloser
 	deflater *zlib.Writer
 }
 
 func (r *Repo) openObjects() {
-	if r.shelves != nil || r.Dir == "" {
+	if r.reader != nil {
 		return
 	}
+	if r.Dir != "" {
+		r.findShelves()
+		r.loose = map[byte][]string{}
+		r.commits = map[ID]*Commit{}
+		r.shallow = r.Read("shallow")
+	}
+	var shelves []gitformat.Shelf
+	for _, s := range r.shelves {
+		shelves = append(shelves, s)
+	}
+	r.reader = gitformat.OpenStore(r.Meter, &r.kept, shelves...)
+}
+
+func (r *Repo) findShelves() {
 	r.shelves = []shelf{{r.store, r.Path("objects")}}
-	r.loose, r.bases, r.commits, r.shallow = map[byte][]string{}, map[packed]object{}, map[ID]*Commit{}, r.Read("shallow")
 	alternates, _ := r.slurp(r.store, r.Path("objects/info/alternates"))
 	for line := range strings.Lines(alternates) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
@@ -78,100 +84,25 @@ func (r *Repo) openObjects() {
 			r.shelves = append(r.shelves, shelf{r.FS, relativeTo(r.Path("objects"), line)})
 		}
 	}
-	for _, s := range r.shelves {
-		entries, _ := s.view.ReadDir(s.dir + "/pack")
-		for _, e := range entries {
-			if name, ok := strings.CutSuffix(e.Name, ".idx"); ok {
-				r.packs = append(r.packs, r.openPack(s.view, s.dir+"/pack/"+name))
-			}
-		}
-	}
 }
 
 // Close closes the files that the repository holds open.
 func (r *Repo) Close() {
-	for _, p := range r.packs {
-		_, _ = p.index.Close(), p.data.Close()
+	if r.reader != nil {
+		r.reader.Close()
 	}
-}
-
-func (s shelf) path(id ID) string {
-	name := id.String()
-	return s.dir + "/" + name[:2] + "/" + name[2:]
 }
 
 // HasObject reports whether the repository has an object.
 func (r *Repo) HasObject(id ID) bool {
 	r.openObjects()
-	_, found := r.findPacked(id)
-	return found || slices.ContainsFunc(r.shelves, func(s shelf) bool {
-		_, err := s.view.Lstat(s.path(id))
-		return err == nil
-	})
+	return r.reader.Has(id)
 }
 
 // read returns an object whatever the seal says. It fits the budget, but is not charged.
-func (r *Repo) read(id ID) (o object, found bool) {
+func (r *Repo) read(id ID) (o gitformat.Object, found bool) {
 	r.openObjects()
-	if at, ok := r.findPacked(id); ok {
-		return r.unpack(at), true
-	}
-	for _, s := range r.shelves {
-		raw, err := r.slurp(s.view, s.path(id))
-		if err == nil {
-			defer r.Meter.Release(len(raw))
-			return r.readLoose(id, raw), true
-		} else if !isAbsent(err) {
-			Fatalf("unable to open loose object %s: %v", id, err)
-		}
-	}
-	if id == Hash("tree", "") {
-		return object{kind: "tree"}, true
-	}
-	return o, false
-}
-
-func (r *Repo) readLoose(id ID, raw string) object {
-	var header []byte
-	one, err := make([]byte, 1), r.startInflating(strings.NewReader(raw))
-	for err == nil && len(header) < 32 && !bytes.HasSuffix(header, []byte{0}) {
-		_, err = io.ReadFull(r.inflater, one)
-		header = append(header, one...)
-	}
-	kind, digits, _ := strings.Cut(strings.TrimSuffix(string(header), "\x00"), " ")
-	size, err := strconv.ParseUint(digits, 10, 31)
-	data, ok := "", err == nil && slices.Contains(packKinds[1:], kind)
-	if ok {
-		data, ok = r.inflate(int(size))
-	}
-	if !ok {
-		Fatalf("loose object %s (stored in %s) is corrupt", id, shelf{dir: ".git/objects"}.path(id))
-	}
-	return object{kind, data}
-}
-
-func (r *Repo) startInflating(source io.Reader) (err error) {
-	if r.inflater != nil {
-		return r.inflater.(zlib.Resetter).Reset(source, nil)
-	}
-	r.keep(64 << 10)
-	inflater, err := zlib.NewReader(source)
-	if err == nil {
-		r.inflater = inflater
-	}
-	return err
-}
-
-// inflate reads the rest of a compressed stream, which must be size bytes.
-func (r *Repo) inflate(size int) (string, bool) {
-	r.Meter.Fit(size + 1)
-	r.Meter.Work(20)
-	data, n := make([]byte, size+1), 0
-	var err error
-	for read := 0; err == nil && n <= size; n += read {
-		read, err = r.inflater.Read(data[n:])
-	}
-	return asString(data[:size]), n == size && err == io.EOF
+	return r.reader.Read(id)
 }
 
 // Kind returns the kind of an object, or "" if there is none.
@@ -180,7 +111,7 @@ func (r *Repo) Kind(id ID) string {
 		return "commit"
 	}
 	o, _ := r.read(id)
-	return o.kind
+	return o.Kind
 }
 
 // Object returns the content of an object that must be of the given kind. A blob stays charged.
@@ -188,13 +119,13 @@ func (r *Repo) Object(id ID, kind string) string {
 	o, found := r.read(id)
 	if !found {
 		Fatalf("unable to read %s %s", kind, id)
-	} else if o.kind != kind {
-		Fatalf("object %s is a %s, not a %s", id, o.kind, kind)
+	} else if o.Kind != kind {
+		Fatalf("object %s is a %s, not a %s", id, o.Kind, kind)
 	} else if kind == "blob" {
-		r.Meter.Reserve(len(o.data))
+		r.Meter.Reserve(len(o.Data))
 		r.Permit(id)
 	}
-	return o.data
+	return o.Data
 }
 
 // Store writes an object unless the repository has it.
@@ -216,7 +147,7 @@ func (r *Repo) Store(kind, data string) ID {
 	r.Meter.Work(len(data) / 32)
 	var packed bytes.Buffer
 	r.deflater.Reset(&packed)
-	_, _ = r.deflater.Write([]byte(objectHeader(kind, data)))
+	_, _ = r.deflater.Write([]byte(gitformat.Object{Kind: kind, Data: data}.Header()))
 	_, _ = r.deflater.Write(bytesOf(data))
 	_ = r.deflater.Close()
 	name := r.shelves[0].path(id)
@@ -254,11 +185,13 @@ func (r *Repo) withPrefix(prefix string) (ids []ID) {
 			ids = append(ids, id)
 		}
 	}
-	for _, p := range r.packs {
-		b := r.bucket(p, lowest[0])
-		for i := b.search(lowest); i < b.len() && strings.HasPrefix(b.id(i).String(), prefix); i++ {
-			if !slices.Contains(ids, b.id(i)) {
-				ids = append(ids, b.id(i))
+	for _, p := range r.reader.Packs() {
+		for id := range r.reader.PackedFrom(p, lowest) {
+			if !strings.HasPrefix(id.String(), prefix) {
+				break
+			}
+			if !slices.Contains(ids, id) {
+				ids = append(ids, id)
 			}
 		}
 	}
@@ -273,8 +206,8 @@ func (r *Repo) Abbrev(id ID, digits int) string {
 		digits = Number(r.Config.Get("core.abbrev"))
 	}
 	if count := 0; digits == 0 {
-		for _, p := range r.packs {
-			count += p.count
+		for _, p := range r.reader.Packs() {
+			count += p.Count
 		}
 		for digits = 7; count>>(2*digits) > 0; {
 			digits++

@@ -17,12 +17,13 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/vsh/vsh/internal/text/gitformat"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
 
 // An Error is a fatal fault, in git's words.
-type Error string
+type Error = gitformat.Error
 
 // Fatalf panics with an Error. Errors among args are worded as the C library does.
 func Fatalf(format string, args ...any) {
@@ -35,19 +36,7 @@ func Fatalf(format string, args ...any) {
 }
 
 // Try runs fn, and returns the Error that stopped it, or "".
-func Try(fn func()) (fault Error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case Error:
-			fault = r
-		default:
-			panic(r)
-		}
-	}()
-	fn()
-	return ""
-}
+func Try(fn func()) Error { return gitformat.Try(fn) }
 
 // A Repo is a repository as one process sees it.
 type Repo struct {

@@ -183,7 +183,7 @@ func (r *Repo) ToStore(path, text string) string {
 		return text
 	}
 	if staged := r.Index().Files.Get(path); auto && staged.IsFile() && !staged.Intent {
-		if o, _ := r.read(staged.ID); strings.Contains(o.data, "\r\n") {
+		if o, _ := r.read(staged.ID); strings.Contains(o.Data, "\r\n") {
 			return text
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/vsh/vsh/internal/kernel/budget"
-	"github.com/vsh/vsh/vfs"
 )
 
 // A Stored is an object as the repository's own folder holds it.
@@ -31,9 +30,9 @@ func (r *Repo) Inventory() (all []Stored) {
 				all = append(budget.Grow(r.Meter, all, 1, 64), Stored{id, true, info.Blocks * 512, info.ModTime()})
 			}
 		}
-		for _, p := range r.packs {
-			for b, i := r.bucket(p, byte(first)), 0; i < b.len(); i++ {
-				all = append(budget.Grow(r.Meter, all, 1, 64), Stored{ID: b.id(i)})
+		for _, p := range r.reader.Packs() {
+			for id := range r.reader.PackedFrom(p, ID{byte(first)}) {
+				all = append(budget.Grow(r.Meter, all, 1, 64), Stored{ID: id})
 			}
 		}
 	}
@@ -45,29 +44,30 @@ func (r *Repo) Inventory() (all []Stored) {
 // Packs returns how many packs there are, and their size with their indexes.
 func (r *Repo) Packs() (count int, size int64) {
 	r.openObjects()
-	for _, p := range r.packs {
-		for _, file := range []*vfs.File{p.index, p.data} {
-			if info, err := file.Stat(); err == nil {
+	for _, p := range r.reader.Packs() {
+		home := p.Shelf.(shelf)
+		for _, suffix := range []string{".idx", ".pack"} {
+			if info, err := home.view.Stat(home.dir + "/" + p.Name + suffix); err == nil {
 				size += info.Size()
 			}
 		}
 	}
-	return len(r.packs), size
+	return len(r.reader.Packs()), size
 }
 
 // Inspect returns an object's kind and the objects that it names, or "" if it is missing. It stops
 // the command if the content does not have that id. No content leaves it, so the seal does not apply.
 func (r *Repo) Inspect(id ID) (kind string, links []ID) {
 	o, found := r.read(id)
-	if r.Meter.Scan(len(o.data)); found && Hash(o.kind, o.data) != id {
+	if r.Meter.Scan(len(o.Data)); found && Hash(o.Kind, o.Data) != id {
 		Fatalf("hash mismatch for object %s", id)
 	}
-	switch o.kind {
+	switch o.Kind {
 	case "commit":
-		c := r.parseCommit(id, o.data)
+		c := r.parseCommit(id, o.Data)
 		links = append([]ID{c.Tree}, c.Parents...)
 	case "tag":
-		target, _ := ParseID(Header(o.data, "object"))
+		target, _ := ParseID(Header(o.Data, "object"))
 		links = []ID{target}
 	case "tree":
 		for e := range r.Tree(id) {
@@ -76,7 +76,7 @@ func (r *Repo) Inspect(id ID) (kind string, links []ID) {
 			}
 		}
 	}
-	return o.kind, links
+	return o.Kind, links
 }
 
 // Reachable returns the objects that some others lead to, each with whether the repository has it.
