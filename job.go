@@ -35,6 +35,7 @@ func Background(stdout, stderr io.Writer) RunOption {
 				child := p.Child()
 				child.Args, child.Env = []string{"bash", "-c", r.Script}, slices.Concat(s.environment(), r.Env)
 				child.FS.SetDir(s.config.Dir)
+				_ = child.LeadSession() // it has not started, so it leads no group
 				s.divert(child, stdout, stderr)
 				child.Background(func(p *proc.Proc) error {
 					if r.Dir != "" {
@@ -72,6 +73,11 @@ func DropLateOutput() RunOption {
 		}
 	}
 }
+
+// WaitForJobs ends the run as a bash process ends: the shell's descriptors are closed, and the run
+// lasts until every background job has ended, so that its output and changes are whole. If the time
+// limit or ctx comes first, the jobs are killed and Result.EndedJobs is set.
+func WaitForJobs() RunOption { return func(r *run) { r.waitForJobs = true } }
 
 // Processes lists the processes of the shell's jobs and of the current run, by id.
 func (s *Shell) Processes() []proc.ProcessInfo { return s.machine.Processes()[1:] }

@@ -26,6 +26,7 @@ type Result struct {
 	Signal         int // that the script killed the shell with, or 0
 	TimedOut       bool
 	Limit          string // which ended the run: "time", "memory", "depth", "steps" or "processes"
+	EndedJobs      bool   // a limit or ctx ended background jobs with the run, so what they wrote may be incomplete
 	Duration       time.Duration
 	Changes        []vfs.Change // this run's, in the workspace
 	Conflicts      []Conflict   // with Config.WriteThrough, what could not be committed
@@ -46,6 +47,7 @@ type run struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	skipChanges    bool
+	waitForJobs    bool
 	approved       bool
 	terminal       proc.Terminal
 	merged         bool
@@ -163,6 +165,7 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 	session := s.machine.Begin(r.stdin, r.stdout, r.stderr)
 	session.SetTerminal(r.terminal)
 	session.Approved = r.approved
+	session.WaitForJobs = r.waitForJobs
 	s.setRunning(session)
 	defer s.setRunning(nil)
 	if r.timeout > 0 {
@@ -177,6 +180,7 @@ func (s *Shell) execute(ctx context.Context, r *run) (*Result, error) {
 	}
 	status, cause := session.Run(command)
 	result.ExitCode, result.Unsupported, result.Panics = status, session.Unsupported, session.Panics
+	result.EndedJobs = session.EndedJobs
 	var breach *budget.Breach
 	switch {
 	case errors.As(cause, &breach):

@@ -22,7 +22,7 @@ func (p *Proc) Child() *Proc {
 	p.Stdout.Flush()
 	p.meter.Work(spawnSteps)
 	c := &Proc{Args: p.Args, Env: p.Env, Niceness: p.Niceness, machine: p.machine, session: p.session, thread: p.thread,
-		parent: p, job: p.job, files: p.files, limits: p.limits, view: p.view}
+		parent: p, job: p.job, files: p.files, limits: p.limits, view: p.view, groupID: p.groupID, sessionID: p.sessionID}
 	c.meter = p.meter.Child((*poller)(c))
 	c.ignored.Store(p.ignored.Load())
 	c.init()
@@ -43,6 +43,7 @@ func (p *Proc) register() {
 			m.lastPID++
 		}
 		p.pid, p.title, p.started, p.previous = m.lastPID, p.Args, m.main.started, m.last
+		p.nameGroup()
 		m.last.next, m.last = p, p
 		if m.count++; p.hasThread() {
 			m.threads++

@@ -57,6 +57,8 @@ type Session struct {
 	cause   error
 
 	Approved    bool     // a person has confirmed the script; set it before Run
+	WaitForJobs bool     // the run lasts until every job has ended; set it before Run
+	EndedJobs   bool     // an abort found jobs running, and killed them
 	Unsupported []string // commands and options that vsh lacks
 	Panics      []error  // faults in commands, with their stacks
 }
@@ -71,6 +73,7 @@ func NewMachine(config MachineConfig) *Machine {
 	p.machine, p.pid, p.view, p.thread = m, shellPID, config.FS.View(), &thread{Task: config.Sched.Main(), settled: true}
 	p.Args, p.started = []string{"bash"}, config.Sched.Now()
 	p.title, p.meter = p.Args, budget.NewMeter(config.Pool, config.Depth, (*poller)(p))
+	p.nameGroup()
 	p.init()
 	m.console.limit = config.JobOutput
 	return m
@@ -104,8 +107,7 @@ func (s *Session) Run(command Command) (status int, cause error) {
 	sched.Runs.Add(-1)
 	p.closeOpened()
 	p.Stdout.release()
-	// What a fatal signal or a breach killed must be gone before the next run begins.
-	p.awaitExits(func(other *Proc) bool { return other.killed.Load() != 0 })
+	s.settle()
 	p.meter.Trim()
 	m.FS.Release()
 	m.console.detach()
@@ -130,7 +132,7 @@ func (s *Session) abort(cause error) {
 	if s.cause == nil {
 		s.cause = cause
 	}
-	s.machine.killAll(func(p *Proc) bool { return p.session == s })
+	s.killProcesses()
 }
 
 // Abort ends the run that p belongs to, or only p's job if that run is over.
@@ -245,6 +247,8 @@ type ProcessInfo struct {
 	Args           []string
 	Started        time.Time
 	Stopped        bool
+	GroupID        int
+	SessionID      int
 }
 
 // Processes lists the shell's processes by id.
@@ -256,7 +260,7 @@ func (m *Machine) Processes() (all []ProcessInfo) {
 	defer m.mu.Unlock()
 	for p := m.last; p != nil; p = p.previous {
 		if !p.hidden {
-			all = append(all, ProcessInfo{p.pid, p.ParentPID(), p.title, p.started, p.stopped.Load()})
+			all = append(all, ProcessInfo{p.pid, p.ParentPID(), p.title, p.started, p.stopped.Load(), p.groupID, p.sessionID})
 		}
 	}
 	slices.Reverse(all)

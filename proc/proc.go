@@ -64,6 +64,9 @@ type Proc struct {
 	pid     int
 	title   []string // the arguments that others see, under the machine's lock
 	started time.Time
+	feed    *pipe // its input, if it is the far end of >(...)
+
+	groupID, sessionID int
 
 	limits    limits
 	files     []*description

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
 // Signal numbers are Linux's on every host.
@@ -118,22 +117,6 @@ func (p *Proc) TakeSignal() int {
 	return sig
 }
 
-// Kill sends a signal to a process of this shell. Signal 0 only checks that it exists.
-func (p *Proc) Kill(pid, sig int) error {
-	m := p.machine
-	m.mu.Lock()
-	var err error = syscall.ESRCH
-	for target := m.last; target != nil; target = target.previous {
-		if !target.hidden && (target.pid == pid || target.pid == -pid || pid == 0 && target == &m.main) {
-			m.deliver(target, sig)
-			err = nil
-		}
-	}
-	m.mu.Unlock()
-	p.check()
-	return err
-}
-
 func (p *Proc) raise(sig int) {
 	p.machine.mu.Lock()
 	p.machine.deliver(p, sig)
@@ -182,8 +165,8 @@ func (m *Machine) withForeground(target *Proc, change func(*Proc)) {
 	}
 }
 
-// Signal sends a signal to a child and to those that it waits for, as a terminal or the
-// timeout command does to a process group.
+// Signal sends a signal to a child and to those that it waits for, as bash does to a job
+// that has no process group of its own.
 func (p *Proc) Signal(child *Proc, sig int) {
 	m := p.machine
 	m.mu.Lock()

@@ -17,6 +17,8 @@ const matchOptions = `
   -n, --newest          only the latest to start
   -o, --oldest          only the first
   -P, --parent=PIDS     only children of these
+  -g, --pgroup=IDS      only those in these process groups; 0 is its own
+  -s, --session=IDS     only those in these sessions; 0 is its own
   -u, -U, --euid, --uid=USERS  only those of these users
   -F, --pidfile=FILE    only the one whose id is in FILE
   -c, --count           print how many there are
@@ -24,7 +26,7 @@ const matchOptions = `
 `
 
 const (
-	unmatchable = "Unsupported: -g --pgroup -G --group -s --session -t --terminal -O --older -L --logpidfile -r --runstates -A --ignore-ancestors --ns --cgroup\n"
+	unmatchable = "Unsupported: -G --group -t --terminal -O --older -L --logpidfile -r --runstates -A --ignore-ancestors --ns --cgroup\n"
 	pgrepUsage  = "pgrep [OPTION]... [PATTERN]\nList the processes that an extended regular expression matches.\n" + matchOptions +
 		`  -v, --inverse         list the others
   -l, --list-name       with their names
@@ -89,7 +91,7 @@ func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(
 func matchProcesses(p *proc.Proc, o *proc.Options, inverse bool) []proc.ProcessInfo {
 	if len(o.Args) > 1 {
 		p.Usagef("only one pattern can be provided")
-	} else if len(o.Args) == 0 && !o.Has("n", "o", "P", "u", "F") {
+	} else if len(o.Args) == 0 && !o.Has("n", "o", "P", "g", "s", "u", "F") {
 		p.Usagef("no matching criteria specified")
 	}
 	re, err := regex.Compile(p.Meter, o.Arg(0, ".*"), regex.Options{Syntax: regex.Extended, IgnoreCase: o.Has("i"), Whole: o.Has("x")})
@@ -103,12 +105,19 @@ func matchProcesses(p *proc.Proc, o *proc.Options, inverse bool) []proc.ProcessI
 			p.Usagef("pidfile not valid")
 		}
 	}
-	found := slices.DeleteFunc(p.Processes(), func(process proc.ProcessInfo) bool {
+	all := p.Processes()
+	self := all[slices.IndexFunc(all, func(process proc.ProcessInfo) bool { return process.PID == p.PID() })]
+	isIn := func(option string, id, own int) bool {
+		list := o.Value(option, "")
+		return !o.Has(option) || hasItem(list, strconv.Itoa(id)) || id == own && hasItem(list, "0")
+	}
+	found := slices.DeleteFunc(all, func(process proc.ProcessInfo) bool {
 		text := processName(process)
 		if o.Has("f") {
 			text = strings.Join(process.Args, " ")
 		}
 		matches := re.MatchString(text) && hasItem(o.Value("u", "user"), "user", "1000") &&
+			isIn("g", process.GroupID, self.GroupID) && isIn("s", process.SessionID, self.SessionID) &&
 			(!o.Has("P") || hasItem(o.Value("P", ""), strconv.Itoa(process.ParentPID))) && (!o.Has("F") || hasItem(only, strconv.Itoa(process.PID)))
 		return process.PID == p.PID() || matches == inverse
 	})

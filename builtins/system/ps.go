@@ -135,8 +135,10 @@ func (c psColumn) value(p *proc.Proc, process proc.ProcessInfo) string {
 		return strconv.Itoa(process.PID)
 	case "ppid":
 		return strconv.Itoa(process.ParentPID)
-	case "pgid", "sid":
-		return strconv.Itoa(p.Processes()[0].PID)
+	case "pgid":
+		return strconv.Itoa(process.GroupID)
+	case "sid":
+		return strconv.Itoa(process.SessionID)
 	case "user", "group":
 		return "user"
 	case "uid", "gid":

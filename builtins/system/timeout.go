@@ -2,6 +2,7 @@ package system
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,23 +44,69 @@ func timeout(p *proc.Proc) error {
 	if err != nil {
 		return failedToRun(p, err)
 	}
-	child, late := p.Child(), false
+	if !o.Has("foreground") {
+		p.LeadGroup()
+	}
+	child := p.Child()
+	for _, passed := range passedSignals {
+		p.Handle(passed, proc.Catch)
+		defer p.Handle(passed, proc.Default)
+	}
 	child.Start(command)
-	for p.WaitAny(limit, child) == nil {
+	send := func(sig int) {
 		if o.Has("v") {
 			p.Notef("sending signal %s to command %s", proc.SignalName(sig), quote.Curly(args[1]))
 		}
-		if o.Has("foreground") {
-			_ = p.Kill(child.PID(), sig) // it may just have ended
-		} else {
-			p.Signal(child, sig)
+		signalCommand(p, child, sig, o.Has("foreground"))
+	}
+	late, since := false, p.Now()
+	left := func() time.Duration {
+		if limit == proc.Forever {
+			return limit
 		}
-		late, sig, limit, grace = true, proc.SIGKILL, grace, proc.Forever
+		return limit - p.Now().Sub(since)
+	}
+	for p.WaitAny(left(), child) == nil {
+		received := p.TakeSignal()
+		if received != 0 {
+			send(received)
+		} else {
+			send(sig)
+			late = true
+		}
+		if received == 0 || grace != proc.Forever { // KILL is next, if anything
+			sig, limit, since = proc.SIGKILL, grace, p.Now()
+			grace = proc.Forever
+		}
 	}
 	if late && !o.Has("preserve-status") && child.DeathSignal() != proc.SIGKILL {
 		return proc.Exit(124)
 	}
 	return proc.Exit(child.Status)
+}
+
+// passedSignals are those that timeout hands on to its command.
+var passedSignals = [...]int{proc.SIGHUP, proc.SIGINT, proc.SIGQUIT, proc.SIGTERM}
+
+// signalCommand signals timeout's command, and unless it is alone, all that it started.
+func signalCommand(p, child *proc.Proc, sig int, alone bool) {
+	if alone {
+		_ = p.Kill(child.PID(), sig) // it may just have ended
+		return
+	}
+	for _, sig := range []int{sig, proc.SIGCONT} { // a stopped process would not notice the first
+		p.SignalGroup(sig)
+		if !inGroup(p, child) {
+			_ = p.Kill(child.PID(), sig)
+		}
+	}
+}
+
+// inGroup reports whether a running child is still in p's process group.
+func inGroup(p, child *proc.Proc) bool {
+	return slices.ContainsFunc(p.Processes(), func(process proc.ProcessInfo) bool {
+		return process.PID == child.PID() && process.GroupID == p.GroupID()
+	})
 }
 
 func mustSignal(p *proc.Proc, name string) int {

@@ -81,7 +81,7 @@ func stdbuf(p *proc.Proc) error {
 }
 
 const setsidUsage = `setsid [OPTION]... COMMAND [ARG]...
-Run a command, which never has a terminal.
+Run a command in a new session and process group.
 
   -f, --fork  return at once, and leave it running
   -w, --wait  wait for it even so
@@ -97,12 +97,19 @@ func setsid(p *proc.Proc) error {
 	if err != nil {
 		return failedToExecute(p, err, 0)
 	}
-	if o.Has("f") && !o.Has("w") {
-		p.Child().Background(command)
-		return nil
+	if !o.Has("f") && p.LeadSession() == nil {
+		p.Meter.Enter()
+		return command(p)
 	}
-	p.Meter.Enter()
-	return command(p)
+	child := p.Child() // the leader of a group cannot leave it, so a child does
+	if err := child.LeadSession(); err != nil {
+		return err
+	}
+	child.Background(command)
+	if o.Has("w") {
+		return proc.Exit(p.Wait(child))
+	}
+	return nil
 }
 
 // failedToExecute is failedToRun in the words of util-linux. A status of 0 stands for the shell's.

@@ -115,7 +115,7 @@ func (c *compiler) negate(stmt *syntax.Stmt, body block) code {
 		} else {
 			sh.ignoringErrors(body.run)
 		}
-		if sh.flow == running {
+		if sh.flow != returning && sh.flow != exiting {
 			sh.status = statusOf(sh.status != 0)
 		}
 	}

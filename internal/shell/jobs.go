@@ -21,6 +21,7 @@ type job struct {
 	unlisted bool // jobs does not show it: it was reported, disowned, or is a substitution
 	awaited  bool // it is >(...), whose output the end of the run waits for
 	settled  bool
+	hasGroup bool         // it was started under job control
 	release  func(*shell) // set for a coprocess: it drops the variables and descriptors
 	foreign  bool         // the parent shell's, which a subshell can list and kill but not wait for
 }
@@ -45,6 +46,9 @@ func (c *compiler) background(stmt *syntax.Stmt, body block) block {
 			return
 		}
 		child := sh.p.Child()
+		if sh.controlsJobs() {
+			child.LeadGroup()
+		}
 		if !sh.options[optMonitor] {
 			if null, err := sh.p.OpenFile("/dev/null", os.O_RDONLY, 0); err == nil && sh.redirectedInput == 0 {
 				sh.p.Give(child, 0, null)
@@ -54,9 +58,22 @@ func (c *compiler) background(stmt *syntax.Stmt, body block) block {
 			child.Handle(proc.SIGINT, proc.Ignore)
 			child.Handle(proc.SIGQUIT, proc.Ignore)
 		}
-		sh.startJob(child, inside, text)
+		j := sh.startJob(child, inside, text)
+		j.hasGroup = sh.controlsJobs()
 		sh.status = 0
 	}}
+}
+
+// controlsJobs reports whether each job gets a process group of its own: after set -m, but not in a subshell.
+func (sh *shell) controlsJobs() bool { return sh.options[optMonitor] && sh.subshells == 0 }
+
+// signalJob sends a signal to all of a job's group, or else to it and those that it waits for.
+func (sh *shell) signalJob(j *job, sig int) {
+	if j.hasGroup {
+		_ = sh.p.Kill(-j.pid, sig) // it may just have ended
+		return
+	}
+	sh.p.Signal(j.process, sig)
 }
 
 func (sh *shell) startJob(child *proc.Proc, body block, text string) *job {
@@ -298,7 +315,8 @@ func builtinForeground(sh *shell, args []string) int {
 	if j == nil {
 		return sh.errorf("%s: %s: no such job", args[0], spec)
 	}
-	if sh.p.Signal(j.process, proc.SIGCONT); args[0] == "bg" {
+	sh.signalJob(j, proc.SIGCONT)
+	if args[0] == "bg" {
 		return 0
 	}
 	sh.print("fg", j.text, "\n")

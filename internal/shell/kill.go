@@ -49,7 +49,7 @@ func builtinKill(sh *shell, args []string) (status int) {
 		case !ok && j == nil:
 			status = sh.errorf("kill: %s: arguments must be process or job IDs", target)
 		case !ok:
-			sh.p.Signal(j.process, sig)
+			sh.signalJob(j, sig)
 		default:
 			if err := sh.p.Kill(pid, sig); err != nil {
 				status = sh.errorf("kill: (%d) - %v", pid, err)

@@ -125,6 +125,9 @@ func (sh *shell) substituteProcess(body block, reads bool) string {
 		_ = child.SetFile(s.fd, nil)
 	}
 	sh.p.Give(child, childFD, theirs)
+	if !reads {
+		child.ConsumeInput()
+	}
 	j := sh.startJob(child, body, "")
 	j.unlisted, j.awaited = true, !reads
 	fd := sh.freeDescriptor(63, -1)

@@ -40,6 +40,7 @@ func (s *Session) Command(r Request) proc.Command {
 			return sh.finish()
 		}
 		child := p.Child()
+		child.LeadGroup() // as a process of its own, whose kill 0 spares the jobs of other runs
 		sub := sh.subshell(child)
 		sub.subshells = 0
 		return proc.Exit(child.Run(sub.asCommand(block{run: func(sub *shell) { sub.serve(r) }})))

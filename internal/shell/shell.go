@@ -168,7 +168,7 @@ func (sh *shell) subshell(child *proc.Proc) *shell {
 	sub.owner.Store(uint64(pmap.NewOwner()))
 	sub.seeded = false
 	for _, j := range sh.jobs {
-		sub.jobs = append(sub.jobs, &job{id: j.id, pid: j.pid, text: j.text, process: j.process, unlisted: j.unlisted, foreign: true})
+		sub.jobs = append(sub.jobs, &job{id: j.id, pid: j.pid, text: j.text, process: j.process, unlisted: j.unlisted, hasGroup: j.hasGroup, foreign: true})
 	}
 	return sub
 }
