@@ -68,15 +68,41 @@ type Limits struct {
 	Output      int           // kept of each captured stream: 1 MiB
 }
 
-const defaultOutput = 1 << 20
-
-func (c Config) withDefaults() (Config, error) {
-	l := &c.Limits
-	if min(l.Memory, l.Steps, l.Disk, l.Entries, int64(min(l.Processes, l.Depth, l.Descriptors, l.Output))) < 0 {
-		return c, errors.New("a limit is negative")
+// DefaultLimits returns what the zero fields of Limits stand for.
+func DefaultLimits() Limits {
+	return Limits{
+		Timeout:     time.Minute,
+		Memory:      512 << 20,
+		Processes:   256,
+		Depth:       1000,
+		Disk:        1 << 30,
+		Entries:     500_000,
+		Descriptors: 1024,
+		Output:      1 << 20,
 	}
-	l.Timeout, l.Memory, l.Disk, l.Entries = cmp.Or(l.Timeout, time.Minute), cmp.Or(l.Memory, 512<<20), cmp.Or(l.Disk, 1<<30), cmp.Or(l.Entries, 500_000)
-	l.Processes, l.Depth, l.Descriptors, l.Output = cmp.Or(l.Processes, 256), cmp.Or(l.Depth, 1000), cmp.Or(l.Descriptors, 1024), cmp.Or(l.Output, defaultOutput)
+}
+
+func (l Limits) withDefaults() (Limits, error) {
+	if min(l.Memory, l.Steps, l.Disk, l.Entries) < 0 || min(l.Processes, l.Depth, l.Descriptors, l.Output) < 0 {
+		return l, errors.New("a limit is negative")
+	}
+	defaults := DefaultLimits()
+	l.Timeout = cmp.Or(l.Timeout, defaults.Timeout)
+	l.Memory = cmp.Or(l.Memory, defaults.Memory)
+	l.Processes = cmp.Or(l.Processes, defaults.Processes)
+	l.Depth = cmp.Or(l.Depth, defaults.Depth)
+	l.Disk = cmp.Or(l.Disk, defaults.Disk)
+	l.Entries = cmp.Or(l.Entries, defaults.Entries)
+	l.Descriptors = cmp.Or(l.Descriptors, defaults.Descriptors)
+	l.Output = cmp.Or(l.Output, defaults.Output)
+	return l, nil
+}
+
+func (c Config) withDefaults() (_ Config, err error) {
+	c.Limits, err = c.Limits.withDefaults()
+	if err != nil {
+		return c, err
+	}
 	c.Dir, c.Commands = cmp.Or(c.Dir, "/workspace"), maps.Clone(c.Commands)
 	for name := range c.Commands {
 		if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\n\x00") {

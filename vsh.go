@@ -69,7 +69,7 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 	}
 	s.machine = proc.NewMachine(proc.MachineConfig{
 		FS: s.fs, Sched: scheduler, Pool: budget.NewPool(limits.Memory, config.Budget.pool()), Command: s.command, Loaders: config.Loaders, Observe: config.OnCommand,
-		Gate: s.gate(), OnRequest: s.noteRequest, MaxProcs: limits.Processes, Depth: limits.Depth, Steps: limits.Steps, Files: limits.Descriptors, JobOutput: defaultOutput, JobLifetime: limits.JobLifetime,
+		Gate: s.gate(), OnRequest: s.noteRequest, MaxProcs: limits.Processes, Depth: limits.Depth, Steps: limits.Steps, Files: limits.Descriptors, JobOutput: DefaultLimits().Output, JobLifetime: limits.JobLifetime,
 	})
 	s.machine.Main().Env = s.environment()
 	if breach := budget.Catch(func() { s.session = shell.NewSession(s.machine.Main()) }); breach != nil {

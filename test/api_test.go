@@ -113,6 +113,13 @@ var route = regexp.MustCompile(`^"[A-Z]+ /\S*"$`)
 
 func flagName(call *ast.CallExpr) string {
 	function := show(call.Fun)
+	if slices.Contains([]string{"f.text", "f.list", "f.toggle", "f.parsed", "limit"}, function) && len(call.Args) > 3 { // a setting, then its flag
+		literal, _ := call.Args[1].(*ast.BasicLit)
+		if literal == nil {
+			return ""
+		}
+		return strings.Trim(literal.Value, `"`)
+	}
 	if len(call.Args) < 3 || !strings.Contains(function, "Var") && !strings.Contains(function, ".Func") && function != "duration" {
 		return ""
 	}

@@ -6,12 +6,42 @@ import (
 	"io"
 	"os"
 
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/statefile"
 	"github.com/vsh/vsh/vfs"
 )
+
+// reviewFlags say what becomes of the shell and its pending changes. They are no part of a Spec.
+type reviewFlags struct {
+	diff, commit, discard bool
+	commitOptions         vfs.CommitOptions
+	state                 string
+	onlyLooks             bool // so the state is not saved, which would make a server that uses it load it again
+}
+
+func (r *reviewFlags) declare(f *pflag.FlagSet) {
+	f.BoolVar(&r.diff, "diff", false, "print the pending changes as a git patch")
+	f.BoolVar(&r.commit, "commit", false, "write the pending changes to the workspace")
+	f.BoolVar(&r.discard, "discard", false, "drop the pending changes")
+	f.StringArrayVar(&r.commitOptions.Paths, "only", nil, "commit or discard only this `PATH` (repeatable)")
+	f.BoolVar(&r.commitOptions.Overwrite, "overwrite", false, "commit even over what someone else has changed")
+	f.BoolVar(&r.commitOptions.AllowGitHooks, "allow-git-hooks", false, "commit even what would make git run a program")
+	f.StringVar(&r.state, "state", "", "keep the shell in `FILE` from one invocation to the next")
+}
+
+// checkReview refuses review flags that contradict each other or the spec.
+func (s *settings) checkReview() error {
+	switch {
+	case s.commit && (s.spec.Workspace == "" || s.spec.ReadOnly || s.discard):
+		return errors.New("--commit needs --workspace, without --read-only or --discard")
+	case s.flags.Changed("only") && !s.commit && !s.discard:
+		return errors.New("--only needs --commit or --discard")
+	}
+	return nil
+}
 
 // open returns the shell, and its state file if there is one.
 func (s *settings) open() (*vsh.Shell, *statefile.File, error) {
@@ -58,9 +88,9 @@ func (p program) settle(s *settings, sh *vsh.Shell, state *statefile.File, patch
 		if err = errors.Join(err, saveErr); unsaved > 0 {
 			p.note("%d running process(es) were not saved", unsaved)
 		}
-	} else if !s.diff && !s.commit && !s.discard && s.workspace != "" {
+	} else if !s.diff && !s.commit && !s.discard && s.spec.Workspace != "" {
 		if n := len(sh.Changes()); n > 0 {
-			p.note("dropped %d change(s) to %s; --diff shows them and --commit keeps them", n, s.workspace)
+			p.note("dropped %d change(s) to %s; --diff shows them and --commit keeps them", n, s.spec.Workspace)
 		}
 	}
 	return report, err

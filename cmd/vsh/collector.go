@@ -16,7 +16,8 @@ import (
 // garbage may pile up to the limit on memory, or to half of what is live if that is more.
 // The context that it returns ends if far more is live than the limits account for.
 func tuneCollector(ctx context.Context, limits vsh.Limits) context.Context {
-	memory, disk := cmp.Or(limits.Memory, 512<<20), cmp.Or(limits.Disk, 1<<30)
+	memory := cmp.Or(limits.Memory, vsh.DefaultLimits().Memory)
+	disk := cmp.Or(limits.Disk, vsh.DefaultLimits().Disk)
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" || min(memory, disk) < 0 || max(memory, disk) > 1<<50 {
 		return ctx
 	}

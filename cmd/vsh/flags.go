@@ -1,22 +1,16 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/builtins/git"
-	"github.com/vsh/vsh/internal/kernel/budget"
-	"github.com/vsh/vsh/internal/text/gitignore"
-	"github.com/vsh/vsh/internal/text/units"
+	"github.com/vsh/vsh/internal/app/spec"
 	"github.com/vsh/vsh/proc"
-	"github.com/vsh/vsh/vfs"
 )
 
 const synopsis = `Usage: vsh [flags] -c SCRIPT [NAME [ARG...]]
@@ -39,21 +33,17 @@ Examples:
 Flags:
 `
 
+// settings are what the command line says.
 type settings struct {
-	flags         *pflag.FlagSet
-	config        vsh.Config
-	workspace     string
+	flags *pflag.FlagSet
+	spec  spec.Spec
+	// config is what configure builds from the spec and the policy files.
+	config vsh.Config
+
+	reviewFlags
+	policy        policyFiles
 	command       string
 	json, version bool
-
-	diff, commit, discard bool
-	commitOptions         vfs.CommitOptions
-	state                 string
-	onlyLooks             bool // so the state is not saved, which would make a server that uses it load it again
-
-	policy  policyFlags
-	network networkFlags
-	host    hostFlags
 }
 
 func (s *settings) help() string { return synopsis + listFlags(s.flags) }
@@ -66,117 +56,54 @@ func listFlags(f *pflag.FlagSet) string {
 
 func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) {
 	f := pflag.NewFlagSet("vsh", pflag.ContinueOnError)
-	s := &settings{flags: f}
-	c := &s.config
-	c.Commands = map[string]proc.Command{"git": git.Command}
 	f.SortFlags = false
 	f.SetInterspersed(false)
 	f.SetOutput(io.Discard)
-	f.StringVarP(&s.command, "command", "c", "", "run `SCRIPT`")
-	f.FuncP("workspace", "w", "show the folder `DIR` at /workspace", s.setWorkspace)
-	f.Func("ignore", "hide what matches a gitignore `PATTERN` (repeatable)", s.addIgnore)
-	f.BoolVar(&c.ReadOnly, "read-only", false, "refuse changes to the workspace")
-	f.Func("mount", "show another folder, given as `DIR:PATH[:ro]` (repeatable)", s.addMount)
-	f.Func("env", "set a variable, given as `NAME=VALUE` (repeatable)", s.addEnv)
-	f.Func("timeout", "end the run after `DURATION`, or never for 0 (default 60s)", s.setTimeout)
-	f.Func("max-memory", "limit variables, buffers and modules to `SIZE` (default 512MiB)", sizeFlag(&c.Limits.Memory))
-	f.Func("max-disk", "limit written files to `SIZE` (default 1GiB)", sizeFlag(&c.Limits.Disk))
-	f.Func("max-output", "keep only the start and end of a stream longer than `SIZE` (default: 1MiB with --json)", sizeFlag(&c.Limits.Output))
-	f.Func("max-steps", "end the run after `N` steps of work", sizeFlag(&c.Limits.Steps))
-	f.BoolVar(&s.diff, "diff", false, "print the pending changes as a git patch")
-	f.BoolVar(&s.commit, "commit", false, "write the pending changes to the workspace")
-	f.BoolVar(&s.discard, "discard", false, "drop the pending changes")
-	f.StringArrayVar(&s.commitOptions.Paths, "only", nil, "commit or discard only this `PATH` (repeatable)")
-	f.BoolVar(&s.commitOptions.Overwrite, "overwrite", false, "commit even over what someone else has changed")
-	f.BoolVar(&s.commitOptions.AllowGitHooks, "allow-git-hooks", false, "commit even what would make git run a program")
-	f.StringVar(&s.state, "state", "", "keep the shell in `FILE` from one invocation to the next")
-	s.policy.declare(f)
-	s.network.declare(f)
-	s.host.declare(f)
-	f.BoolVar(&c.Deterministic, "deterministic", false, "use a virtual clock and seeded randomness, so that runs repeat exactly")
-	f.Uint64Var(&c.Seed, "seed", 0, "seed --deterministic with `N`")
-	f.BoolVar(&s.json, "json", false, "print the result as one JSON object")
-	f.BoolVar(&s.version, "version", false, "print the version")
+	s := &settings{flags: f}
+	s.declare()
 	for _, declare := range more {
 		declare(f)
 	}
 	if err := f.Parse(args); err != nil {
 		return s, err
 	}
-	if err := errors.Join(s.policy.apply(c), s.network.apply(c), s.host.apply(c)); err != nil {
+	if err := s.policy.read(&s.spec); err != nil {
 		return s, err
 	}
-	switch {
-	case f.Changed("seed") && !c.Deterministic:
-		return s, errors.New("--seed needs --deterministic")
-	case s.commit && (s.workspace == "" || c.ReadOnly || s.discard):
-		return s, errors.New("--commit needs --workspace, without --read-only or --discard")
-	case f.Changed("only") && !s.commit && !s.discard:
-		return s, errors.New("--only needs --commit or --discard")
-	}
-	return s, nil
+	return s, s.checkReview()
 }
 
-func checkFolder(dir string) error {
-	info, err := os.Stat(dir)
+// declare gives the flags in the order that --help lists them.
+func (s *settings) declare() {
+	f := specFlags{s.flags, &s.spec}
+	f.StringVarP(&s.command, "command", "c", "", "run `SCRIPT`")
+	f.declareFiles()
+	f.declareLimits()
+	s.reviewFlags.declare(s.flags)
+	f.declarePolicy()
+	s.policy.declare(s.flags)
+	f.declareNetwork()
+	f.declareHost()
+	f.declareDeterminism()
+	f.BoolVar(&s.json, "json", false, "print the result as one JSON object")
+	f.BoolVar(&s.version, "version", false, "print the version")
+}
+
+// configure builds the shell's configuration from the settings.
+func (p program) configure(s *settings) (err error) {
+	parts := spec.Parts{
+		Modules: p.newRuntime(),
+		Warn:    func(err error) { p.note("%v", err) },
+	}
+	parts.Base.Policy, err = s.policy.open()
 	if err != nil {
-		return errors.New(proc.Reason(err))
-	} else if !info.IsDir() {
-		return errors.New("not a folder")
+		return err
+	}
+	s.config, err = spec.Build(s.spec, parts)
+	if err != nil {
+		return specFlags{s.flags, &s.spec}.inFlags(err)
 	}
 	return nil
-}
-
-func (s *settings) setWorkspace(dir string) error {
-	s.workspace, s.config.Workspace = dir, vfs.Dir(dir)
-	return checkFolder(dir)
-}
-
-func (s *settings) addIgnore(pattern string) error {
-	s.config.Ignore = append(s.config.Ignore, pattern)
-	return new(gitignore.Rules).Add(budget.Unlimited(), pattern, 0)
-}
-
-func (s *settings) addMount(spec string) error {
-	spec, readOnly := strings.CutSuffix(spec, ":ro")
-	i := strings.LastIndex(spec, ":/")
-	if i < 1 {
-		return errors.New("want DIR:PATH or DIR:PATH:ro, with an absolute PATH")
-	}
-	s.config.Mounts = append(s.config.Mounts, vfs.Mount{Source: vfs.Dir(spec[:i]), Path: spec[i+1:], ReadOnly: readOnly})
-	return checkFolder(spec[:i])
-}
-
-func (s *settings) addEnv(entry string) error {
-	if strings.IndexByte(entry, '=') < 1 {
-		return errors.New("want NAME=VALUE")
-	}
-	s.config.Env = append(s.config.Env, entry)
-	return nil
-}
-
-func (s *settings) setTimeout(text string) error {
-	d, ok := units.Duration(text)
-	if !ok {
-		var err error
-		if d, err = time.ParseDuration(text); err != nil || d < 0 {
-			return errors.New("want a duration such as 30s or 2m")
-		}
-	}
-	if s.config.Limits.Timeout = d; d == 0 {
-		s.config.Limits.Timeout = -1
-	}
-	return nil
-}
-
-func sizeFlag[T int | int64](size *T) func(string) error {
-	return func(text string) error {
-		n, ok := units.Size(text)
-		if *size = T(n); !ok || n <= 0 || text[0] > '9' {
-			return errors.New("want a size above zero, such as 64MiB")
-		}
-		return nil
-	}
 }
 
 // script returns the script, and the options that say where it came from.

@@ -60,12 +60,14 @@ func (p program) run(ctx context.Context, args []string) int {
 		_, _ = fmt.Fprintln(p.stdout, "vsh", proc.Version)
 		return 0
 	}
+	if err := p.configure(s); err != nil {
+		return p.fail(2, err)
+	}
 	script, options, err := s.script(p.stdin)
 	if err != nil {
 		return p.fail(127, err)
 	}
 	ctx = tuneCollector(ctx, s.config.Limits)
-	addWASI(&s.config, p.stderr)
 	sh, state, err := s.open()
 	if err != nil {
 		return p.fail(2, err)

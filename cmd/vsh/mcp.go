@@ -61,7 +61,7 @@ func (m *mcpFlags) open(s *settings) (*tool.Set, error) {
 		return nil, fmt.Errorf("vsh mcp takes no operand, and was given %q", s.flags.Arg(0))
 	case s.commit && m.options.Overlay:
 		return nil, errors.New("--commit and --overlay contradict each other")
-	case m.options.AllowCommit && (m.dialect != "vsh" || s.workspace == ""):
+	case m.options.AllowCommit && (m.dialect != "vsh" || s.spec.Workspace == ""):
 		return nil, errors.New("--allow-commit needs --workspace and the vsh dialect")
 	}
 	var own []byte
@@ -72,7 +72,7 @@ func (m *mcpFlags) open(s *settings) (*tool.Set, error) {
 		}
 	}
 	o := m.options
-	o.Shell, o.Path, o.State, o.Getenv = s.config, s.workspace, s.state, os.Getenv
+	o.Shell, o.Path, o.State, o.Getenv = s.config, s.spec.Workspace, s.state, os.Getenv
 	o.Shell.WriteThrough = s.commit
 	return tool.Open(m.dialect, o, own)
 }
@@ -86,7 +86,9 @@ func (p program) mcp(ctx context.Context, args []string) int {
 	} else if err != nil {
 		return p.fail(2, fmt.Errorf("%w\nTry 'vsh mcp --help' for more information", err))
 	}
-	addWASI(&s.config, p.stderr)
+	if err := p.configure(s); err != nil {
+		return p.fail(2, err)
+	}
 	set, err := m.open(s)
 	if err != nil {
 		return p.fail(2, err)
@@ -96,7 +98,7 @@ func (p program) mcp(ctx context.Context, args []string) int {
 	defer stop()
 	err = mcp.Serve(ctx, set, p.stdin, p.stdout)
 	if s.state == "" {
-		err = errors.Join(err, set.WithShell(func(sh *vsh.Shell) error { return p.rescue(sh, s.workspace) }))
+		err = errors.Join(err, set.WithShell(func(sh *vsh.Shell) error { return p.rescue(sh, s.spec.Workspace) }))
 	}
 	if err = errors.Join(err, set.Close()); err != nil {
 		return p.fail(1, err)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,70 +9,75 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/jsonc"
+	"github.com/vsh/vsh/internal/app/spec"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 )
 
-type policyFlags struct {
-	rules   policy.Rules
-	files   []string
+// policyFiles are the layers of policy that lie under the spec's own. A command must pass them all.
+type policyFiles struct {
+	names   []string
 	journal string
+	layers  []policyFile
 }
 
-// configFile is what --config reads.
-type configFile struct {
+// A policyFile is what --config reads.
+type policyFile struct {
 	policy.Rules
 	JournalPath string   `json:"journal"` // relative to the file
 	Ignore      []string `json:"ignore"`
 	ReadOnly    bool     `json:"readOnly"`
+
+	flag string // that gave it, for messages
 }
 
-func (p *policyFlags) declare(f *pflag.FlagSet) {
-	f.StringArrayVar(&p.rules.Allow, "allow", nil, "run only commands that start with `PREFIX` (repeatable)")
-	f.StringArrayVar(&p.rules.Block, "block", nil, "refuse commands that start with `PREFIX` (repeatable)")
-	f.StringVar(&p.rules.Role, "role", "", "run only what `ROLE` may: explorer, planner, reviewer, builder, debugger or lead")
-	f.BoolVar(&p.rules.DryRun, "dry-run", false, "check the script against the policy, and do not run it")
+func (p *policyFiles) declare(f *pflag.FlagSet) {
 	f.StringVar(&p.journal, "journal", "", "append a record of each run to `FILE`")
-	f.StringArrayVar(&p.files, "config", nil, "also apply the policy in the JSON `FILE` (repeatable)")
+	f.StringArrayVar(&p.names, "config", nil, "also apply the policy in the JSON `FILE` (repeatable)")
 }
 
-// apply gives the configuration the policy of each file and of the flags. A command must pass them all.
-func (p *policyFlags) apply(c *vsh.Config) error {
-	for _, name := range p.files {
-		if err := applyFile(c, name); err != nil {
-			return fmt.Errorf("--config %s: %w", name, err)
+// read reads the files, and gives s their rules for the filesystem.
+func (p *policyFiles) read(s *spec.Spec) error {
+	for _, name := range p.names {
+		file := policyFile{flag: "--config " + name}
+		if err := file.read(name); err != nil {
+			return fmt.Errorf("%s: %w", file.flag, err)
 		}
+		s.Ignore = append(s.Ignore, file.Ignore...)
+		s.ReadOnly = s.ReadOnly || file.ReadOnly
+		p.layers = append(p.layers, file)
 	}
-	return addRules(c, p.rules, p.journal)
+	p.layers = append(p.layers, policyFile{flag: "--journal", JournalPath: p.journal})
+	return nil
 }
 
-func applyFile(c *vsh.Config, name string) error {
+func (f *policyFile) read(name string) error {
 	data, err := os.ReadFile(name)
 	if err != nil {
-		return fmt.Errorf("%s", proc.Reason(err))
+		return errors.New(proc.Reason(err))
 	}
-	var file configFile
-	if err := jsonc.DecodeStrict(data, &file); err != nil {
+	if err := jsonc.DecodeStrict(data, f); err != nil {
 		return err
 	}
-	if file.JournalPath != "" && !filepath.IsAbs(file.JournalPath) {
-		file.JournalPath = filepath.Join(filepath.Dir(name), file.JournalPath)
+	if f.JournalPath != "" && !filepath.IsAbs(f.JournalPath) {
+		f.JournalPath = filepath.Join(filepath.Dir(name), f.JournalPath)
 	}
-	c.Ignore, c.ReadOnly = append(c.Ignore, file.Ignore...), c.ReadOnly || file.ReadOnly
-	return addRules(c, file.Rules, file.JournalPath)
+	return nil
 }
 
-// addRules leaves the journal open until the program ends. Each record is synced as it is written.
-func addRules(c *vsh.Config, rules policy.Rules, journal string) (err error) {
-	if journal != "" {
-		if rules.Journal, err = policy.OpenJournal(journal); err != nil {
-			return fmt.Errorf("journal: %w", err)
+// open compiles the layers. Their journals stay open until the program ends; each record is synced as it is written.
+func (p *policyFiles) open() (combined *policy.Policy, err error) {
+	for _, layer := range p.layers {
+		if layer.JournalPath != "" {
+			layer.Journal, err = policy.OpenJournal(layer.JournalPath)
+		}
+		if err == nil && !reflect.ValueOf(layer.Rules).IsZero() {
+			combined, err = combined.With(layer.Rules)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", layer.flag, err)
 		}
 	}
-	if !reflect.ValueOf(rules).IsZero() {
-		c.Policy, err = c.Policy.With(rules)
-	}
-	return err
+	return combined, nil
 }

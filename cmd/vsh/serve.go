@@ -15,7 +15,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -24,7 +23,7 @@ import (
 
 	"github.com/vsh/vsh/internal/app/server"
 	"github.com/vsh/vsh/internal/app/server/store"
-	"github.com/vsh/vsh/internal/text/units"
+	"github.com/vsh/vsh/internal/app/spec"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 )
@@ -52,7 +51,7 @@ func (s *serveSettings) flags() *pflag.FlagSet {
 	f.SortFlags = false
 	f.SetOutput(io.Discard)
 	duration := func(d *time.Duration, name, usage string) {
-		f.Func(name, fmt.Sprintf("%s (default %s)", usage, strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())), durationFlag(d))
+		f.Func(name, fmt.Sprintf("%s (default %s)", usage, spec.Duration(*d)), durationFlag(d))
 	}
 	f.StringVar(&s.listen, "listen", "127.0.0.1:8080", "listen on `ADDRESS`")
 	f.StringVar(&s.tenants, "tenants", "", "read the tenants from the JSON `FILE`")
@@ -61,8 +60,8 @@ func (s *serveSettings) flags() *pflag.FlagSet {
 	f.StringVar(&s.keyFile, "tls-key", "", "and with the private key in `FILE`")
 	f.StringVar(&s.journal, "journal", "", "append a record of each run and change to `FILE`")
 	f.Func("log-level", "log from `LEVEL` up: debug, info, warn or error (default info)", func(text string) error { return s.level.UnmarshalText([]byte(text)) })
-	f.Func("max-runs", fmt.Sprintf("work on at most `N` requests at once (default %d)", c.MaxRuns), sizeFlag(&c.MaxRuns))
-	f.Func("cache", "keep about `SIZE` of idle shells in memory (default 1GiB)", sizeFlag(&c.Cache))
+	f.Func("max-runs", fmt.Sprintf("work on at most `N` requests at once (default %d)", c.MaxRuns), amountFlag(&c.MaxRuns))
+	f.Func("cache", "keep about `SIZE` of idle shells in memory (default 1GiB)", amountFlag(&c.Cache))
 	duration(&c.Idle, "idle", "unload a shell, and end its jobs, after `DURATION` without a request")
 	duration(&c.Expire, "expire", "delete a shell after `DURATION` without a run or a change")
 	duration(&c.QueueTimeout, "queue-timeout", "refuse a request that has waited `DURATION` for its turn")
@@ -74,14 +73,22 @@ func (s *serveSettings) flags() *pflag.FlagSet {
 
 func durationFlag(d *time.Duration) func(string) error {
 	return func(text string) error {
-		var ok bool
-		if *d, ok = units.Duration(text); !ok {
-			*d, _ = time.ParseDuration(text)
+		if err := (*spec.Duration)(d).Set(text); err != nil {
+			return err
 		}
-		if *d <= 0 {
-			return errors.New("want a duration above zero, such as 30s, 10m or 7d")
+		if *d < 0 {
+			return errors.New("want a duration above zero")
 		}
 		return nil
+	}
+}
+
+func amountFlag[T int | int64](n *T) func(string) error {
+	return func(text string) error {
+		var amount spec.Amount
+		err := amount.Set(text)
+		*n = T(amount)
+		return err
 	}
 }
 
@@ -136,7 +143,6 @@ func (p program) runServer(ctx context.Context, s *serveSettings) (started bool,
 	defer signal.Stop(hangups)
 	c := &s.config
 	c.Log = slog.New(slog.NewJSONHandler(p.stderr, &slog.HandlerOptions{Level: s.level}))
-	addWASI(&c.Base, io.Discard)
 	if c.Store, err = s.openStore(ctx); err != nil {
 		return false, fmt.Errorf("--store: %w", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/kernel/budget"
 )
 
@@ -24,7 +25,7 @@ func (s *settings) hasNothingToKeep() bool {
 // a goroutine cannot be stopped within one long operation, or a write that nobody reads.
 func (p program) watch(ctx context.Context, timeout time.Duration, exit func(int)) (stop func()) {
 	cancel, ended := func() {}, make(chan struct{})
-	if timeout = cmp.Or(timeout, time.Minute); timeout > 0 {
+	if timeout = cmp.Or(timeout, vsh.DefaultLimits().Timeout); timeout > 0 {
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, &budget.Breach{Limit: budget.Time, Max: int64(timeout)})
 	}
 	forget := context.AfterFunc(ctx, func() {

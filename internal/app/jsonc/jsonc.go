@@ -40,7 +40,7 @@ func decode(data []byte, v any, strict bool) error {
 	err := decoder.Decode(v)
 	var typeErr *json.UnmarshalTypeError
 	if errors.As(err, &typeErr) {
-		return at(typeErr.Offset, "%s should be %s, not %s", strings.TrimSpace("the setting "+typeErr.Field), describe(typeErr.Type), typeErr.Value)
+		return at(typeErr.Offset, "%s should be %s, not %s", strings.TrimSpace("the setting "+typeErr.Field), Describe(typeErr.Type), typeErr.Value)
 	}
 	keyErr := eachKey(json.NewDecoder(bytes.NewReader(data)), func(key string, offset int64, repeated bool) error {
 		if err != nil && err.Error() == "json: unknown field "+strconv.Quote(key) {
@@ -53,7 +53,11 @@ func decode(data []byte, v any, strict bool) error {
 	return cmp.Or(keyErr, err)
 }
 
-func describe(t reflect.Type) string {
+// Describe says what JSON must hold for a value of type t. A type with a spelling of its own says so by a method Wanted.
+func Describe(t reflect.Type) string {
+	if value, ok := reflect.Zero(t).Interface().(interface{ Wanted() string }); ok {
+		return value.Wanted()
+	}
 	switch t.Kind() {
 	case reflect.String:
 		return "a string"

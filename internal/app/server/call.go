@@ -8,12 +8,12 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/vsh/vsh/internal/app/jsonc"
 	"github.com/vsh/vsh/internal/app/server/store"
 	"github.com/vsh/vsh/internal/app/wire"
 )
@@ -205,7 +205,7 @@ func (c *call) decode(into any) error {
 	case isMistyped && mistyped.Field == "":
 		return badRequest("the body must be a JSON object")
 	case isMistyped:
-		return badRequest("%q must be %s, not %s", mistyped.Field, describeType(mistyped.Type), mistyped.Value)
+		return badRequest("%q must be %s, not %s", mistyped.Field, jsonc.Describe(mistyped.Type), mistyped.Value)
 	case isSyntax || err == io.ErrUnexpectedEOF:
 		at := int64(len(data))
 		if isSyntax {
@@ -232,20 +232,6 @@ func lastField(data []byte) (where string) {
 		where = `, in or after "` + name[:min(len(name), 40)] + `"`
 	}
 	return where
-}
-
-func describeType(t reflect.Type) string {
-	switch {
-	case t == reflect.TypeFor[amount]():
-		return `a number above zero, or a size such as "64MiB"`
-	case t == reflect.TypeFor[duration]():
-		return `a duration such as "30s"`
-	case t.Kind() == reflect.Slice:
-		return "an array"
-	case t.Kind() == reflect.Map || t.Kind() == reflect.Struct:
-		return "an object"
-	}
-	return "a " + t.Kind().String()
 }
 
 // idempotencyKey returns the request's, or "".

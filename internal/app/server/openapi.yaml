@@ -375,10 +375,13 @@ components:
       type: object
       properties:
         timeout: {$ref: "#/components/schemas/Duration"}
+        jobLifetime: {$ref: "#/components/schemas/Duration"}
         memory: {$ref: "#/components/schemas/Amount"}
         disk: {$ref: "#/components/schemas/Amount"}
         entries: {$ref: "#/components/schemas/Amount"}
         processes: {$ref: "#/components/schemas/Amount"}
+        depth: {$ref: "#/components/schemas/Amount"}
+        descriptors: {$ref: "#/components/schemas/Amount"}
         steps: {$ref: "#/components/schemas/Amount"}
         output: {$ref: "#/components/schemas/Amount"}
     Policy:

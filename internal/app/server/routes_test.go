@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
+	shellspec "github.com/vsh/vsh/internal/app/spec"
 	"github.com/vsh/vsh/internal/app/wire"
 	"github.com/vsh/vsh/vfs"
 )
@@ -93,7 +94,7 @@ func TestOpenAPIMatchesTheCode(t *testing.T) {
 	}
 	require.Equal(t, served, described)
 
-	for name, value := range map[string]any{"Run": runRequest{}, "Settings": settings{}, "Limits": limits{}, "Policy": shellPolicy{},
+	for name, value := range map[string]any{"Run": runRequest{}, "Settings": settings{}, "Limits": shellspec.Limits{}, "Policy": shellPolicy{},
 		"Shell": shellInfo{}, "Change": vfs.Change{}, "Result": wire.Result{}, "Failure": failure{}} {
 		var fields []string
 		for field := range reflect.TypeOf(value).Fields() {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/internal/app/spec"
 	"github.com/vsh/vsh/internal/app/wire"
 )
 
@@ -18,22 +19,23 @@ type runRequest struct {
 	Stdin    string            `json:"stdin"`
 	Cwd      string            `json:"cwd"`
 	Env      map[string]string `json:"env"`
-	Timeout  duration          `json:"timeout"`
+	Timeout  spec.Duration     `json:"timeout"`
 	Merged   bool              `json:"merged"`
 	Isolated bool              `json:"isolated"`
 }
 
 func (r *runRequest) options(limit time.Duration) ([]vsh.RunOption, error) {
 	env, err := environment(r.Env)
+	within, raised := spec.Limits{Timeout: r.Timeout}.Within(spec.Limits{Timeout: spec.Duration(limit)})
 	switch {
 	case err != nil:
 		return nil, err
 	case r.Script == nil:
 		return nil, badRequest(`"script" is missing`)
-	case time.Duration(r.Timeout) > limit:
+	case raised != "":
 		return nil, badRequest(`"timeout" is above the shell's limit of %v, which a request can only lower`, limit)
 	}
-	options := []vsh.RunOption{vsh.Dir(r.Cwd), vsh.Env(env...), vsh.Timeout(cmp.Or(time.Duration(r.Timeout), limit))}
+	options := []vsh.RunOption{vsh.Dir(r.Cwd), vsh.Env(env...), vsh.Timeout(time.Duration(within.Timeout))}
 	if r.Stdin != "" {
 		options = append(options, vsh.Stdin(strings.NewReader(r.Stdin)))
 	}
@@ -161,7 +163,7 @@ func (c *call) runOnce() error {
 	if err := c.decode(&request); err != nil {
 		return err
 	}
-	limits, _ := request.Shell.Limits.within(c.tenant.limits)
+	limits := request.Shell.limits(c.tenant)
 	options, err := request.options(limits.Timeout)
 	if err != nil {
 		return err

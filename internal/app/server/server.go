@@ -28,7 +28,7 @@ type Config struct {
 	Store   store.Store
 	Log     *slog.Logger
 	Journal *policy.Journal
-	Base    vsh.Config // the commands, loaders and read-only mounts of every shell
+	Base    vsh.Config // what each tenant's spec is added to
 
 	MaxRuns       int           // requests that work at once
 	QueueTimeout  time.Duration // the longest that a request waits for its turn

@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"runtime"
 	"strings"
@@ -19,8 +18,7 @@ import (
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/jsonc"
 	"github.com/vsh/vsh/internal/app/server/store"
-	"github.com/vsh/vsh/policy"
-	"github.com/vsh/vsh/vfs"
+	"github.com/vsh/vsh/internal/app/spec"
 )
 
 // The scopes that routes ask for.
@@ -45,24 +43,19 @@ func NewToken(name string, scopes ...string) (string, Credential) {
 
 // terms are the optional part of an entry.
 type terms struct {
-	Workspace string            `json:"workspace"`
-	Ignore    []string          `json:"ignore"`
-	ReadOnly  bool              `json:"readOnly"`
-	Env       map[string]string `json:"env"`
-	Limits    limits            `json:"limits"`
-	Policy    *policy.Rules     `json:"policy"`
-	Quotas    quotas            `json:"quotas"`
+	spec.Spec
+	Quotas quotas `json:"quotas"`
 }
 
 type quotas struct {
-	Shells           amount  `json:"shells"`
-	StoredBytes      amount  `json:"storedBytes"`
-	ConcurrentRuns   amount  `json:"concurrentRuns"`
-	Queue            amount  `json:"queue"`
-	Rate             float64 `json:"rate"`
-	Memory           amount  `json:"memory"`
-	Cores            float64 `json:"cores"`
-	BackgroundShells amount  `json:"backgroundShells"`
+	Shells           spec.Amount `json:"shells"`
+	StoredBytes      spec.Amount `json:"storedBytes"`
+	ConcurrentRuns   spec.Amount `json:"concurrentRuns"`
+	Queue            spec.Amount `json:"queue"`
+	Rate             float64     `json:"rate"`
+	Memory           spec.Amount `json:"memory"`
+	Cores            float64     `json:"cores"`
+	BackgroundShells spec.Amount `json:"backgroundShells"`
 }
 
 // A tenant lasts for as long as its terms are unchanged.
@@ -72,7 +65,7 @@ type tenant struct {
 	retired atomic.Bool
 
 	config vsh.Config
-	limits limits
+	limits spec.Limits
 	quota  store.Quota
 	memory int64
 	gate   *gate
@@ -91,7 +84,7 @@ type grant struct {
 type grants map[[sha256.Size]byte]grant
 
 // SetTenants puts the content of a tenants file in force, or changes nothing if it is faulty.
-// Workspaces are relative to dir.
+// Its paths are relative to dir.
 func (s *Server) SetTenants(data []byte, dir string) error {
 	var entries []struct {
 		Credential
@@ -107,9 +100,7 @@ func (s *Server) SetTenants(data []byte, dir string) error {
 		old[g.name] = g.tenant
 	}
 	for i, entry := range entries {
-		if entry.Workspace != "" && !filepath.IsAbs(entry.Workspace) {
-			entry.Workspace = filepath.Join(dir, entry.Workspace)
-		}
+		entry.Spec = entry.RelativeTo(dir)
 		if entry.Quotas.Cores == 0 && len(entries) > 1 {
 			entry.Quotas.Cores = float64(runtime.GOMAXPROCS(0)) / 2
 		}
@@ -157,29 +148,24 @@ func (s *Server) newTenant(name string, terms terms) (t *tenant, err error) {
 		return nil, errors.New("a quota is negative")
 	}
 	t = &tenant{
-		name: name, terms: terms, limits: terms.Limits.orDefaults(),
+		name: name, terms: terms, limits: terms.Limits.Or(spec.DefaultLimits()),
 		quota:  store.Quota{Shells: int64(cmp.Or(q.Shells, 100_000)), Bytes: int64(cmp.Or(q.StoredBytes, 16<<30))},
 		memory: int64(cmp.Or(q.Memory, 2<<30)), maxBackground: int64(cmp.Or(q.BackgroundShells, 32)),
 		gate: newGate(int(cmp.Or(q.ConcurrentRuns, 32)), int(cmp.Or(q.Queue, 256)), errTenantBusy),
 	}
-	t.config = s.config.Base
-	t.config.Ignore, t.config.ReadOnly, t.config.Policy, t.config.Budget = terms.Ignore, terms.ReadOnly, s.policy, vsh.NewBudget(t.memory, nil)
+	parts := spec.Parts{Base: s.config.Base}
+	parts.Base.Policy = s.policy
+	parts.Warn = func(err error) { s.config.Log.Warn("a tool pack is left out", "error", err) }
+	t.config, err = spec.Build(terms.Spec, parts)
+	if err != nil {
+		return nil, err
+	}
+	t.config.Budget = vsh.NewBudget(t.memory, nil)
 	if q.Cores > 0 {
 		t.config.Budget = t.config.Budget.WithCores(q.Cores)
 	}
 	if q.Rate > 0 {
 		t.rate = rate.NewLimiter(rate.Limit(q.Rate), int(min(max(1, q.Rate), 1<<30)))
-	}
-	if terms.Workspace != "" {
-		t.config.Workspace = vfs.Dir(terms.Workspace)
-	}
-	if t.config.Env, err = environment(terms.Env); err != nil {
-		return nil, err
-	}
-	if terms.Policy != nil {
-		if t.config.Policy, err = s.policy.With(*terms.Policy); err != nil {
-			return nil, err
-		}
 	}
 	trial, err := settings{}.open(t)
 	if err != nil {
