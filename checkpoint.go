@@ -2,6 +2,7 @@ package vsh
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/shell"
@@ -20,13 +21,22 @@ func (s *Shell) checkpoint() *Checkpoint {
 	return &Checkpoint{s, s.fs.Snapshot(), s.session.Snapshot()}
 }
 
-// restore reports whether it had to end any jobs.
+// restore goes back to a checkpoint that must be reached whatever it costs, as an undo must. It reports whether it had to end any jobs.
 func (s *Shell) restore(c *Checkpoint) (endedJobs bool) {
+	endedJobs, _ = s.restoreCharged(c)
+	return endedJobs
+}
+
+// restoreCharged is restore, and returns an error if the state does not fit the limit or the budget.
+func (s *Shell) restoreCharged(c *Checkpoint) (endedJobs bool, err error) {
 	endedJobs = s.machine.KillJobs()
 	s.machine.CloseExtraFiles()
 	s.fs.Restore(c.files)
-	s.session.Restore(c.state)
-	return endedJobs
+	breach := s.session.Restore(c.state)
+	if breach != nil {
+		return endedJobs, fmt.Errorf("vsh: %w", breach)
+	}
+	return endedJobs, nil
 }
 
 // Checkpoint returns the shell as it is now, for Restore.
@@ -39,13 +49,18 @@ func (s *Shell) Checkpoint() (c *Checkpoint, err error) {
 }
 
 // Restore puts the shell back to one of its checkpoints. It ends all jobs, and reports whether there were any.
+// If the checkpoint's variables no longer fit the budget, that is an error, and files and variables stay as they are.
 func (s *Shell) Restore(c *Checkpoint) (endedJobs bool, err error) {
 	if c == nil || c.of != s {
 		return false, errors.New("vsh: the checkpoint is not this shell's")
 	}
 	err = s.locked(func() error {
-		endedJobs = s.restore(c)
-		return nil
+		now := s.checkpoint()
+		endedJobs, err = s.restoreCharged(c)
+		if err != nil {
+			s.restore(now)
+		}
+		return err
 	})
 	return endedJobs, err
 }
@@ -63,13 +78,20 @@ func (s *Shell) Restart() error {
 }
 
 // Fork returns an independent shell with the same configuration, files, variables and functions,
-// but no jobs or open descriptors. It costs the same whatever the shell holds. A fork never writes through.
+// but no jobs or open descriptors. It copies no data, but its variables are charged to the budget
+// again, and it fails if they do not fit. A fork never writes through.
 func (s *Shell) Fork() (fork *Shell, err error) {
 	err = s.locked(func() error {
 		config := s.config
 		config.WriteThrough = false
-		if fork, err = newShell(config, s.machine.Sched.Elapsed()); err == nil {
-			fork.restore(s.checkpoint())
+		fork, err = newShell(config, s.scheduler.Elapsed())
+		if err != nil {
+			return err
+		}
+		_, err = fork.restoreCharged(s.checkpoint())
+		if err != nil {
+			_ = fork.Close() // it has nothing to write
+			fork = nil
 		}
 		return err
 	})

@@ -33,7 +33,7 @@ func (s *Shell) Delta(since *Checkpoint) (delta []byte, now *Checkpoint, err err
 		now = s.checkpoint()
 		buffer.Grow(int(whole * now.Size()))
 		out := codec.Writer{Writer: bufio.NewWriterSize(&buffer, 512)}
-		out.Int(deltaVersion, stateVersion, whole, int64(s.machine.Sched.Elapsed()))
+		out.Int(deltaVersion, stateVersion, whole, int64(s.scheduler.Elapsed()))
 		now.files.EncodeSince(out, since.files)
 		if breach := budget.Catch(func() { s.session.EncodeSince(out, since.state) }); breach != nil {
 			return fmt.Errorf("vsh: %w", breach)
@@ -76,7 +76,7 @@ func (s *Shell) Apply(delta []byte) error {
 			s.restore(before)
 			return fmt.Errorf("vsh: %w: %w", ErrBadState, in.Err)
 		}
-		s.machine.Sched.Resume(elapsed)
+		s.scheduler.Resume(elapsed)
 		return nil
 	})
 }

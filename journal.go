@@ -18,7 +18,7 @@ import (
 var ErrJournal = errors.New("vsh: the run is not on record")
 
 // Caller says who wants the run, for the policy's journal.
-func Caller(c policy.Caller) RunOption { return func(o *run) { o.caller = c } }
+func Caller(c policy.Caller) RunOption { return func(o *runOptions) { o.caller = c } }
 
 // An activity is what a run has started and requested so far.
 type activity struct {
@@ -82,20 +82,26 @@ func (s *Shell) record(r *policy.Record) error {
 	return nil
 }
 
-func (s *Shell) recordIntent(r *run, script string) error {
+func (r *run) recordIntent() error {
+	s := r.shell
 	if !s.config.Policy.Journals() {
 		return nil
 	}
-	r.record = &policy.Record{Phase: "intent", Script: script, Caller: r.caller}
+	intent := &policy.Record{Phase: "intent", Script: r.Script, Caller: r.caller}
+	if err := s.record(intent); err != nil {
+		r.result.ExitCode = 1
+		return err
+	}
+	r.record = intent
 	s.swapActivity(&activity{})
-	return s.record(r.record)
+	return nil
 }
 
-// recordEffects comes before the changes are written through, while their old side is at hand.
-func (s *Shell) recordEffects(r *run, before overlay.Snapshot) {
+func (r *run) recordEffects() error {
 	if r.record == nil {
-		return
+		return nil
 	}
+	s := r.shell
 	left := 2 * min(s.config.Limits.Disk, 1<<50) // holes and links take no space, but would take time to hash
 	describe := func(side overlay.Revision) (hash string, size *int64) {
 		if !side.Exists() || side.Mode.IsDir() {
@@ -109,17 +115,19 @@ func (s *Shell) recordEffects(r *run, before overlay.Snapshot) {
 		}
 		return hash, new(side.Size)
 	}
-	_ = s.fs.EachChangeSince(before, func(c vfs.Change, before, after overlay.Revision, _ bool) error {
+	_ = s.fs.EachChangeSince(r.before.files, func(c vfs.Change, before, after overlay.Revision, _ bool) error {
 		e := policy.Effect{Operation: string(c.Kind), Path: c.Path, From: c.From}
 		e.BeforeHash, e.BytesBefore = describe(before)
 		e.AfterHash, e.BytesAfter = describe(after)
 		r.record.Effects = append(r.record.Effects, e)
 		return nil
 	})
+	return nil
 }
 
-func (s *Shell) recordOutcome(r *run, result *Result, err error) error {
-	record := r.record
+// recordOutcome answers the run's intent, however far the run came. Err is what Run is about to return.
+func (r *run) recordOutcome(err error) error {
+	s, record, result := r.shell, r.record, r.result
 	if record == nil {
 		return nil
 	}

@@ -2,7 +2,6 @@ package vsh
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -13,31 +12,30 @@ import (
 	"github.com/vsh/vsh/proc"
 )
 
-const statusRefused = 126
-
 // Review lets check see the result, but for its output, before anything is written through.
-// An error refuses the run and undoes it.
-func Review(check func(*Result) error) RunOption { return func(o *run) { o.review = check } }
+// An error refuses the run and undoes it. It is called in the shell's turn, so it may look at the
+// shell's files, folder and changes, but not run, commit or save.
+func Review(check func(*Result) error) RunOption { return func(o *runOptions) { o.check = check } }
 
 // Approved runs a script that a person has confirmed: the policy's lists, tiers and hooks do not
 // judge it or the jobs that it starts. Its journal, redaction and read-only mode still hold.
-func Approved() RunOption { return func(o *run) { o.approved = true } }
+func Approved() RunOption { return func(o *runOptions) { o.approved = true } }
 
 // gate returns the check of each command as it starts, or nil if none is needed.
-func (s *Shell) gate() func(*proc.Proc, string, []string) error {
+func (s *Shell) gate() func(*proc.Proc, bool, string, []string) error {
 	rules := s.config.Policy
 	journals := rules.Journals()
 	if !journals && !rules.Judges() {
 		return nil
 	}
-	return func(p *proc.Proc, name string, args []string) error {
+	return func(p *proc.Proc, approved bool, name string, args []string) error {
 		size := 0
 		for _, arg := range args {
 			size += len(arg) + 1
 		}
 		p.Meter.Fit(budget.Times(size, 3)) // the line, and its folded copies
 		command := policy.Command{Name: name, Args: args[1:]}
-		if refusal := rules.Check(command); refusal != nil && !p.Approved() {
+		if refusal := rules.Check(command); refusal != nil && !approved {
 			return refusal
 		} else if journals {
 			s.noteStart(command)
@@ -46,98 +44,118 @@ func (s *Shell) gate() func(*proc.Proc, string, []string) error {
 	}
 }
 
-// supervise is execute under the policy.
-func (s *Shell) supervise(ctx context.Context, r *run) (*Result, error) {
-	rules := s.config.Policy
-	if rules == nil {
-		return s.execute(ctx, r)
+// readScript reads all of a script that comes on standard input, so that it can be judged before
+// any of it runs. The wait is part of the run: the time limit, the context and Close all end it.
+func (r *run) readScript() error {
+	config := &r.shell.config
+	if config.Policy == nil || !r.FromStdin || r.stdin == nil {
+		return nil
 	}
-	r.Env = rules.FilterEnv(r.Env)
-	stdout, stderr := rules.Redactor(r.stdout), rules.Redactor(r.stderr)
-	if r.stdout, r.stderr = stdout, stderr; r.merged {
-		r.stderr = stdout
-	}
-	defer func() { _, _ = stdout.Close(), stderr.Close() }() // as in the run, a writer's failure is its own affair
-	script, err := s.wholeScript(ctx, r)
-	if err == nil {
-		err = s.recordIntent(r, script)
-	}
-	if err != nil {
-		return &Result{ExitCode: 1}, err
-	}
-	result := &Result{}
-	if !r.approved {
-		result.Refusal = s.screen(ctx, script)
-	}
-	switch {
-	case result.Refusal != nil:
-		result.ExitCode = statusRefused
-		_, _ = fmt.Fprintf(r.stderr, "vsh: %v; nothing was run\n", result.Refusal)
-	case rules.DryRun():
-		result.DryRun = true
-		_, _ = fmt.Fprintf(r.stderr, "vsh: dry run; this would be run:\n%s\n", strings.TrimSuffix(script, "\n"))
-	default:
-		r.Script = script
-		result, err = s.execute(ctx, r)
-	}
-	return result, errors.Join(err, s.recordOutcome(r, result, err))
-}
-
-// wholeScript reads all of a script that comes on standard input, so that it can be judged before any of it runs.
-func (s *Shell) wholeScript(ctx context.Context, r *run) (string, error) {
-	if !r.FromStdin || r.stdin == nil {
-		return r.Script, nil
-	}
+	start := sched.RealNow()
+	waiting, abort := context.WithCancelCause(context.Background())
+	defer abort(nil)
+	defer r.watch(abort)()
 	var text strings.Builder
 	var err error
-	source, limit := r.stdin, s.config.Limits.Memory/8
+	limit := config.Limits.Memory / 8
+	source := io.LimitReader(r.stdin, limit+1)
 	select {
-	case <-sched.Outside(func() { _, err = io.Copy(&text, io.LimitReader(source, limit+1)) }):
-	case <-ctx.Done():
-		return "", ctx.Err()
+	case <-sched.Outside(func() { _, err = io.Copy(&text, source) }):
+	case <-waiting.Done():
+		r.explain(context.Cause(waiting))
+		return errSettled
 	}
 	if err == nil && int64(text.Len()) > limit {
 		err = fmt.Errorf("vsh: the script is larger than %s, so the policy cannot check it", budget.FormatBytes(limit))
 	}
-	r.stdin = strings.NewReader(text.String())
-	return text.String(), err
+	if err != nil {
+		r.result.ExitCode = 1
+		return err
+	}
+	r.Script = text.String()
+	r.stdin = strings.NewReader(r.Script)
+	r.spent = sched.RealNow().Sub(start)
+	return nil
 }
 
 // screen is the check before the run.
-func (s *Shell) screen(ctx context.Context, script string) (refusal *policy.Refusal) {
-	rules := s.config.Policy
+func (r *run) screen() error {
+	rules := r.shell.config.Policy
+	if rules == nil {
+		return nil
+	}
+	if !r.approved {
+		r.result.Refusal = r.judgeScript(rules)
+	}
+	switch {
+	case r.result.Refusal != nil:
+		r.result.ExitCode = statusRefused
+		r.notef("%v; nothing was run", r.result.Refusal)
+	case rules.DryRun():
+		r.result.DryRun = true
+		r.notef("dry run; this would be run:\n%s", strings.TrimSuffix(r.Script, "\n"))
+	default:
+		return nil
+	}
+	return errSettled
+}
+
+func (r *run) judgeScript(rules *policy.Policy) (refusal *policy.Refusal) {
+	s := r.shell
 	if rules.Judges() {
-		s.session.EachCommand(s.machine.Pool, script, s.hasCommand, func(words []string, partial bool) bool {
+		s.session.EachCommand(s.pool, r.Script, s.hasCommand, func(words []string, partial bool) bool {
 			refusal = rules.Check(policy.Command{Name: words[0], Args: words[1:], Partial: partial})
 			return refusal == nil
 		})
 	}
 	if refusal == nil {
-		refusal = rules.CheckText(script)
+		refusal = rules.CheckText(r.Script)
 	}
 	if refusal == nil && !rules.DryRun() {
-		refusal = rules.Approve(ctx, script)
+		ctx, stop := r.hookContext()
+		defer stop()
+		refusal = rules.Approve(ctx, r.Script)
 	}
 	return refusal
 }
 
-// conclude has the run reviewed, and undoes it if it is refused now or was as it ran.
-func (s *Shell) conclude(ctx context.Context, r *run, result *Result, undo *Checkpoint) {
-	if result.Refusal == nil && r.review != nil {
-		if err := r.review(result); err != nil {
-			result.Refusal = s.config.Policy.Refuse(r.Script, policy.NotApproved, err.Error())
+// hookContext returns the run's context, which Close also ends. The time limit does not, as a hook may be asking a person.
+func (r *run) hookContext() (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(r.ctx)
+	r.shell.onClose(cancel)
+	return ctx, func() {
+		r.shell.onClose(nil)
+		cancel(nil)
+	}
+}
+
+// review shows the run to the hooks, and undoes it if it is refused now or was as it ran.
+func (r *run) review() error {
+	rules, result := r.shell.config.Policy, r.result
+	if result.Refusal == nil && r.check != nil {
+		if err := r.check(result); err != nil {
+			result.Refusal = rules.Refuse(r.Script, policy.NotApproved, err.Error())
 		}
 	}
-	if result.Refusal == nil && !r.approved {
-		result.Refusal = s.config.Policy.Review(ctx, r.Script, result.Changes)
+	if result.Refusal == nil && rules != nil && !r.approved {
+		ctx, stop := r.hookContext()
+		defer stop()
+		result.Refusal = rules.Review(ctx, r.Script, result.Changes)
 	}
-	if result.Refusal == nil {
-		return
+	if result.Refusal != nil {
+		r.undo()
 	}
+	return nil
+}
+
+func (r *run) undo() {
 	jobs := ""
-	if s.restore(undo) {
+	if r.shell.restore(r.before) {
 		jobs = ", and all background jobs were ended"
 	}
-	result.ExitCode, result.Changes, result.TimedOut, result.Limit = statusRefused, nil, false, ""
-	_, _ = fmt.Fprintf(r.stderr, "vsh: %v; the run was undone%s\n", result.Refusal, jobs)
+	r.result.ExitCode = statusRefused
+	r.result.Changes = nil
+	r.result.TimedOut = false
+	r.result.Limit = ""
+	r.notef("%v; the run was undone%s", r.result.Refusal, jobs)
 }

@@ -30,7 +30,7 @@ func (s *Shell) Save(w io.Writer) (unsaved int, err error) {
 		sum := sha256.New()
 		out := codec.Writer{Writer: bufio.NewWriter(io.MultiWriter(w, sum))}
 		_, _ = out.WriteString(stateMagic)
-		out.Int(stateVersion, int64(s.machine.Sched.Elapsed()))
+		out.Int(stateVersion, int64(s.scheduler.Elapsed()))
 		if err := s.fs.Encode(out); err != nil {
 			return err
 		}

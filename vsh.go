@@ -31,16 +31,19 @@ var ErrClosed = errors.New("vsh: the shell is closed")
 // A Shell keeps its directory, variables, functions, jobs and files from one Run to the next.
 // It is safe for concurrent use: its runs take turns.
 type Shell struct {
-	config  Config
-	fs      *overlay.FS
-	machine *proc.Machine
-	session *shell.Session
+	config    Config
+	fs        *overlay.FS
+	scheduler *sched.Scheduler
+	pool      *budget.Pool
+	machine   machine
+	session   *shell.Session
 
 	turn     chan struct{} // held by whoever is using the shell
 	mu       sync.Mutex
 	closed   bool
-	running  *proc.Session
-	activity *activity // of the current run, if it is journalled
+	abort    func(cause error) // ends the wait of whoever has the turn
+	dir      string            // the working folder, when it was last safe to ask
+	activity *activity         // of the current run, if it is journalled
 }
 
 // New returns a shell. It reads nothing of the workspace, whatever its size.
@@ -67,10 +70,9 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("vsh: %w", err)
 	}
-	s.machine = proc.NewMachine(proc.MachineConfig{
-		FS: s.fs, Sched: scheduler, Pool: budget.NewPool(limits.Memory, config.Budget.pool()), Command: s.command, Loaders: config.Loaders, Observe: config.OnCommand,
-		Gate: s.gate(), OnRequest: s.noteRequest, MaxProcs: limits.Processes, Depth: limits.Depth, Steps: limits.Steps, Files: limits.Descriptors, JobOutput: DefaultLimits().Output, JobLifetime: limits.JobLifetime,
-	})
+	s.scheduler = scheduler
+	s.pool = budget.NewPool(limits.Memory, config.Budget.pool())
+	s.machine = s.newMachine()
 	s.machine.Main().Env = s.environment()
 	if breach := budget.Catch(func() { s.session = shell.NewSession(s.machine.Main()) }); breach != nil {
 		s.machine.Close()
@@ -87,8 +89,9 @@ func (s *Shell) environment() []string {
 func (s *Shell) Close() error {
 	s.mu.Lock()
 	wasClosed := s.closed
-	if s.closed = true; s.running != nil {
-		s.running.Abort(ErrClosed)
+	s.closed = true
+	if s.abort != nil {
+		s.abort(ErrClosed)
 	}
 	s.mu.Unlock()
 	s.turn <- struct{}{}
@@ -97,20 +100,13 @@ func (s *Shell) Close() error {
 		return nil
 	}
 	s.machine.Close()
+	defer s.fs.Freeze()
 	return s.writeThrough(&Result{})
 }
 
-func (s *Shell) release() { <-s.turn }
-
 // FS returns the filesystem as scripts see it, under the same rules. Relative names start at the workspace.
+// After Close it refuses every change, with fs.ErrClosed.
 func (s *Shell) FS() afero.Fs { return s.fs.View().Afero() }
 
 // IOFS returns the workspace as scripts see it, for reading.
 func (s *Shell) IOFS() fs.FS { return s.fs.View().IOFS() }
-
-// Dir returns the working folder, once any run has ended.
-func (s *Shell) Dir() string {
-	s.turn <- struct{}{}
-	defer s.release()
-	return s.session.Dir()
-}

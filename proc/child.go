@@ -87,6 +87,7 @@ func (p *Proc) runToExit(command Command, size int) {
 		m.deliver(p.parent, sigCHLD)
 	}
 	p.done.Store(true)
+	p.cancelContext()
 	m.exits.WakeAll()
 }
 
@@ -133,7 +134,7 @@ func (p *Proc) Spawn(command Command) {
 	p.Start(command)
 }
 
-func (m *Machine) expire(job *Proc) {
+func (m *machine) expire(job *Proc) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.killAll(func(p *Proc) bool { return p.job == job })

@@ -28,14 +28,15 @@ type console struct {
 	runs     int // that have ended
 }
 
-func (c *console) attach(p *Proc, stdin io.Reader, stdout, stderr io.Writer) {
-	c.input = &hostInput{source: stdin, ended: stdin == nil}
+func (c *console) attach(p *Proc, setup runSetup) {
+	c.input = newHostInput(setup.Stdin)
 	p.setDescriptor(0, &description{stream: c.input})
 	p.setDescriptor(1, &description{stream: consoleOutput{c, 0}})
 	p.setDescriptor(2, &description{stream: consoleOutput{c, 1}})
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.writers = [2]io.Writer{stdout, stderr}
+	c.writers = [2]io.Writer{setup.Stdout, setup.Stderr}
+	c.terminal = setup.Terminal
 	for i, w := range c.writers {
 		if c.dropped[i] > 0 {
 			c.kept[i] = fmt.Appendf(c.kept[i], "\n[%d more bytes from background jobs were dropped]\n", c.dropped[i])
@@ -94,6 +95,10 @@ type hostInput struct {
 	reading <-chan struct{} // closed when the read under way returns
 }
 
+func newHostInput(source io.Reader) *hostInput {
+	return &hostInput{source: source, ended: source == nil}
+}
+
 func (in *hostInput) read(p *Proc, b []byte, delim int, timeout time.Duration) (int, error) {
 	for timer := p.newTimer(timeout); ; p.check() {
 		in.mu.Lock()
@@ -116,6 +121,8 @@ func (in *hostInput) read(p *Proc, b []byte, delim int, timeout time.Duration) (
 		case ended:
 			return 0, io.EOF
 		case inMemory:
+		case p.streamsAreWanted():
+			return 0, errGaveWay
 		case timeout == Forever:
 			p.Stdout.Flush()
 			p.thread.Await(reading)

@@ -127,6 +127,9 @@ func (p *Proc) FindAt(path string, args []string) (Command, error) {
 		m.mu.Unlock()
 		p.Permit(name, args)
 		p.fitArguments()
+		if m.IsForeign(name) {
+			return p.runForeign(command)
+		}
 		return command(p)
 	}, nil
 }
@@ -142,17 +145,14 @@ func (p *Proc) fitArguments() {
 	}
 }
 
-// Approved reports whether a person confirmed the script that p comes from, so that policy need not judge it.
-func (p *Proc) Approved() bool { return p.session.Approved }
-
 // Permit asks the shell's policy about a command by its real name. A refusal ends the run.
 func (p *Proc) Permit(name string, args []string) {
 	if observe := p.machine.Observe; observe != nil {
 		observe(name, args)
 	}
 	if gate := p.machine.Gate; gate != nil {
-		if err := gate(p, name, args); err != nil {
-			p.Abort(err)
+		if err := gate(p, p.session.Approved, name, args); err != nil {
+			p.abort(err)
 			p.check()
 		}
 	}

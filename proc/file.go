@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -128,7 +129,18 @@ func (f *File) Close() error {
 	return nil
 }
 
-func (f *File) Read(b []byte) (int, error) { return f.read(b, noDelimiter, Forever) }
+func (f *File) Read(b []byte) (int, error) {
+	if !f.isShared() {
+		return f.read(b, noDelimiter, Forever)
+	}
+	for {
+		n, err := f.p.shared(func() (int, error) { return f.read(b, noDelimiter, Forever) })
+		if err != errGaveWay {
+			return n, err
+		}
+		runtime.Gosched()
+	}
+}
 
 // ReadUntil is Read that takes nothing past delim, so that the next reader finds the rest.
 // It gives os.ErrDeadlineExceeded if nothing comes within the timeout.
@@ -148,6 +160,13 @@ func (f *File) read(b []byte, delim int, timeout time.Duration) (int, error) {
 
 // Write writes all of b, or says why not. Writing to a closed pipe raises SIGPIPE.
 func (f *File) Write(b []byte) (int, error) {
+	if f.isShared() {
+		return f.p.shared(func() (int, error) { return f.write(b) })
+	}
+	return f.write(b)
+}
+
+func (f *File) write(b []byte) (int, error) {
 	p := f.p
 	if f.fd == 2 {
 		p.Stdout.Flush()

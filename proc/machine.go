@@ -7,32 +7,27 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/vsh/vsh/internal/kernel/boot"
 	"github.com/vsh/vsh/internal/kernel/budget"
-	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/kernel/sched"
 )
 
-// MachineConfig is what package vsh builds a machine from. Embedders use vsh.Config.
-type MachineConfig struct {
-	FS          *overlay.FS
-	Sched       *sched.Scheduler
-	Pool        *budget.Pool
-	Command     func(name string) Command // what a stub in /usr/bin stands for, or nil
-	Loaders     []Loader
-	Gate        func(p *Proc, name string, args []string) error // judges each command as it starts; an error ends the run
-	Observe     func(name string, args []string)
-	OnRequest   func(Request)
-	MaxProcs    int
-	Depth       int
-	Steps       int64
-	Files       int
-	JobLifetime time.Duration // on the host's clock; 0 for none
-	JobOutput   int           // bytes that are kept of what jobs write between runs
+// These are package boot's types, with this one's filled in.
+type (
+	machineConfig = boot.Config[*Proc, Command, Loader, Request]
+	runSetup      = boot.Setup[Terminal]
+)
+
+func init() {
+	boot.Constructor = func(config machineConfig) boot.Machine[*Proc, Command, Terminal, ProcessInfo] {
+		return newMachine(config)
+	}
 }
 
-// A Machine is the processes of one shell.
-type Machine struct {
-	MachineConfig
+// A machine is the processes of one shell. Package boot describes its exported methods.
+// Its lock guards the fields below it, and each process's links, title and group.
+type machine struct {
+	machineConfig
 	main    Proc
 	console console
 
@@ -42,7 +37,7 @@ type Machine struct {
 	count       int
 	lastPID     int
 	exits       sched.Queue
-	session     *Session
+	session     *session
 	shared      map[any]io.Closer
 	fifos       map[uint64]*pipe
 	locks       map[uint64][]*description
@@ -50,24 +45,22 @@ type Machine struct {
 	panics      []error
 }
 
-// A Session is one run of a script, with the jobs that it started.
-type Session struct {
-	machine *Machine
+// A session is one run of a script. The jobs that it started keep it after the run has ended.
+type session struct {
+	runSetup
+	machine *machine
 	steps   atomic.Int64
-	cause   error
 
-	Approved    bool     // a person has confirmed the script; set it before Run
-	WaitForJobs bool     // the run lasts until every job has ended; set it before Run
-	EndedJobs   bool     // an abort found jobs running, and killed them
-	Unsupported []string // commands and options that vsh lacks
-	Panics      []error  // faults in commands, with their stacks
+	// These are under the machine's lock.
+	cause     error
+	endedJobs bool
 }
 
 const shellPID = 100
 
-// NewMachine returns a machine whose only process is the shell's own.
-func NewMachine(config MachineConfig) *Machine {
-	m := &Machine{MachineConfig: config, lastPID: shellPID, count: 1}
+// newMachine returns a machine whose only process is the shell's own.
+func newMachine(config machineConfig) *machine {
+	m := &machine{machineConfig: config, lastPID: shellPID, count: 1}
 	m.last = &m.main
 	p := &m.main
 	p.machine, p.pid, p.view, p.thread = m, shellPID, config.FS.View(), &thread{Task: config.Sched.Main(), settled: true}
@@ -80,30 +73,33 @@ func NewMachine(config MachineConfig) *Machine {
 }
 
 // Main returns the shell's own process, which lasts from run to run.
-func (m *Machine) Main() *Proc { return &m.main }
+func (m *machine) Main() *Proc { return &m.main }
 
-// Begin starts a run on the given streams. Stdin may be nil.
-func (m *Machine) Begin(stdin io.Reader, stdout, stderr io.Writer) *Session {
+func (m *machine) Begin(setup runSetup) boot.Session[Command] {
 	p := &m.main
 	m.mu.Lock()
-	m.session = &Session{machine: m}
+	m.session = &session{runSetup: setup, machine: m}
+	m.session.Stdin, m.session.Stdout, m.session.Stderr = nil, nil, nil // the console lets go of them when the run ends
 	p.session = m.session
 	p.killed.Store(0)
 	p.stopped.Store(false)
+	p.streams.Store(nil)
+	p.lifetime.Store(nil)
 	m.mu.Unlock()
 	p.deathSignal, p.Status, p.cleanup = 0, 0, nil
-	m.console.attach(p, stdin, stdout, stderr)
+	m.console.attach(p, setup)
+	if setup.DropLateOutput {
+		p.bindOutputToRun()
+	}
 	m.FS.Hold()
 	return p.session
 }
 
-// Run runs command as the shell's process and ends the session. It returns the status, and
-// why the run was cut short if it was.
-func (s *Session) Run(command Command) (status int, cause error) {
+func (s *session) Run(command Command) boot.Outcome {
 	m := s.machine
 	p := &m.main
 	sched.Runs.Add(1)
-	status = p.execute(command)
+	status := p.execute(command)
 	sched.Runs.Add(-1)
 	p.closeOpened()
 	p.Stdout.release()
@@ -113,19 +109,18 @@ func (s *Session) Run(command Command) (status int, cause error) {
 	m.console.detach()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	s.Unsupported, s.Panics = m.unsupported, m.panics
+	outcome := boot.Outcome{Status: status, Cause: s.cause, EndedJobs: s.endedJobs, Unsupported: m.unsupported, Panics: m.panics}
 	m.session, m.unsupported, m.panics = nil, nil, nil
-	return status, s.cause
+	return outcome
 }
 
-// Abort kills the run and the jobs that it started. After the run it does nothing.
-func (s *Session) Abort(cause error) {
+func (s *session) Abort(cause error) {
 	s.machine.mu.Lock()
 	defer s.machine.mu.Unlock()
 	s.abort(cause)
 }
 
-func (s *Session) abort(cause error) {
+func (s *session) abort(cause error) {
 	if s.machine.session != s {
 		return
 	}
@@ -135,8 +130,8 @@ func (s *Session) abort(cause error) {
 	s.killProcesses()
 }
 
-// Abort ends the run that p belongs to, or only p's job if that run is over.
-func (p *Proc) Abort(cause error) {
+// abort ends the run that p belongs to, or only p's job if that run is over.
+func (p *Proc) abort(cause error) {
 	m := p.machine
 	m.mu.Lock()
 	inRun := p.session == m.session
@@ -151,10 +146,11 @@ func (p *Proc) Abort(cause error) {
 	}
 }
 
-func (m *Machine) killAll(match func(*Proc) bool) {
+func (m *machine) killAll(match func(*Proc) bool) {
 	for p := m.last; p != nil; p = p.previous {
 		if match(p) {
 			p.killed.Store(SIGKILL)
+			p.cancelContext()
 			p.meter.Interrupt()
 			p.thread.Wake()
 		}
@@ -179,7 +175,7 @@ func (p *Proc) awaitExits(match func(*Proc) bool) {
 }
 
 // KillJobs ends every process but the shell's own, between runs. It reports whether there were any.
-func (m *Machine) KillJobs() bool {
+func (m *machine) KillJobs() bool {
 	m.mu.Lock()
 	some := m.count > 1
 	m.killAll(func(p *Proc) bool { return p != &m.main })
@@ -189,14 +185,14 @@ func (m *Machine) KillJobs() bool {
 }
 
 // CloseExtraFiles closes the shell's descriptors above the standard three, between runs.
-func (m *Machine) CloseExtraFiles() {
+func (m *machine) CloseExtraFiles() {
 	for fd := len(m.main.files) - 1; fd > 2; fd-- {
 		m.main.setDescriptor(fd, nil)
 	}
 }
 
 // Close ends all processes and waits for their goroutines.
-func (m *Machine) Close() {
+func (m *machine) Close() {
 	m.KillJobs()
 	m.main.closeFiles()
 	m.main.meter.Close()
@@ -206,7 +202,7 @@ func (m *Machine) Close() {
 	}
 }
 
-func (m *Machine) noteUnsupported(what string) {
+func (m *machine) noteUnsupported(what string) {
 	const maxEntries, maxLength = 64, 200
 	what = string([]byte(what[:min(len(what), maxLength)]))
 	m.mu.Lock()
@@ -216,7 +212,7 @@ func (m *Machine) noteUnsupported(what string) {
 	}
 }
 
-func (m *Machine) notePanic(err error) {
+func (m *machine) notePanic(err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(m.panics) < 8 {
@@ -255,7 +251,7 @@ type ProcessInfo struct {
 func (p *Proc) Processes() (all []ProcessInfo) { return p.machine.Processes() }
 
 // Processes lists the shell's processes by id.
-func (m *Machine) Processes() (all []ProcessInfo) {
+func (m *machine) Processes() (all []ProcessInfo) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for p := m.last; p != nil; p = p.previous {

@@ -106,6 +106,9 @@ func (e *pipeEnd) read(p *Proc, b []byte, delim int, timeout time.Duration) (int
 		case len(p.stdout.buffer) > 0: // the writer may be waiting for our answer
 			e.mu.Unlock()
 			p.Stdout.Flush()
+		case p.streamsAreWanted():
+			e.mu.Unlock()
+			return 0, errGaveWay
 		case left <= 0:
 			e.mu.Unlock()
 			return 0, os.ErrDeadlineExceeded

@@ -23,7 +23,7 @@ import (
 )
 
 // A Command is a program. An error is printed as "name: error" and gives the process its
-// FailStatus, except an Exit, which only sets the status.
+// FailStatus, except an Exit, which only sets the status, also when it is wrapped.
 type Command func(p *Proc) error
 
 // Exit is an error that ends a command with that status and no message.
@@ -35,7 +35,10 @@ func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 // script can size, and Tick in loops that do no input or output.
 type Meter = budget.Meter
 
-// A Proc is a running process. Only its own goroutine may use it.
+// A Proc is a running process. It belongs to the goroutine that the command was called on. Other
+// goroutines of a command in vsh.Config.Commands may use Context, Stdin.Read, Stderr.Write, and
+// Stdout's Write and Print methods. These never panic there: Read and Write return an error once
+// the process has been killed or has ended.
 type Proc struct {
 	Args   []string // Args[0] is the name that it was called by
 	Env    []string // NAME=value; shared with the parent, so replace it rather than change it
@@ -56,8 +59,8 @@ type Proc struct {
 	// Niceness is what nice has set. Children inherit it, and it changes nothing else.
 	Niceness int
 
-	machine *Machine
-	session *Session
+	machine *machine
+	session *session
 	thread  *thread
 	parent  *Proc
 	job     *Proc // the background process that it runs under, or nil
@@ -74,6 +77,9 @@ type Proc struct {
 	opened    []*File
 	cleanup   func()
 	jobTimer  func() bool // stops the one that ends its job
+
+	streams  atomic.Pointer[sharedStreams] // nil unless it has run an embedder's command
+	lifetime atomic.Pointer[lifetime]      // nil until Context is called
 
 	killed           atomic.Int32
 	stopped          atomic.Bool
@@ -237,7 +243,7 @@ func (p *Proc) execute(command Command) int {
 
 func (p *Proc) settle(err error) {
 	var execErr *ExecError
-	if exit, ok := err.(Exit); ok {
+	if exit, ok := errors.AsType[Exit](err); ok {
 		p.Status = int(exit)
 	} else if errors.As(err, &execErr) {
 		p.Notef("%s", err.Error())
@@ -259,7 +265,7 @@ func (p *Proc) guard(fn func()) {
 		case death:
 			p.deathSignal = int(r)
 		case *budget.Breach:
-			p.Abort(r)
+			p.abort(r)
 			p.deathSignal = SIGKILL
 		default:
 			p.machine.notePanic(fmt.Errorf("%s: panic: %v\n%s", p.Name(), r, debug.Stack()))

@@ -25,7 +25,7 @@ func (p *Proc) isDraining() bool {
 // settle follows the script. It closes what the shell's process will not use again, and waits for
 // the processes that belong in this run: those that were killed, which must be gone before the
 // next run begins, the consumers, and all of them if the run waits for jobs.
-func (s *Session) settle() {
+func (s *session) settle() {
 	p := &s.machine.main
 	p.setDescriptor(1, nil) // the next run opens both anew
 	p.setDescriptor(2, nil)
@@ -38,11 +38,11 @@ func (s *Session) settle() {
 }
 
 // killProcesses ends what the run started, and also the older jobs if it waits for those. The machine is locked.
-func (s *Session) killProcesses() {
+func (s *session) killProcesses() {
 	s.machine.killAll(func(p *Proc) bool {
 		ends := p.session == s || s.WaitForJobs
 		if ends && p.job != nil {
-			s.EndedJobs = true
+			s.endedJobs = true
 		}
 		return ends
 	})

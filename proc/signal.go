@@ -124,7 +124,7 @@ func (p *Proc) raise(sig int) {
 	p.check()
 }
 
-func (m *Machine) deliver(target *Proc, sig int) {
+func (m *machine) deliver(target *Proc, sig int) {
 	if sig == 0 {
 		return
 	}
@@ -146,13 +146,14 @@ func (m *Machine) deliver(target *Proc, sig int) {
 			} else {
 				p.killed.CompareAndSwap(0, int32(sig))
 			}
+			p.cancelContext()
 		})
 	}
 }
 
 // withForeground changes a process and the children that it waits for. They cannot go on
 // without it, as most run on its goroutine.
-func (m *Machine) withForeground(target *Proc, change func(*Proc)) {
+func (m *machine) withForeground(target *Proc, change func(*Proc)) {
 	for p := m.last; p != nil; p = p.previous {
 		above := p
 		for above != target && above != nil && !above.detached {

@@ -10,6 +10,11 @@ import (
 	"github.com/vsh/vsh/vfs"
 )
 
+// SetInput opens fd on a reader, which may block. A nil one is empty.
+func (p *Proc) SetInput(fd int, r io.Reader) {
+	p.setDescriptor(fd, &description{stream: newHostInput(r)})
+}
+
 // SetOutput opens fd on a writer, which is closed with the last descriptor for it.
 func (p *Proc) SetOutput(fd int, w io.WriteCloser) {
 	p.setDescriptor(fd, &description{stream: &sink{w: w}})
@@ -36,9 +41,9 @@ func (*sink) stat(p *Proc) (*vfs.Info, error) {
 	return vfs.StreamInfo(fs.ModeNamedPipe|0o600, 2, p.started), nil
 }
 
-// BindOutputToRun makes the standard output and error of the shell's process discard what jobs
+// bindOutputToRun makes the standard output and error of the shell's process discard what jobs
 // write to them after the current run.
-func (p *Proc) BindOutputToRun() {
+func (p *Proc) bindOutputToRun() {
 	c := &p.machine.console
 	c.mu.Lock()
 	run := c.runs

@@ -7,14 +7,6 @@ type Terminal interface {
 	Raw() (restore func())
 }
 
-// SetTerminal says that the streams of the run that has begun are a terminal.
-func (s *Session) SetTerminal(t Terminal) {
-	c := &s.machine.console
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.terminal = t
-}
-
 // Terminal returns the terminal that f is open on, or nil.
 func (f *File) Terminal() Terminal {
 	d, c := f.description(), &f.p.machine.console

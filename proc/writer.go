@@ -3,6 +3,7 @@ package proc
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"unicode/utf8"
 	"unsafe"
@@ -32,8 +33,12 @@ func (w *Writer) Flush() {
 }
 
 func (w *Writer) send(data []byte) {
-	if _, err := w.file.Write(data); err != nil {
-		w.file.p.Fatalf("write error: %v", err)
+	if _, err := w.file.write(data); err != nil {
+		// This is Fatalf, but for taking its turn with shared streams, which the caller may have.
+		p := w.file.p
+		_, _ = p.stderr.write([]byte(p.Name() + ": write error: " + Reason(err) + "\n"))
+		p.Status = p.FailStatus
+		panic(Exit(p.FailStatus))
 	}
 }
 
@@ -71,14 +76,32 @@ func (w *Writer) allocate() {
 	}
 }
 
-// Write is Put as an io.Writer.
+// Write is Put as an io.Writer. On the standard output of an embedder's command it is what Go
+// code expects instead: it is not buffered, it returns errors, and any goroutine may call it.
 func (w *Writer) Write(b []byte) (int, error) {
+	if w.file.isShared() {
+		return w.file.p.shared(func() (int, error) {
+			w.Flush()
+			return w.file.write(b)
+		})
+	}
 	w.Put(b)
 	return len(b), nil
 }
 
 // Print writes the strings.
 func (w *Writer) Print(texts ...string) {
+	if !w.file.isShared() {
+		w.print(texts)
+		return
+	}
+	_, _ = w.file.p.shared(func() (int, error) { // a goroutine that must know of a failure uses Write
+		w.print(texts)
+		return 0, nil
+	})
+}
+
+func (w *Writer) print(texts []string) {
 	for _, s := range texts {
 		w.Put(unsafe.Slice(unsafe.StringData(s), len(s))) // it is only read
 	}
@@ -86,12 +109,22 @@ func (w *Writer) Print(texts ...string) {
 
 // Println writes the strings and a newline.
 func (w *Writer) Println(texts ...string) {
-	w.Print(texts...)
+	if w.file.isShared() {
+		w.Print(strings.Join(texts, ""), "\n")
+		return
+	}
+	w.print(texts)
 	w.Byte('\n')
 }
 
 // Printf writes as fmt.Printf does.
-func (w *Writer) Printf(format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
+func (w *Writer) Printf(format string, args ...any) {
+	if w.file.isShared() {
+		w.Print(fmt.Sprintf(format, args...))
+		return
+	}
+	_, _ = fmt.Fprintf(w, format, args...)
+}
 
 // Byte writes one byte.
 func (w *Writer) Byte(c byte) {

@@ -31,18 +31,13 @@ func TestAPIIsRecorded(t *testing.T) {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
 		require.NoError(t, err)
 		for _, line := range surface(file, !strings.Contains(name, "internal/") && file.Name.Name != "main") {
-			if line = filepath.ToSlash(filepath.Dir(name)) + ": " + line; !wiring.MatchString(line) {
-				current = append(current, line)
-			}
+			current = append(current, filepath.ToSlash(filepath.Dir(name))+": "+line)
 		}
 		return nil
 	}))
 	slices.Sort(current)
 	checkGenerated(t, "api.txt", strings.Join(slices.Compact(current), "\n")+"\n")
 }
-
-// wiring matches what only package vsh can use, as it takes internal types.
-var wiring = regexp.MustCompile(`^proc: (Machine|Session|NewMachine)`)
 
 func show(node ast.Node) string {
 	ast.Inspect(node, func(n ast.Node) bool { // the names of parameters are no part of the API

@@ -3,11 +3,13 @@ package shell
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/kernel/codec"
 	"github.com/vsh/vsh/proc"
 )
@@ -24,31 +26,68 @@ func (s *Session) Snapshot() Snapshot {
 	return Snapshot{s.sh.state, s.sh.p.FS.Umask}
 }
 
-// Restore replaces the state with a snapshot of this session or another. The caller has ended all jobs.
-func (s *Session) Restore(snapshot Snapshot) {
+// Restore replaces the state with a snapshot of this session or another, and charges this one for
+// it. The caller has ended all jobs. If not all of it fits, the state is replaced all the same, and
+// the breach is returned.
+func (s *Session) Restore(snapshot Snapshot) (breach *budget.Breach) {
 	sh := s.sh
 	sh.reset()
 	sh.disown()
-	sh.state, sh.p.FS.Umask, sh.jobs, sh.env, sh.regexes, sh.argsCost = snapshot.state, snapshot.umask, nil, nil, nil, 0
-	sh.loans = nil
+	sh.state = snapshot.state
+	sh.p.FS.Umask = snapshot.umask
+	sh.jobs, sh.loans, sh.env, sh.regexes = nil, nil, nil, nil
+	sh.argsCost = 0
 	sh.m.Release(sh.m.Held())
+	sh.adoptVariables()
+	sh.eachCost(func(cost int) {
+		if !sh.m.TryReserve(cost) && breach == nil {
+			breach = budget.Catch(func() { sh.m.Reserve(cost) })
+		}
+	})
+	sh.applyState()
+	return breach
+}
+
+// adoptVariables makes the shell the payer of those that another shell pays for, as that one may
+// drop them or be closed. Their values stay shared until they are written.
+func (sh *shell) adoptVariables() {
+	var adopted map[string]*variable
+	for name, v := range sh.vars.m {
+		if v.payer == nil || v.payer == sh.m {
+			continue
+		}
+		if adopted == nil {
+			adopted = maps.Clone(sh.vars.m)
+		}
+		own := *v
+		own.payer = sh.m
+		adopted[name] = &own
+	}
+	if adopted != nil {
+		sh.vars.m = adopted
+	}
+}
+
+// eachCost tells charge the size of each part of the state.
+func (sh *shell) eachCost(charge func(cost int)) {
 	for _, v := range sh.vars.m {
 		if v.payer == sh.m {
-			sh.m.TryReserve(v.cost) // it fitted when the snapshot was taken
+			charge(v.cost)
 		}
 	}
-	paid := map[*skeleton]bool{}
+	paid := map[*skeleton]bool{} // functions that one command defined share its text
 	for _, f := range sh.functions.m {
-		if sh.m.TryReserve(f.cost); f.commandCost > 0 && !paid[f.skeleton] {
-			paid[f.skeleton] = sh.m.TryReserve(f.commandCost)
+		charge(f.cost)
+		if f.commandCost > 0 && !paid[f.skeleton] {
+			paid[f.skeleton] = true
+			charge(f.commandCost)
 		}
 	}
 	for _, t := range []table[string]{sh.aliases, sh.traps, sh.completers, sh.history, sh.limits} {
 		for key, text := range t.m {
-			sh.m.TryReserve(entryCost + len(key) + len(text))
+			charge(entryCost + len(key) + len(text))
 		}
 	}
-	sh.applyState()
 }
 
 // applyState brings the process into line with the state.

@@ -189,7 +189,7 @@ func TestReloadAppliesToExistingShells(t *testing.T) {
 		string(tenantsFile(entry("a"), entry("b", `"quota": {}`))):                             `line 2`,
 		string(tenantsFile(entry("a", `"limits": {"memory": "lots"}`))):                        "memory",
 		string(tenantsFile(entry("a", `"policy": {"blockPatterns": ["("]}`))):                  "(",
-		string(tenantsFile(entry("a", `"workspace": `+strconv.Quote(t.TempDir()+"/missing")))): "/workspace",
+		string(tenantsFile(entry("a", `"workspace": `+strconv.Quote(t.TempDir()+"/missing")))): "missing: No such file",
 	} {
 		require.ErrorContains(t, c.server.SetTenants([]byte(data), ""), want, data)
 	}

@@ -183,6 +183,9 @@ func (file *File) writeAt(b []byte, off *int64) (count int, err error) {
 
 // modify changes the content. Opening the file for writing has already passed the gate.
 func (file *File) modify(op string, change func(*FS, *node) error) error {
+	if file.place.mount.frozen.Load() {
+		return file.fail(op, fs.ErrClosed)
+	}
 	if file.closed || !file.writable() || file.inode == nil {
 		return file.fail(op, syscall.EBADF)
 	}

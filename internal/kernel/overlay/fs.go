@@ -73,6 +73,7 @@ type mount struct {
 	source        afero.Fs
 	readOnly      bool
 	ignore        gitignore.Rules
+	frozen        atomic.Bool
 	caseSensitive atomic.Bool // the layer has been seen to tell letter cases apart
 }
 

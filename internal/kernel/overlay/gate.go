@@ -10,12 +10,21 @@ import (
 // checkWritable is the half of the gate that changes nothing.
 func (p *place) checkWritable() error {
 	switch {
+	case p.mount.frozen.Load():
+		return fs.ErrClosed
 	case p.mount.index == 0 || p.fixed:
 		return syscall.EROFS
 	case p.mount.readOnly:
 		return &denial{syscall.EROFS, p.path, "read-only"}
 	}
 	return nil
+}
+
+// Freeze refuses every later change, for a shell that has been closed.
+func (f *FS) Freeze() {
+	for _, m := range f.mounts {
+		m.frozen.Store(true)
+	}
 }
 
 // gate returns the node at the end of the trail, ready to be changed. Every change to the
