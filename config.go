@@ -24,6 +24,10 @@ type Config struct {
 	Mounts    []vfs.Mount // other folders; writes to them are never committed
 	Env       []string    // NAME=value; nothing comes from the host's environment
 
+	// OtherPaths are absolute paths that lead to the workspace too, under the same rules, such as
+	// the one that it has on the host. One that would cover another folder is passed over.
+	OtherPaths []string
+
 	// WriteThrough commits after each run, and what jobs have written at the next run and at Close.
 	WriteThrough bool
 	// ExposeGitObjects keeps .git/objects readable when there are ignore patterns, although

@@ -64,7 +64,8 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 	s.fs, err = overlay.New(overlay.Config{
 		Workspace: vfs.Mount{Path: config.Dir, Source: config.Workspace, ReadOnly: config.ReadOnly, Ignore: config.Ignore},
 		Mounts:    config.Mounts, Commands: &overlay.Commands{Has: s.hasCommand, Names: s.commandNames},
-		MaxBytes: limits.Disk, MaxEntries: limits.Entries, Unsealed: config.ExposeGitObjects,
+		OtherPaths: config.OtherPaths,
+		MaxBytes:   limits.Disk, MaxEntries: limits.Entries, Unsealed: config.ExposeGitObjects,
 		Sched: scheduler, OnDenied: config.OnDenied,
 	})
 	if err != nil {

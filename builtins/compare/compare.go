@@ -6,12 +6,14 @@ import "github.com/vsh/vsh/proc"
 // Commands returns the family's commands by name.
 func Commands() map[string]proc.Command {
 	return map[string]proc.Command{
-		"cmp":   cmpCommand,
-		"comm":  comm,
-		"diff":  diffCommand,
-		"diff3": diff3,
-		"patch": patch,
-		"sdiff": sdiff,
+		"apply_patch": applyPatch,
+		"applypatch":  applyPatch,
+		"cmp":         cmpCommand,
+		"comm":        comm,
+		"diff":        diffCommand,
+		"diff3":       diff3,
+		"patch":       patch,
+		"sdiff":       sdiff,
 	}
 }
 

@@ -84,6 +84,9 @@ func (p program) run(ctx context.Context, args []string) int {
 	if !s.json && s.config.Limits.Output == 0 {
 		options = append(options, vsh.Stdout(p.stdout), vsh.Stderr(p.stderr))
 	}
+	if s.keepsChanges() {
+		options = append(options, vsh.WaitForJobs())
+	}
 	stopWatching := func() {}
 	if exit != nil && s.hasNothingToKeep() {
 		stopWatching = p.watch(ctx, s.config.Limits.Timeout, exit)

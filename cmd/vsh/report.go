@@ -21,6 +21,7 @@ func (p program) report(s *settings, sh *vsh.Shell, state *statefile.File, r *vs
 		_, _ = io.WriteString(p.stderr, r.Stderr)
 		patchOut = p.stdout
 	}
+	p.distrustEndedJobs(s, r)
 	committed, err := p.settle(s, sh, state, patchOut)
 	if s.json {
 		object := wire.NewResult(r)

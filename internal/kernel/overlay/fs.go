@@ -41,6 +41,7 @@ type Denial struct {
 type Config struct {
 	Workspace  Mount
 	Mounts     []Mount
+	OtherPaths []string  // at which the workspace is found too
 	Commands   *Commands // shown in /usr/bin
 	MaxBytes   int64
 	MaxEntries int64
@@ -51,10 +52,11 @@ type Config struct {
 
 // An FS is safe for concurrent use.
 type FS struct {
-	config    Config
-	mounts    []*mount // the system's is first, and the workspace second
-	workspace *mount
-	born      int64
+	config     Config
+	mounts     []*mount // the system's is first, and the workspace second
+	workspace  *mount
+	otherPaths []string
+	born       int64
 
 	mu sync.RWMutex
 	state
@@ -97,6 +99,9 @@ func New(config Config) (*FS, error) {
 		}
 	}
 	f.workspace = f.mounts[1]
+	for _, name := range config.OtherPaths {
+		f.addOtherPath(name)
+	}
 	return f, nil
 }
 
@@ -140,7 +145,7 @@ func (f *FS) holdsMount(dir string) bool {
 			return true
 		}
 	}
-	return false
+	return f.holdsOtherPath(dir)
 }
 
 // within reports whether path is dir or lies below it.

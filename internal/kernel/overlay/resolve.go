@@ -178,6 +178,10 @@ func (v *View) resolve(t trail, name string, follow bool) (trail, error) {
 			}
 			continue
 		}
+		if v.fs.isOtherPath(name[:at+len(part)]) {
+			t, name, at = t[:1], v.fs.workspace.path+name[at+len(part):], 1
+			continue
+		}
 		p, err := v.step(dir, name[:at+len(part)], unknownKind)
 		if err != nil {
 			return nil, err
