@@ -154,7 +154,11 @@ func (c *call) onTools(set toolSet) (value any, err error) {
 		}
 		if c.method == "call" {
 			result := set.Call(c.ctx, params.Name, params.Arguments)
-			return map[string]any{"text": result.Text, "structured": result.Structured, "isError": result.IsError}, c.ctx.Err()
+			answer := map[string]any{"text": result.Text, "structured": result.Structured, "isError": result.IsError}
+			if image := result.Image; image != nil {
+				answer["image"] = map[string]any{"mimeType": image.MIMEType, "base64": image.Data}
+			}
+			return answer, c.ctx.Err()
 		}
 		if value, err = set.Declarations(params.Name); err != nil {
 			return nil, argumentError{err}

@@ -10,7 +10,7 @@ func DefaultTiers() []Class {
 	return slices.Concat(gitClasses(), hostClasses(), infrastructureClasses(), registryClasses(), []Class{
 		{Tier: ReadOnly, Commands: "[ ag awk base32 base64 basename bc cat cksum cmp column comm cut date df diff dirname du echo egrep " +
 			"expand expr fd fdfind fgrep file fmt fold gawk grep head hexdump hostname id join jq less ls mawk md5sum more nawk nl numfmt od " +
-			"paste printenv printf ps readlink realpath rev rg seq sha1sum sha256sum sha512sum sleep sort stat strings tac tail tr tree " +
+			"paste printenv printf ps read_file readlink realpath rev rg seq sha1sum sha256sum sha512sum sleep sort stat strings tac tail tr tree " +
 			"uname uniq wc which whoami xxd yes yq"},
 		// What these start is judged in its turn.
 		{Tier: ReadOnly, Commands: "bash env find nice nohup sh time timeout xargs"},

@@ -27,7 +27,9 @@ func (a *localAgent) defineProcessTools() {
 	const acting = " It only says what it would do, unless dryRun is false and confirm is true."
 	t := Tool{Scope: "mcp:process", Mode: "operate", Risk: "high", RiskTags: []string{"rce", "process"}, NeedsApproval: true}
 	t.Name, t.Output, t.Description = "start_process", outputOf[startResult](), "Start a bash command that outlives the call, with its output in log files."+acting
+	t.runsScripts = true
 	define(a.Set, t, a.startProcess)
+	t.runsScripts, t.Destructive = false, true
 	t.RiskTags = []string{"process"}
 	t.Name, t.Output, t.Description = "stop_process", outputOf[stopResult](), "Stop a process that start_process started."+acting
 	define(a.Set, t, a.stopProcess)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -19,7 +20,7 @@ import (
 	"github.com/vsh/vsh/proc"
 )
 
-// OpenAI answers the shell and local_shell tools of OpenAI's Responses API. Each command starts
+// OpenAI answers the shell, local_shell and apply_patch tools of OpenAI's Responses API. Each command starts
 // with fresh shell state, and files last. It is safe for concurrent use.
 type OpenAI struct {
 	local *Set
@@ -40,6 +41,9 @@ func NewOpenAI(o Options) (*OpenAI, error) {
 func newFreshSet(o Options) (*Set, error) {
 	s := newSet(o)
 	s.standIn = true
+	if err := s.addHostPaths(); err != nil {
+		return nil, err
+	}
 	return s, s.start()
 }
 
@@ -75,6 +79,7 @@ func (h *OpenAI) newContainer(env openAIEnvironment) (string, error) {
 	const most = 256
 	o := Options{Shell: *h.local.config, Identity: h.local.options.Identity}
 	o.Shell.Workspace, o.Shell.Mounts, o.Shell.ReadOnly = nil, nil, false
+	o.Shell.OtherPaths = nil
 	if env.NetworkPolicy != nil { // no network satisfies every such policy
 		o.Shell.Commands = map[string]proc.Command{}
 		maps.Copy(o.Shell.Commands, h.local.config.Commands)
@@ -162,47 +167,81 @@ type commandOutput struct {
 
 func exited(code int) map[string]any { return map[string]any{"type": "exit", "exit_code": code} }
 
-// Call answers a shell_call or local_shell_call item with its output item, and gives the id of
-// the container that it ran in, if any. It is an error only if the item is not such a call.
-func (h *OpenAI) Call(ctx context.Context, item []byte) (output json.RawMessage, containerID string, err error) {
-	var call struct {
-		Type                string
-		CallID              string `json:"call_id"`
-		Action, Environment json.RawMessage
+type openAICall struct {
+	Type                        string
+	CallID                      string `json:"call_id"`
+	Action, Environment, Caller json.RawMessage
+	Operation                   patchOperation
+}
+
+// reply starts the output item, with what ties it to the call. The id of the call's own item is
+// not part of that: no two items of a conversation may have the same.
+func (c openAICall) reply() object {
+	reply := object{"type": c.Type + "_output", "call_id": c.CallID}
+	if c.Type == "local_shell_call" { // the API's types name the call in id, and its Agents SDK in call_id
+		reply["id"] = c.CallID
 	}
+	if len(c.Caller) > 0 && string(c.Caller) != "null" {
+		reply["caller"] = c.Caller
+	}
+	return reply
+}
+
+// Call answers a shell_call, local_shell_call or apply_patch_call item with its output item, and
+// gives the id of the container that it ran in, if any. It is an error only if the item is not such a call.
+func (h *OpenAI) Call(ctx context.Context, item []byte) (output json.RawMessage, containerID string, err error) {
+	var call openAICall
 	if err := json.Unmarshal(item, &call); err != nil {
 		return nil, "", fmt.Errorf("reading a call: %w", err)
-	} else if call.Type != "shell_call" && call.Type != "local_shell_call" || call.CallID == "" {
-		return nil, "", errors.New("want an item of type shell_call or local_shell_call, with a call_id")
 	}
+	var reply object
+	switch {
+	case call.CallID == "":
+		return nil, "", errors.New("want an item with a call_id")
+	case call.Type == "apply_patch_call":
+		reply = h.applyPatch(ctx, call)
+	case call.Type == "shell_call" || call.Type == "local_shell_call":
+		reply, containerID = h.runCommands(ctx, call)
+	default:
+		return nil, "", errors.New("want an item of type shell_call, local_shell_call or apply_patch_call")
+	}
+	output, err = json.Marshal(reply)
+	return output, containerID, err
+}
+
+func (h *OpenAI) runCommands(ctx context.Context, call openAICall) (reply object, containerID string) {
 	var action openAIAction
 	var outputs []commandOutput
 	var s *Set
-	if err = action.read(call.Action, call.Type == "local_shell_call"); err == nil {
+	isLocal := call.Type == "local_shell_call"
+	err := action.read(call.Action, isLocal)
+	if err == nil {
 		containerID, err = h.Environment(call.Environment)
 	}
 	if err == nil {
 		s, err = h.shell(containerID)
 	}
 	if err == nil {
-		if result := s.inTurn(ctx, policy.Caller{Tool: strings.TrimSuffix(call.Type, "_call"), ID: call.CallID}, func(ctx context.Context) (result Result) {
+		caller := policy.Caller{Tool: strings.TrimSuffix(call.Type, "_call"), ID: call.CallID}
+		result := s.inTurn(ctx, caller, func(ctx context.Context) (result Result) {
 			outputs, result = s.runAction(ctx, action)
 			return result
-		}); result.IsError {
+		})
+		if result.IsError {
 			err = errors.New(result.Text)
 		}
 	}
 	if err != nil {
 		outputs = append(outputs, commandOutput{Stderr: "vsh: " + message(err), Outcome: exited(1)})
 	}
-	reply := map[string]any{"type": call.Type + "_output", "call_id": call.CallID, "output": outputs}
-	if call.Type == "local_shell_call" {
+	reply = call.reply()
+	reply["output"] = outputs
+	if isLocal {
 		reply["output"] = structured(outputs[len(outputs)-1], false).Text
 	} else if action.MaxOutputLength != nil {
 		reply["max_output_length"] = *action.MaxOutputLength
 	}
-	output, err = json.Marshal(reply)
-	return output, containerID, err
+	return reply, containerID
 }
 
 func message(err error) string { return strings.TrimPrefix(err.Error(), "vsh: ") }
@@ -230,24 +269,37 @@ func (a *openAIAction) read(data []byte, isLocal bool) error {
 	return nil
 }
 
-// runAction spends one budget of characters over all the commands, and stops after a timeout.
+// maxStreamChars is the most that the API takes of one stream.
+const maxStreamChars = 10 << 20
+
+// runAction spends one budget of characters over all the commands, and stops after a timeout. What
+// max_output_length cuts keeps its start, and gets no mark. Without it the shell's own limit holds.
 func (s *Set) runAction(ctx context.Context, action openAIAction) (outputs []commandOutput, _ Result) {
 	options := []vsh.RunOption{s.limitTime(seconds(action.TimeoutMs / 1000)), vsh.Dir(s.virtualPath(s.config.Dir, action.Dir))}
 	for _, name := range slices.Sorted(maps.Keys(action.Env)) {
 		options = append(options, vsh.Env(name+"="+action.Env[name]))
 	}
-	left := *cmp.Or(action.MaxOutputLength, new(1<<30))
+	left := max(*cmp.Or(action.MaxOutputLength, new(1<<30)), 0)
 	spend := func(text string) string {
-		text = firstChars(text, left)
+		text = firstChars(text, min(left, maxStreamChars))
 		left -= utf8.RuneCountInString(text)
 		return text
 	}
 	for _, command := range action.Commands {
-		r, err := s.run(ctx, command, options...)
+		room := min(min(left, maxStreamChars)*utf8.UTFMax, cmp.Or(s.config.Limits.Output, math.MaxInt))
+		stdout, stderr := &head{room: new(room)}, &head{room: new(room)}
+		var streams []vsh.RunOption
+		if action.MaxOutputLength != nil {
+			streams = []vsh.RunOption{vsh.Stdout(stdout), vsh.Stderr(stderr)}
+		}
+		r, err := s.run(ctx, command, slices.Concat(options, streams)...)
 		if err != nil {
 			return outputs, failure("%v", err)
 		}
-		outputs = append(outputs, commandOutput{spend(printable(r.Stdout)), spend(joinLines(printable(r.Stderr), notices(r))), exited(r.ExitCode)})
+		output := commandOutput{Outcome: exited(r.ExitCode)}
+		output.Stdout = spend(stdout.String() + printable(r.Stdout))
+		output.Stderr = spend(joinLines(stderr.String()+printable(r.Stderr), notices(r)))
+		outputs = append(outputs, output)
 		if r.TimedOut {
 			outputs[len(outputs)-1].Outcome = map[string]any{"type": "timeout"}
 			break

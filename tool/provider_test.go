@@ -2,6 +2,7 @@ package tool_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -87,4 +88,54 @@ func TestOpenAIContainers(t *testing.T) {
 	require.NoError(t, h.Delete(id))
 	got, _ = call("shell_call", again)
 	assert.Contains(t, got, "there is no container")
+}
+
+func TestAnthropicEditor(t *testing.T) {
+	c := open(t, "vsh", "", tool.Options{})
+	answer := func(input object) (content any) {
+		use, _ := json.Marshal(object{"type": "tool_use", "id": "u", "name": "str_replace_based_edit_tool", "input": input})
+		data, err := c.Anthropic(t.Context(), use)
+		require.NoError(t, err)
+		var result object
+		require.NoError(t, json.Unmarshal(data, &result))
+		return result["content"]
+	}
+	answer(object{"command": "create", "path": "n", "file_text": "one\nthree"})
+	answer(object{"command": "insert", "path": "n", "insert_line": 1, "insert_text": "two\n"})
+	answer(object{"command": "insert", "path": "n", "insert_line": 3, "new_str": "four"})
+	answer(object{"command": "str_replace", "path": c.dir + "/n", "old_str": "hre"})
+	assert.Equal(t, "     2\ttwo\n     3\tte\n     4\tfour\n", answer(object{"command": "view", "path": "n", "view_range": []int{2, -1}}))
+	assert.Contains(t, answer(object{"command": "insert", "path": "n", "insert_line": 5, "insert_text": "x"}), "from 0 to 4")
+	assert.Contains(t, answer(object{"command": "create", "path": "n"}), "needs file_text")
+	assert.Contains(t, answer(object{"command": "view", "path": "."}), "sub/\nsub/b.txt\n")
+	c.run(`printf 'GIF89a' > i`)
+	image := answer(object{"command": "view", "path": "i"}).([]any)[1]
+	assert.Equal(t, object{"type": "image", "source": object{"type": "base64", "media_type": "image/gif", "data": "R0lGODlh"}}, image)
+}
+
+func TestOpenAIApplyPatch(t *testing.T) {
+	_, call := openAI(t)
+	patch := func(kind, path, diff string) string {
+		operation, _ := json.Marshal(object{"type": kind, "path": path, "diff": diff})
+		got, _ := call("apply_patch_call", `"operation": `+string(operation))
+		return got
+	}
+	assert.JSONEq(t, `{"type": "apply_patch_call_output", "call_id": "c", "status": "completed",
+		"output": "Success. Updated the following files:\nM a.txt\n"}`, patch("update_file", "a.txt", "@@\n-alpha\n+it's $(x)\n"))
+	assert.Contains(t, patch("create_file", "d/n", "+new"), "completed")
+	assert.Contains(t, patch("delete_file", "sub/b.txt", ""), "completed")
+	assert.Contains(t, patch("update_file", "a.txt", "@@\n-alpha\n+again\n"), `"status":"failed"`)
+	assert.Contains(t, patch("create_file", "e", "+x\n*** Delete File: a.txt\n"), `"status":"failed"`)
+	got, _ := call("shell_call", `"action": {"commands": ["cat a.txt d/n; ls sub"]}`)
+	assert.Contains(t, got, `"stdout":"it's $(x)\nnew\n"`)
+}
+
+func TestOpenAIRepliesAreTiedToTheirCallsAndCutAtTheEnd(t *testing.T) {
+	_, call := openAI(t)
+	got, _ := call("shell_call", `"caller": {"type": "program", "caller_id": "p"},
+		"action": {"commands": ["yes | head -c 3000000"], "max_output_length": 2000000}`)
+	assert.True(t, strings.Contains(got, `"caller":{"type":"program","caller_id":"p"}`))
+	assert.Equal(t, 1000000, strings.Count(got, `y\n`))
+	got, _ = call("local_shell_call", `"action": {"command": ["true"]}`)
+	assert.Contains(t, got, `"id":"c"`)
 }

@@ -84,7 +84,7 @@ func fieldSchema(field reflect.StructField) *Schema {
 
 // conform checks a decoded argument, and returns it with its defaults.
 func (s *Schema) conform(name string, value any) (any, error) {
-	switch value := value.(type) {
+	switch value := s.unquoted(value).(type) {
 	case string:
 		switch {
 		case s.Type != "string":
@@ -116,9 +116,11 @@ func (s *Schema) conform(name string, value any) (any, error) {
 	case []any:
 		if s.Type == "array" {
 			for i := range value {
-				if _, err := s.Items.conform(fmt.Sprintf("%s[%d]", name, i), value[i]); err != nil {
+				item, err := s.Items.conform(fmt.Sprintf("%s[%d]", name, i), value[i])
+				if err != nil {
 					return nil, err
 				}
+				value[i] = item
 			}
 			return value, nil
 		}
@@ -128,6 +130,16 @@ func (s *Schema) conform(name string, value any) (any, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s must be of type %s", name, s.Type)
+}
+
+// unquoted reads a number, a truth value or a list that a model has sent as a string of JSON.
+func (s *Schema) unquoted(value any) any {
+	text, isText := value.(string)
+	var meant any
+	if isText && s.Type != "string" && json.Unmarshal([]byte(text), &meant) == nil {
+		return meant
+	}
+	return value
 }
 
 func (s *Schema) conformFields(fields map[string]any) (err error) {
@@ -157,7 +169,17 @@ const maxArguments = 1 << 20
 // define adds a tool whose parameters are the fields of A.
 func define[A any](s *Set, t Tool, call func(context.Context, A) Result) {
 	t.Input = schemaOf(reflect.TypeFor[A]())
-	t.call = func(ctx context.Context, data json.RawMessage) Result {
+	t.call = callWith(s, t, call)
+	if len(s.tools) == 0 || t.runsScripts { // the first tool always does
+		t.OpenWorld = s.mayReachOthers()
+		t.Destructive = t.OpenWorld || s.config.WriteThrough && !s.isReadOnly()
+	}
+	s.tools = append(s.tools, t)
+}
+
+// callWith returns a function that checks arguments against the tool's schema, and passes them on.
+func callWith[A any](s *Set, t Tool, call func(context.Context, A) Result) func(context.Context, json.RawMessage) Result {
+	return func(ctx context.Context, data json.RawMessage) Result {
 		var args A
 		var err error
 		if s.caller.Args, err = decodeArguments(t.Input, data, &args); err != nil {
@@ -165,10 +187,13 @@ func define[A any](s *Set, t Tool, call func(context.Context, A) Result) {
 		}
 		return call(ctx, args)
 	}
-	s.tools = append(s.tools, t)
 }
 
-func outputOf[R any]() *Schema { return schemaOf(reflect.TypeFor[R]()) }
+func outputOf[R any]() *Schema {
+	s := schemaOf(reflect.TypeFor[R]())
+	s.Properties[noticeField] = &Schema{Type: "string", Description: "What else the model has to know."}
+	return s
+}
 
 func decodeArguments(schema *Schema, data []byte, args any) (fields map[string]any, err error) {
 	if len(data) > maxArguments {

@@ -4,6 +4,9 @@
 //	tools, err := tool.New(tool.Options{Path: "/srv/repo"})
 //	defer tools.Close()
 //	result := tools.Call(ctx, "bash", []byte(`{"command": "ls"}`))
+//
+// The package has its own small JSON Schema because it is part of the npm package's core module,
+// which must stay below 4 MB: google/jsonschema-go would add 128 KB, more than the room there is.
 package tool
 
 import (
@@ -25,7 +28,7 @@ type Options struct {
 	// Shell is the configuration that a dialect adds its rules to. Its limits on time and output,
 	// if set, replace the dialect's defaults.
 	Shell vsh.Config
-	// Path is a folder of the host, to be the workspace. The stand-in dialects show it at that same path.
+	// Path is a folder of the host, to be the workspace. Scripts find it at that same path.
 	Path string
 	// Overlay keeps a stand-in's writes pending. Otherwise they reach the workspace after each call.
 	Overlay bool
@@ -33,6 +36,8 @@ type Options struct {
 	State string
 	// AllowCommit offers the model a tool that commits, in vsh's own dialect.
 	AllowCommit bool
+	// Offline promises that none of Shell's Commands and Loaders can reach another machine. The model and the client are told.
+	Offline bool
 
 	// Scopes are those that the caller has; nil is all.
 	Scopes []string
@@ -48,13 +53,16 @@ type Tool struct {
 	Input             *Schema
 	Output            *Schema // of Result.Structured; nil if there is only text
 	ReadOnly          bool
+	Destructive       bool   // it can destroy something outside the shell, or pending work
+	OpenWorld         bool   // it can reach other machines
 	NeedsApproval     bool   // advice to the client
 	Risk              string // "low", "medium" or "high"
 	RiskTags          []string
 	Scope             string // that the caller must have, if any
 	Mode              string // the policy mode, in the local-agent dialect
 
-	call func(context.Context, json.RawMessage) Result
+	runsScripts bool
+	call        func(context.Context, json.RawMessage) Result
 }
 
 // A Result is the answer to a call.
@@ -62,7 +70,18 @@ type Result struct {
 	Text       string // always valid UTF-8
 	Structured any    // marshals to an object that fits Tool.Output, or is nil
 	IsError    bool
+	Image      *Image // that the text is about, or nil
 }
+
+// An Image is a picture for the model to look at.
+type Image struct {
+	MIMEType string
+	Data     []byte
+}
+
+type object = map[string]any
+
+const defaultDir = "/workspace"
 
 func failure(format string, args ...any) Result {
 	return Result{Text: fmt.Sprintf(format, args...), IsError: true}
@@ -77,7 +96,22 @@ func structured(value any, isError bool) Result {
 	if err := encoder.Encode(value); err != nil {
 		return failure("%v", err)
 	}
-	return Result{strings.TrimSuffix(text.String(), "\n"), value, isError}
+	return Result{Text: strings.TrimSuffix(text.String(), "\n"), Structured: value, IsError: isError}
+}
+
+// noticeField is in every structured result's schema, for what vsh has to add after the call.
+const noticeField = "notice"
+
+// addNotice tells the model something in both forms of a result, as a client may show only one.
+func (r *Result) addNotice(notice string) {
+	r.Text = joinLines(r.Text, notice)
+	var fields object
+	data, _ := json.Marshal(r.Structured)
+	if json.Unmarshal(data, &fields) == nil && fields != nil {
+		earlier, _ := fields[noticeField].(string)
+		fields[noticeField] = joinLines(earlier, notice)
+		r.Structured = fields
+	}
 }
 
 // A Set is the tools of one dialect, over one shell. It is safe for concurrent use: its calls take turns.
@@ -149,7 +183,7 @@ func (s *Set) start(rules ...policy.Rules) (err error) {
 		s.config.Policy, err = s.config.Policy.With(rules[i])
 	}
 	if s.config.Dir == "" {
-		s.config.Dir = "/workspace"
+		s.config.Dir = defaultDir
 	}
 	if err == nil && s.options.State != "" {
 		err = s.withState(func(bool) {})
@@ -200,10 +234,11 @@ func (s *Set) inTurn(ctx context.Context, caller policy.Caller, call func(contex
 		result = call(ctx)
 	} else if err := s.withState(func(endedJobs bool) {
 		if result = call(ctx); endedJobs {
-			result.Text += "\n" + reloadNotice
+			result.addNotice(reloadNotice)
 		}
 	}); err != nil {
-		result = failure("%s", strings.TrimSpace(result.Text+"\nvsh: "+err.Error()))
+		result.addNotice("vsh: " + err.Error())
+		result.IsError = true
 	}
 	result.Text = strings.ToValidUTF8(result.Text, "\ufffd")
 	return result

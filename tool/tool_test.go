@@ -139,7 +139,7 @@ func TestJobsAndBinaryOutput(t *testing.T) {
 func TestTheDescriptionIsOfThisShell(t *testing.T) {
 	p, _ := policy.New(policy.Rules{Block: []string{"git push"}})
 	c := open(t, "vsh", "", tool.Options{Shell: vsh.Config{Policy: p, ReadOnly: true, Ignore: []string{".env"}}})
-	for _, fact := range []string{"read-only", "hidden: .env", "`git push`", " grep ", " npm ", "60 s"} {
+	for _, fact := range []string{"read-only", "hidden: .env", "`git push`", " grep,", " npm ", "no curl", "60 s", "also at " + c.dir} {
 		assert.Contains(t, c.Tools()[0].Description, fact)
 	}
 }
@@ -157,7 +157,9 @@ func TestAPersonCommitsFromTheStateFileWhileTheToolsAreInUse(t *testing.T) {
 	_, err = file.Save(sh)
 	require.NoError(t, err)
 	require.NoError(t, file.Close())
-	assert.Regexp(t, `(?s)^kept\n.*jobs were ended`, c.run(`echo $x; echo 2 > two`).Text)
+	next := c.run(`echo $x; echo 2 > two`)
+	assert.Regexp(t, `(?s)^kept\n.*jobs were ended`, next.Text)
+	assert.Contains(t, c.fields(next)["notice"], "jobs were ended")
 	require.NoError(t, c.Close())
 	assert.Contains(t, open(t, "vsh", "", tool.Options{Path: c.dir, State: state}).call("show_changes", nil).Text, "changes:\ncreated \"two\"\ndiff")
 	assert.Equal(t, "1\n", c.onHost("one"))
@@ -168,7 +170,7 @@ func TestBadArgumentsAreExplained(t *testing.T) {
 	for arguments, want := range map[string]string{
 		``: "command is required", `{"cmd":"ls"}`: "command is required", `{"command":7}`: "command must be of type string", `["ls"]`: "JSON object",
 		`{"command":" "}`: "must not be empty", `{"command":"a\u0000"}`: "NUL", `{"command":"ls","cwd":"/"}`: `no parameter "cwd"`,
-		`{"command":"ls","timeout_seconds":"5"}`: "of type integer", `{"command":"ls","timeout_seconds":0}`: "at least 1",
+		`{"command":"ls","timeout_seconds":"soon"}`: "of type integer", `{"command":"ls","timeout_seconds":0}`: "at least 1",
 		`{"command":"` + strings.Repeat("x", 1<<20) + `"}`: "the limit is 1048576",
 	} {
 		r := c.Call(t.Context(), "bash", []byte(arguments))
@@ -223,4 +225,22 @@ func TestSettingsThatDoNotLoadOpenNothing(t *testing.T) {
 		_, err := tool.Open(c[0], tool.Options{}, []byte(c[1]))
 		assert.ErrorContains(t, err, c[2])
 	}
+}
+
+func TestCallsAreForgiving(t *testing.T) {
+	c := open(t, "vsh", "", tool.Options{})
+	assert.Equal(t, "[exit code 1]", c.run(`v=1; set -euo pipefail; false | true; echo no`).Text)
+	assert.Equal(t, "1\n", c.run(`false | true && false; false; echo $v$unset`).Text)
+	assert.Equal(t, "ok\n", c.call("bash", object{"command": "echo ok", "description": "greet", "timeout_seconds": "9"}).Text)
+	assert.Contains(t, c.call("bash", object{"command": "sleep 9", "timeout": 20}).Text, "time limit of 0.02s")
+}
+
+func TestHintsAreTrue(t *testing.T) {
+	hints := func(o tool.Options) [2]bool {
+		bash := open(t, "vsh", "", o).Tools()[0]
+		return [2]bool{bash.Destructive, bash.OpenWorld}
+	}
+	assert.Equal(t, [2]bool{false, false}, hints(tool.Options{Offline: true}))
+	assert.Equal(t, [2]bool{true, false}, hints(tool.Options{Offline: true, Shell: vsh.Config{WriteThrough: true}}))
+	assert.Equal(t, [2]bool{true, true}, hints(tool.Options{}), "commands of the embedder's may reach anything")
 }

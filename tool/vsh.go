@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/afero"
-
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/kernel/capture"
 	"github.com/vsh/vsh/policy"
@@ -18,19 +16,23 @@ import (
 // New returns vsh's own tools: bash, whose state lasts from call to call, and those for its pending changes.
 func New(o Options) (*Set, error) {
 	s := newSet(o)
+	if err := s.addHostPaths(); err != nil {
+		return nil, err
+	}
 	if err := s.start(); err != nil {
 		return nil, err
 	}
 	define(s, Tool{Name: "bash", Description: s.describe(), Output: outputOf[bashResult](), Risk: "medium"}, s.bash)
+	s.defineFileTools()
 	if s.config.WriteThrough {
 		return s, nil
 	}
 	define(s, Tool{Name: "show_changes", Output: outputOf[changesResult](), ReadOnly: true, Risk: "low",
 		Description: "List the pending changes to the workspace, with a unified diff."}, s.showChanges)
-	define(s, Tool{Name: "discard_changes", Output: outputOf[changesResult](), Risk: "medium",
+	define(s, Tool{Name: "discard_changes", Output: outputOf[changesResult](), Risk: "medium", Destructive: true,
 		Description: "Drop pending changes, so that the files are again as the real folder has them. Returns what is still pending."}, s.discardChanges)
 	if o.AllowCommit {
-		define(s, Tool{Name: "commit_changes", Output: outputOf[changesResult](), Risk: "high", RiskTags: []string{"write"}, NeedsApproval: true,
+		define(s, Tool{Name: "commit_changes", Output: outputOf[changesResult](), Risk: "high", RiskTags: []string{"write"}, NeedsApproval: true, Destructive: true,
 			Description: "Write pending changes to the real folder. This is not a git commit. Returns what is still pending."}, s.commitChanges)
 	}
 	return s, nil
@@ -38,44 +40,15 @@ func New(o Options) (*Set, error) {
 
 func (s *Set) outputLimit() int { return cmp.Or(s.config.Limits.Output, 30_000) }
 
-// describe says what this very shell has.
-func (s *Set) describe() string {
-	c := s.config
-	lines := []string{fmt.Sprintf("Run a bash 5.2 script in a sandbox with GNU-compatible utilities. The workspace is %s. "+
-		"The folder, variables, functions and background jobs (`cmd &`) last from call to call, and a job's later output comes with the next call. "+
-		"Standard input is empty.", c.Dir)}
-	switch {
-	case c.ReadOnly || c.Policy.ReadOnly():
-		lines = append(lines, "The workspace is read-only; /tmp is writable.")
-	case c.WriteThrough:
-		lines = append(lines, "Changes reach the real folder after each call.")
-	default:
-		lines = append(lines, "Changes stay pending, and other tools do not see them, until they are committed.")
-	}
-	for _, m := range c.Mounts {
-		if !strings.HasPrefix(m.Path, "/usr/") { // there it only supports a tool
-			lines = append(lines, fmt.Sprintf("Another folder is at %s; changes to it are never kept.", m.Path))
-		}
-	}
-	if len(c.Ignore) > 0 {
-		lines = append(lines, "These paths are hidden: "+strings.Join(c.Ignore, " "))
-	}
-	if timeout := cmp.Or(c.Limits.Timeout, time.Minute); timeout > 0 {
-		lines = append(lines, fmt.Sprintf("A call ends after %g s.", timeout.Seconds()))
-	}
-	lines = append(lines, fmt.Sprintf("Of a stream longer than %d bytes you get the start and the end, and the name of a file that has it all.", s.outputLimit()))
-	lines = append(lines, c.Policy.Describe()...)
-	commands, _ := afero.ReadDir(s.sh.FS(), "/usr/bin")
-	names := "Besides bash's builtins there are only these commands:"
-	for _, command := range commands {
-		names += " " + command.Name()
-	}
-	return strings.Join(append(lines, names), "\n")
+type bashArgs struct {
+	Command     string `json:"command" min:"1" about:"The script to run."`
+	Timeout     int    `json:"timeout_seconds,omitempty" min:"1" cap:"600" about:"Another time limit for this call. It cannot exceed one that the operator has set."`
+	TimeoutMs   int    `json:"timeout,omitempty" min:"0" cap:"600000" about:"The same, in milliseconds."`
+	Description string `json:"description,omitempty" about:"A few words on what the script does, for the journal."`
 }
 
-type bashArgs struct {
-	Command string `json:"command" min:"1" about:"The script to run."`
-	Timeout int    `json:"timeout_seconds,omitempty" min:"1" cap:"600" about:"Another time limit for this call. It cannot exceed one that the operator has set."`
+func (a bashArgs) timeLimit() time.Duration {
+	return cmp.Or(time.Duration(a.Timeout)*time.Second, time.Duration(a.TimeoutMs)*time.Millisecond)
 }
 
 type bashResult struct {
@@ -114,14 +87,15 @@ func (s *Set) jobs() (jobs []process) {
 // limitTime returns the option for a time limit that a model asks for.
 func (s *Set) limitTime(asked time.Duration) vsh.RunOption {
 	if limit := s.config.Limits.Timeout; asked <= 0 || limit > 0 && limit < asked {
-		asked = cmp.Or(limit, time.Minute)
+		asked = cmp.Or(limit, vsh.DefaultLimits().Timeout)
 	}
 	return vsh.Timeout(asked)
 }
 
 func (s *Set) bash(ctx context.Context, args bashArgs) Result {
 	stdout, stderr := newSpool(), newSpool()
-	r, err := s.run(ctx, args.Command, vsh.Stdout(stdout), vsh.Stderr(stderr), s.limitTime(seconds(float64(args.Timeout))))
+	r, err := s.run(ctx, args.Command, vsh.Stdout(withWatcher(ctx, stdout)), vsh.Stderr(withWatcher(ctx, stderr)),
+		s.limitTime(args.timeLimit()), vsh.ScopeStrictMode())
 	if r == nil {
 		return failure("%v", err)
 	}
@@ -135,7 +109,7 @@ func (s *Set) bash(ctx context.Context, args bashArgs) Result {
 		out.Stderr = joinLines(out.Stderr, err.Error())
 	}
 	out.Changes, out.MoreChanges = firstChanges(r.Changes)
-	return Result{out.text(), out, err != nil || r.Refusal != nil || r.Limit != ""}
+	return Result{Text: out.text(), Structured: out, IsError: err != nil || r.Refusal != nil || r.Limit != ""}
 }
 
 func (r bashResult) text() string {
@@ -197,13 +171,14 @@ type pathsArgs struct {
 }
 
 type changesResult struct {
+	Message     string       `json:"message,omitempty"`
 	Changes     []vfs.Change `json:"changes" about:"What is pending."`
 	MoreChanges int          `json:"moreChanges,omitempty" about:"How many changes are not listed."`
 	Diff        string       `json:"diff,omitempty"`
 }
 
 func (s *Set) pending(heading, diff string) Result {
-	out := changesResult{Diff: diff}
+	out := changesResult{Message: heading, Diff: diff}
 	out.Changes, out.MoreChanges = firstChanges(s.sh.Changes())
 	list := "No changes are pending."
 	if len(out.Changes) > 0 {

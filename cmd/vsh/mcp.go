@@ -74,6 +74,7 @@ func (m *mcpFlags) open(s *settings) (*tool.Set, error) {
 	o := m.options
 	o.Shell, o.Path, o.State, o.Getenv = s.config, s.spec.Workspace, s.state, os.Getenv
 	o.Shell.WriteThrough = s.commit
+	o.Offline = s.spec.IsOffline()
 	return tool.Open(m.dialect, o, own)
 }
 

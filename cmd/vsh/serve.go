@@ -63,6 +63,7 @@ func (s *serveSettings) flags() *pflag.FlagSet {
 	f.Func("max-runs", fmt.Sprintf("work on at most `N` requests at once (default %d)", c.MaxRuns), amountFlag(&c.MaxRuns))
 	f.Func("cache", "keep about `SIZE` of idle shells in memory (default 1GiB)", amountFlag(&c.Cache))
 	duration(&c.Idle, "idle", "unload a shell, and end its jobs, after `DURATION` without a request")
+	duration(&c.SessionTimeout, "session-timeout", "delete an MCP session that holds no changes after `DURATION` without a call")
 	duration(&c.Expire, "expire", "delete a shell after `DURATION` without a run or a change")
 	duration(&c.QueueTimeout, "queue-timeout", "refuse a request that has waited `DURATION` for its turn")
 	duration(&c.ClientTimeout, "client-timeout", "drop a client that stalls for `DURATION`")

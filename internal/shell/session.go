@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/vsh/vsh/internal/kernel/budget"
@@ -27,6 +28,11 @@ type Request struct {
 	Dir       string
 	Env       []string // for this script only
 	Isolated  bool     // run in a subshell
+
+	ScopesStrictMode bool // errexit, nounset and pipefail are afterwards as they were before
+
+	Program     proc.Command // if set, it runs in place of the script
+	ProgramArgs []string
 }
 
 // Command returns the request as the command of the session's process.
@@ -35,6 +41,12 @@ func (s *Session) Command(r Request) proc.Command {
 		sh := s.sh
 		sh.reset()
 		defer sh.forgetRecent()
+		if r.Program != nil {
+			return sh.serveProgram(r)
+		}
+		if r.ScopesStrictMode {
+			defer sh.restoreStrictMode(sh.options)
+		}
 		if !r.Isolated {
 			sh.serve(r)
 			return sh.finish()
@@ -44,6 +56,28 @@ func (s *Session) Command(r Request) proc.Command {
 		sub := sh.subshell(child)
 		sub.subshells = 0
 		return proc.Exit(child.Run(sub.asCommand(block{run: func(sub *shell) { sub.serve(r) }})))
+	}
+}
+
+// serveProgram runs a command as the shell runs a program, but leaves the shell's state alone.
+func (sh *shell) serveProgram(r Request) error {
+	child := sh.p.Child()
+	child.Args = r.ProgramArgs
+	child.Env = slices.Concat(r.Env, sh.environment())
+	return proc.Exit(child.Run(func(p *proc.Proc) error {
+		p.Permit(p.Args[0], p.Args)
+		if r.Dir != "" {
+			if err := p.FS.Chdir(r.Dir); err != nil {
+				return err
+			}
+		}
+		return r.Program(p)
+	}))
+}
+
+func (sh *shell) restoreStrictMode(before [optionCount]bool) {
+	for _, option := range [...]int{optErrexit, optNounset, optPipefail} {
+		sh.options[option] = before[option]
 	}
 }
 

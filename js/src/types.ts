@@ -157,6 +157,8 @@ export interface ToolResult {
   text: string;
   structured: Record<string, unknown> | null;
   isError: boolean;
+  /** What read_file found, if that was a picture. */
+  image?: { mimeType: string; base64: string };
 }
 
 export type Provider = "anthropic" | "openai" | "openai-chat" | "gemini" | "ollama";

@@ -19,7 +19,7 @@ import (
 func Serve(ctx context.Context, set *tool.Set, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	server := NewServer(set)
+	server := NewServer(set, nil)
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(call context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			call, stop := context.WithCancel(call)

@@ -36,7 +36,8 @@ type call struct {
 	tenant  *tenant
 	id      string // of the shell
 
-	rpcID    any // of an MCP request
+	chosenID string // of a shell that the call is to make, if not a random one
+	rpcID    any    // of an MCP request
 	giveUp   time.Time
 	working  bool
 	cleanups []func()

@@ -65,7 +65,7 @@ func storeFailure(err error) error {
 	case errors.Is(err, store.ErrNotFound):
 		return errNoShell
 	case errors.Is(err, store.ErrShells):
-		return fail(http.StatusTooManyRequests, "quota", "%v", err)
+		return errShellQuota
 	case errors.Is(err, store.ErrBytes):
 		return fail(http.StatusInsufficientStorage, "quota", "%v", err)
 	case errors.Is(err, store.ErrStale), errors.Is(err, store.ErrBusy):
@@ -109,3 +109,5 @@ func fileFailure(err *fs.PathError) *failure {
 	}
 	return fail(status, code, "%.300s: %s", err.Path, proc.Reason(err))
 }
+
+var errShellQuota = fail(http.StatusTooManyRequests, "quota", "%v", store.ErrShells)

@@ -2,9 +2,9 @@ package server
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -19,9 +19,10 @@ import (
 	"github.com/vsh/vsh/tool"
 )
 
-// An MCP session is a stored shell and nothing more, so it survives restarts and moves between
-// replicas. The SDK answers each request statelessly, into a buffer that is sent after the commit.
-const sessionHeader = "Mcp-Session-Id"
+// The SDK answers each request statelessly, into a buffer that is sent after the commit. Only
+// tools/call takes the shell's turn, so no other request waits for a call or holds one up.
+
+var errNoTools = fail(http.StatusConflict, "conflict", `the shell has no tools; make one with {"dialect": "vsh"}`)
 
 func (h *hold) openTools(s settings, config vsh.Config) (err error) {
 	if s.Limits.Output == 0 && h.tenant.terms.Limits.Output == 0 {
@@ -30,7 +31,8 @@ func (h *hold) openTools(s settings, config vsh.Config) (err error) {
 	if config.Workspace == nil { // or a dialect might make a folder on the host
 		config.Workspace = afero.NewMemMapFs()
 	}
-	if h.tools, err = tool.Open(s.Dialect, tool.Options{Shell: config, Overlay: true, Identity: h.c.caller().Identity}, nil); err != nil {
+	options := tool.Options{Shell: config, Overlay: true, Offline: h.tenant.terms.IsOffline(), Identity: h.c.caller().Identity}
+	if h.tools, err = tool.Open(s.Dialect, options, nil); err != nil {
 		return err
 	}
 	return h.tools.WithShell(func(sh *vsh.Shell) error {
@@ -39,14 +41,18 @@ func (h *hold) openTools(s settings, config vsh.Config) (err error) {
 	})
 }
 
-func (c *call) joinSession() error {
-	if id := c.r.Header.Get(sessionHeader); id != "" {
-		return c.setShell(id)
+// checkOrigin refuses a request that a page of another site has made, as the protocol requires.
+func (c *call) checkOrigin() error {
+	if http.NewCrossOriginProtection().Check(c.r) != nil {
+		return fail(http.StatusForbidden, "forbidden", "the request comes from a page of another origin")
 	}
-	return badRequest("%s is missing; start with initialize, or use /v1/shells/{id}/mcp", sessionHeader)
+	return nil
 }
 
 func (c *call) mcp() error {
+	if err := c.checkOrigin(); err != nil {
+		return err
+	}
 	b, err := c.body(maxJSON)
 	if err != nil {
 		return err
@@ -57,44 +63,95 @@ func (c *call) mcp() error {
 	}
 	decoded, err := jsonrpc.DecodeMessage(data)
 	request, isRequest := decoded.(*jsonrpc.Request)
-	switch {
-	case err != nil || !isRequest:
+	if err != nil || !isRequest {
 		return badRequest("the body must be one JSON-RPC request or notification")
-	case c.id != "":
-	case request.Method == "initialize":
-		if err = c.createWith(settings{Dialect: cmp.Or(c.r.URL.Query().Get("dialect"), "vsh")}); err == nil {
-			c.Header().Set(sessionHeader, c.id)
-		}
-	default:
-		err = c.joinSession()
 	}
-	if err != nil {
+	if err := c.findSession(request.Method); err != nil {
 		return err
-	} else if !request.IsCall() {
+	}
+	if !request.IsCall() {
 		return c.notify(request)
 	}
 	c.rpcID = request.ID.Raw()
-	changes, open := request.Method == "tools/call", c.view
-	if changes {
-		open = c.edit
+	answer := c.answerAside
+	if request.Method == "tools/call" {
+		answer = c.callTool
 	}
-	h, err := open()
+	reply, err := answer(request.Method, data)
+	if c.status != 0 {
+		return c.endStream(reply, err)
+	}
 	if err != nil {
 		return err
-	} else if h.tools == nil {
-		return fail(http.StatusConflict, "conflict", `the shell has no tools; make one with {"dialect": "vsh"}`)
-	}
-	h.touched = changes
-	reply := c.exchange(h.tools, data)
-	if changes {
-		h.limitJobs()
-		if err := h.commit("", nil); err != nil {
-			return err
-		}
 	}
 	maps.Copy(c.Header(), reply.header)
 	return c.send(reply.status, reply.header.Get("Content-Type"), reply.Bytes())
 }
+
+// answerAside answers what needs only the shell's settings.
+func (c *call) answerAside(method string, data []byte) (*bufferedReply, error) {
+	record, err := c.record()
+	if err != nil {
+		return nil, storeFailure(err)
+	}
+	var s settings
+	if err := json.Unmarshal(record.Settings, &s); err != nil {
+		return nil, err
+	}
+	if s.Dialect == "" {
+		return nil, errNoTools
+	}
+	blank := &hold{resident: &resident{}, c: c}
+	defer blank.unload()
+	if method == "tools/list" {
+		if err := blank.start(record); err != nil {
+			return nil, err
+		}
+	}
+	return c.exchange(blank.tools, data), nil
+}
+
+func (c *call) callTool(_ string, data []byte) (*bufferedReply, error) {
+	h, err := c.edit()
+	if err != nil {
+		return nil, err
+	}
+	if h.tools == nil {
+		return nil, errNoTools
+	}
+	h.touched = true
+	reply := c.exchange(h.tools, data)
+	h.limitJobs()
+	return reply, h.commit("", nil)
+}
+
+// sendProgress turns the answer into a stream of events, which every client must accept.
+func (c *call) sendProgress(_ context.Context, progress *sdk.ProgressNotificationParams) error {
+	if c.events == nil {
+		c.events = &events{c: c}
+	}
+	return c.events.send("message", map[string]any{"jsonrpc": "2.0", "method": "notifications/progress", "params": progress})
+}
+
+// endStream sends the result after notifications. It is too late for an HTTP error.
+func (c *call) endStream(reply *bufferedReply, err error) error {
+	if err == nil {
+		c.end()
+		return c.events.send("message", json.RawMessage(reply.Bytes()))
+	}
+	if c.ctx.Err() != nil {
+		err = context.Cause(c.ctx)
+	}
+	c.end()
+	c.failure = explain(err)
+	problem := map[string]any{"code": jsonrpc.CodeInternalError, "message": c.failure.Message}
+	if errors.Is(err, errWithdrawn) {
+		problem["code"] = codeCancelled
+	}
+	return c.events.send("message", map[string]any{"jsonrpc": "2.0", "id": c.rpcID, "error": problem})
+}
+
+const codeCancelled = -32800
 
 // notify needs no turn with the shell, which the request to be cancelled has.
 func (c *call) notify(request *jsonrpc.Request) error {
@@ -124,7 +181,7 @@ func (r *bufferedReply) WriteHeader(status int) { r.status = status }
 // exchange has the SDK answer one request. No tool is at work once it returns.
 func (c *call) exchange(tools *tool.Set, data []byte) *bufferedReply {
 	var working sync.Mutex
-	server := mcp.NewServer(tools)
+	server := mcp.NewServer(tools, c.sendProgress)
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			working.Lock()
@@ -146,19 +203,4 @@ func (c *call) exchange(tools *tool.Set, data []byte) *bufferedReply {
 	working.Lock()
 	defer working.Unlock()
 	return reply
-}
-
-// endSession keeps a shell that has pending changes, as clients end their sessions unasked.
-func (c *call) endSession() error {
-	if err := c.joinSession(); err != nil {
-		return err
-	}
-	h, err := c.view()
-	if err != nil {
-		return err
-	} else if len(h.sh.Changes()) > 0 {
-		return c.done()
-	}
-	c.end()
-	return c.delete()
 }

@@ -1,10 +1,12 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
@@ -81,4 +83,59 @@ func TestMCPSessionIsAStoredShell(t *testing.T) {
 	require.Equal(t, "made\n", c.output(shell, "cat file; rm file"))
 	raw.expect(204, "DELETE", "/mcp", "")
 	c.expect(404, "GET", shell, "")
+}
+
+func (c client) speakingMCP() client {
+	return c.with("Content-Type", "application/json").with("Accept", "application/json, text/event-stream")
+}
+
+func TestOtherRequestsPassACallThatReportsProgress(t *testing.T) {
+	c := start(t, Config{Store: openStore(t, t.TempDir())})
+	progress := make(chan string, 100)
+	options := &sdk.ClientOptions{ProgressNotificationHandler: func(_ context.Context, n *sdk.ProgressNotificationClientRequest) {
+		progress <- n.Params.Message
+	}}
+	transport := &sdk.StreamableClientTransport{Endpoint: c.url + "/mcp", HTTPClient: &http.Client{Transport: c}}
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, options).Connect(c.ctx, transport, nil)
+	require.NoError(t, err)
+	defer func() { _ = session.Close() }()
+	require.Equal(t, sessionlessVersion, session.InitializeResult().ProtocolVersion)
+
+	params := &sdk.CallToolParams{Name: "bash", Arguments: map[string]string{"command": "echo building; sleep 2.5; echo built"}}
+	params.SetProgressToken("t")
+	answered := make(chan *sdk.CallToolResult, 1)
+	go func() {
+		result, _ := session.CallTool(t.Context(), params)
+		answered <- result
+	}()
+	require.Equal(t, "building", <-progress)
+	raw := c.speakingMCP().with(sessionHeader, session.ID())
+	raw.expect(200, "POST", "/mcp", `{"jsonrpc": "2.0", "id": 1, "method": "ping"}`)
+	require.Contains(t, raw.do("POST", "/mcp", `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`).body, "edit_file")
+	raw.with("Origin", "https://elsewhere.example").expect(403, "POST", "/mcp", `{"jsonrpc": "2.0", "id": 1, "method": "ping"}`)
+	require.Empty(t, answered)
+	result := <-answered
+	require.NotNil(t, result)
+	require.Equal(t, "building\nbuilt\n", result.Content[0].(*sdk.TextContent).Text)
+}
+
+func TestAShellThatTheURLNames(t *testing.T) {
+	c := start(t, Config{Store: openStore(t, t.TempDir())})
+	callTool(t, c.connect("/mcp?shell=one"), "bash", "v=kept")
+	require.Equal(t, "[kept]\n", callTool(t, c.connect("/mcp?shell=one"), "bash", "echo [$v]"))
+	require.Equal(t, "[]\n", callTool(t, c.connect("/mcp?shell=two"), "bash", "echo [$v]"))
+	require.Equal(t, "[]\n", callTool(t, c.as("other").connect("/mcp?shell=one"), "bash", "echo [$v]"))
+}
+
+func TestAbandonedSessionsExpireUnlessTheyHoldChanges(t *testing.T) {
+	config := Config{Store: openStore(t, t.TempDir())}
+	c := start(t, config)
+	working, idle, plain := c.connect("/mcp"), c.connect("/mcp"), c.newShell()
+	callTool(t, working, "bash", "echo work > file")
+	config.SessionTimeout = time.Millisecond
+	start(t, config)
+	eventually(t, func() bool { return c.do("GET", "/v1/shells/"+idle.ID(), "").status == 404 })
+	time.Sleep(50 * time.Millisecond) // for several more sweeps
+	c.expect(200, "GET", plain, "")
+	require.Equal(t, "work\n", callTool(t, working, "bash", "cat file"))
 }

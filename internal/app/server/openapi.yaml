@@ -307,6 +307,7 @@ paths:
       summary: Speak MCP over streamable HTTP; initialize makes a shell, whose id is the session's
       parameters:
         - {name: dialect, in: query, schema: {$ref: "#/components/schemas/Dialect"}}
+        - {name: shell, in: query, description: "A name for the shell, in place of a session", schema: {type: string}}
       requestBody: {required: true, content: {application/json: {}}}
       responses:
         "200": {description: A JSON-RPC response, content: {application/json: {}}}
@@ -370,6 +371,7 @@ components:
         limits: {$ref: "#/components/schemas/Limits"}
         policy: {$ref: "#/components/schemas/Policy"}
         dialect: {$ref: "#/components/schemas/Dialect"}
+        session: {type: boolean, description: "It expires as an MCP session does, if it holds no changes"}
     Dialect: {enum: [vsh, ag2, gemini, ollama, local-agent, magnitude]}
     Limits:
       type: object

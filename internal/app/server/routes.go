@@ -119,7 +119,7 @@ func (c *call) refuse() {
 		return
 	}
 	if f == errWithdrawn { // an HTTP error would end some clients' sessions
-		_ = c.answer(http.StatusOK, map[string]any{"jsonrpc": "2.0", "id": c.rpcID, "error": map[string]any{"code": -32800, "message": f.Message}})
+		_ = c.answer(http.StatusOK, map[string]any{"jsonrpc": "2.0", "id": c.rpcID, "error": map[string]any{"code": codeCancelled, "message": f.Message}})
 		return
 	}
 	if (f.status == http.StatusTooManyRequests || f.status == http.StatusServiceUnavailable) && c.Header().Get("Retry-After") == "" {

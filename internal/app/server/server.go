@@ -30,20 +30,22 @@ type Config struct {
 	Journal *policy.Journal
 	Base    vsh.Config // what each tenant's spec is added to
 
-	MaxRuns       int           // requests that work at once
-	QueueTimeout  time.Duration // the longest that a request waits for its turn
-	ClientTimeout time.Duration // the longest that a client may stall
-	Cache         int64         // bytes of shells to keep in memory
-	Idle          time.Duration // after which a shell leaves memory
-	Expire        time.Duration // after which an unchanged shell is deleted
-	Lease         time.Duration // how long a dead replica keeps a shell from the others
-	Drain         time.Duration // how long requests get to finish at the end
+	MaxRuns        int           // requests that work at once
+	QueueTimeout   time.Duration // the longest that a request waits for its turn
+	ClientTimeout  time.Duration // the longest that a client may stall
+	Cache          int64         // bytes of shells to keep in memory
+	Idle           time.Duration // after which a shell leaves memory
+	Expire         time.Duration // after which an unchanged shell is deleted
+	SessionTimeout time.Duration // after which an MCP session with no calls and no changes is deleted
+	Lease          time.Duration // how long a dead replica keeps a shell from the others
+	Drain          time.Duration // how long requests get to finish at the end
 }
 
 // Defaults returns the numbers that a Config has unless it says otherwise.
 func Defaults() Config {
 	return Config{MaxRuns: 256, QueueTimeout: 30 * time.Second, ClientTimeout: 10 * time.Second, Cache: 1 << 30,
-		Idle: 10 * time.Minute, Expire: 30 * 24 * time.Hour, Lease: 5 * time.Second, Drain: 70 * time.Second}
+		Idle: 10 * time.Minute, Expire: 30 * 24 * time.Hour, Lease: 5 * time.Second, Drain: 70 * time.Second,
+		SessionTimeout: 24 * time.Hour}
 }
 
 const replyLifetime = 24 * time.Hour
@@ -71,6 +73,7 @@ func New(config Config) (s *Server, err error) {
 	c.MaxRuns, c.Cache, c.Log = cmp.Or(c.MaxRuns, d.MaxRuns), cmp.Or(c.Cache, d.Cache), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	c.QueueTimeout, c.ClientTimeout, c.Drain = cmp.Or(c.QueueTimeout, d.QueueTimeout), cmp.Or(c.ClientTimeout, d.ClientTimeout), cmp.Or(c.Drain, d.Drain)
 	c.Idle, c.Expire, c.Lease = cmp.Or(c.Idle, d.Idle), cmp.Or(c.Expire, d.Expire), cmp.Or(c.Lease, d.Lease)
+	c.SessionTimeout = cmp.Or(c.SessionTimeout, d.SessionTimeout)
 	s = &Server{config: config, replica: rand.Text(), mux: http.NewServeMux(), gate: newGate(c.MaxRuns, 4*c.MaxRuns, errServerBusy)}
 	if c.Journal != nil {
 		if s.policy, err = policy.New(policy.Rules{Journal: c.Journal}); err != nil {
@@ -86,6 +89,7 @@ func New(config Config) (s *Server, err error) {
 	s.stop = stop
 	s.chores.Go(func() { every(ctx, min(time.Second, c.Idle/2), s.tidy) })
 	s.chores.Go(func() { every(ctx, min(5*time.Minute, c.Expire/4), s.sweep) })
+	s.chores.Go(func() { every(ctx, c.SessionTimeout/24, s.expireSessions) })
 	return s, nil
 }
 

@@ -21,6 +21,7 @@ type settings struct {
 	Limits   spec.Limits       `json:"limits,omitzero"`
 	Policy   shellPolicy       `json:"policy,omitzero"`
 	Dialect  string            `json:"dialect,omitempty"` // of its tools, if it is for MCP
+	Session  bool              `json:"session,omitempty"` // it expires early if it holds no changes
 }
 
 // A shellPolicy has no regular expressions, as compiling those takes memory that no quota covers.

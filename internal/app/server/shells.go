@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base32"
@@ -63,8 +64,8 @@ func (c *call) add(sh *vsh.Shell, settings []byte) error {
 	if err != nil {
 		return err
 	}
-	id := rand.Text()
-	if key != "" {
+	id := cmp.Or(c.chosenID, rand.Text())
+	if key != "" && c.chosenID == "" {
 		digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s", c.tenant.name, c.route.pattern, c.id, key, settings))
 		id = base32.StdEncoding.EncodeToString(digest[:])
 	}
@@ -95,7 +96,13 @@ func (c *call) fork() error {
 	h, err := c.view()
 	if err != nil {
 		return err
-	} else if err := c.add(h.sh, h.record.Settings); err != nil {
+	}
+	var s settings
+	if err := json.Unmarshal(h.record.Settings, &s); err != nil {
+		return err
+	}
+	s.Session = false // the copy belongs to no client
+	if err := c.add(h.sh, encode(s)); err != nil {
 		return err
 	}
 	return c.created()

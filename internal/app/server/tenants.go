@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unicode"
 
@@ -73,6 +74,8 @@ type tenant struct {
 
 	background    atomic.Int64 // shells that have jobs
 	maxBackground int64
+
+	keptShells sync.Map // by id, the version at which a shell was found to be no abandoned session
 }
 
 type grant struct {

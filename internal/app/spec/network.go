@@ -57,3 +57,6 @@ func (h Header) secret() (string, error) {
 	}
 	return strings.TrimSpace(os.Getenv(h.FromEnv)), nil
 }
+
+// IsOffline reports whether no script can reach another machine.
+func (s Spec) IsOffline() bool { return len(s.Network.Allow) == 0 && !s.Host.Network }

@@ -16,6 +16,9 @@ const dialects: Record<string, (call: Call) => Promise<unknown>> = {
   async vsh(call) {
     await call("bash", { command: `${command}; echo > other; sleep 60 &` }, /hello/);
     await call("bash", { command: "rm made" }, /policy refused/);
+    await call("write_file", { file_path: "other", content: "one\n" }, /Replaced/);
+    await call("edit_file", { file_path: "other", old_string: "one", new_string: "two" }, /Edited/);
+    await call("read_file", { file_path: "other" }, /1\ttwo/);
     await call("show_changes", {}, /\+hello/);
     await call("discard_changes", { paths: ["other"] }, /Discarded/);
     await call("commit_changes", {}, /Committed 1/);
