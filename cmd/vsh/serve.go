@@ -30,6 +30,7 @@ import (
 
 const serveSynopsis = `Usage: vsh serve [flags]
        vsh serve token [NAME [SCOPE...]]    (make a token, and its entry for the tenants file)
+       vsh serve migrate --store URL [--grant ROLE]    (update PostgreSQL's schema, and stop)
 
 Serve shells to many tenants over HTTP. Without --tenants there is one tenant, whose token is
 printed. SIGHUP reloads the tenants and the certificate; SIGTERM lets requests finish and stops.
@@ -40,6 +41,7 @@ Flags:
 type serveSettings struct {
 	config                          server.Config
 	listen, tenants, store, journal string
+	grant                           string
 	certFile, keyFile               string
 	level                           slog.Level
 
@@ -56,6 +58,7 @@ func (s *serveSettings) flags() *pflag.FlagSet {
 	f.StringVar(&s.listen, "listen", "127.0.0.1:8080", "listen on `ADDRESS`")
 	f.StringVar(&s.tenants, "tenants", "", "read the tenants from the JSON `FILE`")
 	f.StringVar(&s.store, "store", "", "keep shells in a folder or at a postgres:// `URL` (default ~/.local/state/vsh/store)")
+	f.StringVar(&s.grant, "grant", "", "with migrate, give the database's `ROLE` the rights that a server needs")
 	f.StringVar(&s.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in `FILE`")
 	f.StringVar(&s.keyFile, "tls-key", "", "and with the private key in `FILE`")
 	f.StringVar(&s.journal, "journal", "", "append a record of each run and change to `FILE`")
@@ -104,6 +107,13 @@ func (p program) serve(ctx context.Context, args []string) int {
 	case err != nil:
 	case f.Arg(0) == "token":
 		return p.makeToken(f.Args()[1:])
+	case f.Arg(0) == "migrate" && f.NArg() == 1:
+		if err := store.Migrate(ctx, s.store, s.grant); err != nil {
+			return p.fail(1, fmt.Errorf("--store: %w", err))
+		}
+		return 0
+	case f.Changed("grant"):
+		err = errors.New("--grant needs migrate")
 	case f.NArg() > 0:
 		err = fmt.Errorf("unexpected argument %q", f.Arg(0))
 	case (s.certFile == "") != (s.keyFile == ""):

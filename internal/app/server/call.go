@@ -34,7 +34,8 @@ type call struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	tenant  *tenant
-	id      string // of the shell
+	id      string       // of the shell
+	labels  store.Labels // for the shell that it makes
 
 	chosenID string // of a shell that the call is to make, if not a random one
 	rpcID    any    // of an MCP request
@@ -206,7 +207,7 @@ func (c *call) decode(into any) error {
 	case isMistyped && mistyped.Field == "":
 		return badRequest("the body must be a JSON object")
 	case isMistyped:
-		return badRequest("%q must be %s, not %s", mistyped.Field, jsonc.Describe(mistyped.Type), mistyped.Value)
+		return badRequest("%q must be %s, not %s", strings.TrimPrefix(mistyped.Field, "settings."), jsonc.Describe(mistyped.Type), mistyped.Value)
 	case isSyntax || err == io.ErrUnexpectedEOF:
 		at := int64(len(data))
 		if isSyntax {

@@ -66,7 +66,11 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {$ref: "#/components/schemas/Settings"}
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/Settings"
+                - properties:
+                    labels: {$ref: "#/components/schemas/Labels"}
       responses:
         "201": {$ref: "#/components/responses/Created"}
         default: {$ref: "#/components/responses/Failure"}
@@ -74,6 +78,7 @@ paths:
       operationId: listShells
       summary: List the tenant's shells, in order of id
       parameters:
+        - {name: label, in: query, description: "NAME=VALUE. A shell must have all that are given", schema: {type: array, items: {type: string}}}
         - {name: after, in: query, description: The last page's "next", schema: {type: string}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 1000}}
       responses:
@@ -94,6 +99,7 @@ paths:
       summary: Make a shell from an export or a --state file, under the tenant's rules
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
+        - {name: label, in: query, description: "NAME=VALUE, for the new shell", schema: {type: array, items: {type: string}}}
       requestBody: {required: true, content: {application/octet-stream: {}}}
       responses:
         "201": {$ref: "#/components/responses/Created"}
@@ -238,6 +244,20 @@ paths:
       responses:
         "204": {description: Stored}
         default: {$ref: "#/components/responses/Failure"}
+  /v1/shells/{id}/labels:
+    parameters:
+      - $ref: "#/components/parameters/Id"
+    put:
+      operationId: setLabels
+      summary: Replace a shell's labels, without waiting for its run
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Labels"}
+      responses:
+        "204": {description: Stored}
+        default: {$ref: "#/components/responses/Failure"}
   /v1/shells/{id}/fork:
     parameters:
       - $ref: "#/components/parameters/Id"
@@ -246,6 +266,13 @@ paths:
       summary: Make a shell with the same settings, files and state, but no jobs
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                labels: {$ref: "#/components/schemas/Labels", description: In place of the original's}
       responses:
         "201": {$ref: "#/components/responses/Created"}
         default: {$ref: "#/components/responses/Failure"}
@@ -360,6 +387,7 @@ components:
     Amount: {type: [integer, string], examples: [65536, 64KiB]}
     Duration: {type: string, examples: [30s, 1500ms]}
     Variables: {type: object, additionalProperties: {type: string}}
+    Labels: {type: object, maxProperties: 16, additionalProperties: {type: string}, description: "Printable text, 2 KiB in all. A name has no ="}
     Words: {type: array, items: {type: string}}
     Settings:
       type: object
@@ -402,6 +430,7 @@ components:
         created: {type: string, format: date-time}
         updated: {type: string, format: date-time}
         storedBytes: {type: integer}
+        labels: {$ref: "#/components/schemas/Labels"}
     Run:
       type: object
       required: [script]

@@ -40,6 +40,7 @@ func routes() []route {
 		{"POST /v1/import", ScopeShell, (*call).importShell},
 		{"GET /v1/shells/{id}", ScopeShell, (*call).show},
 		{"DELETE /v1/shells/{id}", ScopeShell, (*call).delete},
+		{"PUT /v1/shells/{id}/labels", ScopeShell, (*call).setLabels},
 		{"POST /v1/shells/{id}/run", ScopeShell, (*call).run},
 		{"GET /v1/shells/{id}/files/{path...}", ScopeShell, (*call).readFile},
 		{"PUT /v1/shells/{id}/files/{path...}", ScopeShell, (*call).writeFile},

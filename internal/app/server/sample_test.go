@@ -55,7 +55,7 @@ func openSample(t *testing.T) (store.Store, store.Shell) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "shells.db"), database, 0o600))
 	s := openStore(t, dir)
-	shells, err := s.List(t.Context(), store.Key{Tenant: "acme"}, 2)
+	shells, err := s.List(t.Context(), store.Key{Tenant: "acme"}, nil, 2)
 	require.NoError(t, err)
 	require.Len(t, shells, 1)
 	return s, shells[0]

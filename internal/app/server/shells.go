@@ -20,21 +20,27 @@ import (
 )
 
 type shellInfo struct {
-	ID          string    `json:"id"`
-	Created     time.Time `json:"created"`
-	Updated     time.Time `json:"updated"`
-	StoredBytes int64     `json:"storedBytes"`
+	ID          string       `json:"id"`
+	Created     time.Time    `json:"created"`
+	Updated     time.Time    `json:"updated"`
+	StoredBytes int64        `json:"storedBytes"`
+	Labels      store.Labels `json:"labels,omitempty"`
 }
 
 func infoOf(s store.Shell) shellInfo {
-	return shellInfo{s.ID, s.Created.UTC(), s.Updated.UTC(), s.Bytes}
+	return shellInfo{s.ID, s.Created.UTC(), s.Updated.UTC(), s.Bytes, s.Labels}
 }
 
 func (c *call) create() error {
-	var s settings
-	if err := c.decode(&s); err != nil {
+	var request struct {
+		settings
+		Labels store.Labels `json:"labels"`
+	}
+	if err := c.decode(&request); err != nil {
 		return err
-	} else if err := c.createWith(s); err != nil {
+	}
+	c.labels = request.Labels
+	if err := c.createWith(request.settings); err != nil {
 		return err
 	}
 	return c.created()
@@ -61,12 +67,16 @@ func (c *call) createWith(s settings) error {
 // id follows from the request, so a retry finds the shell that it made.
 func (c *call) add(sh *vsh.Shell, settings []byte) error {
 	key, err := c.idempotencyKey()
-	if err != nil {
+	if err = cmp.Or(err, checkLabels(c.labels)); err != nil {
 		return err
 	}
 	id := cmp.Or(c.chosenID, rand.Text())
 	if key != "" && c.chosenID == "" {
-		digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s", c.tenant.name, c.route.pattern, c.id, key, settings))
+		request := fmt.Appendf(nil, "%q %q %q %q %s", c.tenant.name, c.route.pattern, c.id, key, settings)
+		if len(c.labels) > 0 {
+			request = append(request, encode(c.labels)...)
+		}
+		digest := sha256.Sum256(request)
 		id = base32.StdEncoding.EncodeToString(digest[:])
 	}
 	whole, _, err := sh.Delta(nil)
@@ -76,7 +86,7 @@ func (c *call) add(sh *vsh.Shell, settings []byte) error {
 	c.id = strings.ToLower(id[:idLength])
 	ctx, cancel := storeContext(int64(len(whole)))
 	defer cancel()
-	if err = c.config.Store.Create(ctx, c.key(), settings, whole, c.tenant.quota); err == nil {
+	if err = c.config.Store.Create(ctx, c.key(), settings, c.labels, whole, c.tenant.quota); err == nil {
 		c.journal("success")
 	} else if errors.Is(err, store.ErrExists) {
 		return nil
@@ -90,7 +100,10 @@ func (c *call) created() error {
 }
 
 func (c *call) fork() error {
-	if err := c.decode(&struct{}{}); err != nil {
+	var request struct {
+		Labels store.Labels `json:"labels"`
+	}
+	if err := c.decode(&request); err != nil {
 		return err
 	}
 	h, err := c.view()
@@ -102,13 +115,21 @@ func (c *call) fork() error {
 		return err
 	}
 	s.Session = false // the copy belongs to no client
+	c.labels = request.Labels
+	if c.labels == nil {
+		c.labels = h.record.Labels
+	}
 	if err := c.add(h.sh, encode(s)); err != nil {
 		return err
 	}
 	return c.created()
 }
 
-func (c *call) importShell() error {
+func (c *call) importShell() (err error) {
+	c.labels, err = c.labelsInQuery()
+	if err != nil {
+		return err
+	}
 	b, err := c.body(c.uploadLimit())
 	if err != nil {
 		return err
@@ -152,9 +173,13 @@ func (c *call) list() error {
 	if after := query.Get("after"); after != "" && c.setShell(after) != nil {
 		return badRequest(`"after" must be a shell's id`)
 	}
+	labels, err := c.labelsInQuery()
+	if err != nil {
+		return err
+	}
 	ctx, cancel := storeContext(0)
 	defer cancel()
-	shells, err := c.config.Store.List(ctx, c.key(), limit+1)
+	shells, err := c.config.Store.List(ctx, c.key(), labels, limit+1)
 	if err != nil {
 		return storeFailure(err)
 	}

@@ -25,6 +25,8 @@ const (
 	repliesBucket = "replies" // prefix, key: a reply
 	expiryBucket  = "expiry"  // time, prefix, key: nothing
 	usageBucket   = "usage"   // tenant: shells, bytes
+	labelsBucket  = "labels"  // prefix: the labels, as JSON
+	byLabelBucket = "byLabel" // tenant, name, value, id: nothing
 
 	embeddedFormat = 1 // the sequence number of shellsBucket
 )
@@ -63,7 +65,7 @@ func openEmbedded(dir string) (Store, error) {
 }
 
 func prepare(tx *bolt.Tx) error {
-	for _, name := range []string{shellsBucket, logBucket, repliesBucket, expiryBucket, usageBucket} {
+	for _, name := range []string{shellsBucket, logBucket, repliesBucket, expiryBucket, usageBucket, labelsBucket, byLabelBucket} {
 		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
 			return err
 		}
@@ -97,8 +99,8 @@ func number(packed []byte, i int) int64 {
 	return int64(binary.BigEndian.Uint64(packed[8*i:]))
 }
 
-func unpackShell(key Key, row []byte) Shell {
-	return Shell{key, bytes.Clone(row[32:]), number(row, 0), number(row, 1), time.Unix(0, number(row, 2)), time.Unix(0, number(row, 3))}
+func unpackShell(tx *bolt.Tx, key Key, row []byte) Shell {
+	return Shell{key, bytes.Clone(row[32:]), number(row, 0), number(row, 1), time.Unix(0, number(row, 2)), time.Unix(0, number(row, 3)), getLabels(tx, key)}
 }
 
 func getShell(tx *bolt.Tx, key Key) (Shell, error) {
@@ -106,7 +108,7 @@ func getShell(tx *bolt.Tx, key Key) (Shell, error) {
 	if row == nil {
 		return Shell{}, ErrNotFound
 	}
-	return unpackShell(key, row), nil
+	return unpackShell(tx, key, row), nil
 }
 
 func (tx *transaction) putShell(s Shell) {
@@ -128,7 +130,7 @@ func (tx *transaction) charge(tenant string, shells, size int64, quota Quota) er
 	return nil
 }
 
-func (e *embedded) Create(_ context.Context, key Key, settings, whole []byte, quota Quota) error {
+func (e *embedded) Create(_ context.Context, key Key, settings []byte, labels Labels, whole []byte, quota Quota) error {
 	return e.update(func(tx *transaction) error {
 		if _, err := getShell(tx.Tx, key); err == nil {
 			return ErrExists
@@ -136,7 +138,8 @@ func (e *embedded) Create(_ context.Context, key Key, settings, whole []byte, qu
 			return err
 		}
 		now := time.Now()
-		tx.putShell(Shell{key, settings, 1, int64(len(whole)), now, now})
+		tx.putShell(Shell{key, settings, 1, int64(len(whole)), now, now, labels})
+		tx.putLabels(key, labels)
 		tx.putBlob(logBucket, pack(key.prefix(), 1), whole)
 		return nil
 	})
@@ -150,11 +153,15 @@ func (e *embedded) Get(_ context.Context, key Key) (s Shell, err error) {
 	return s, err
 }
 
-func (e *embedded) List(_ context.Context, after Key, limit int) (shells []Shell, err error) {
+func (e *embedded) List(_ context.Context, after Key, labels Labels, limit int) (shells []Shell, err error) {
 	err = e.db.View(func(tx *bolt.Tx) error {
+		if len(labels) > 0 {
+			shells = listByLabel(tx, after, labels, limit)
+			return nil
+		}
 		c := bucket(tx, shellsBucket).Cursor()
 		for k, row := c.Seek(append(after.prefix(), 0)); len(shells) < limit && bytes.HasPrefix(k, []byte(after.Tenant+"\x00")); k, row = c.Next() {
-			shells = append(shells, unpackShell(keyOf(k), row))
+			shells = append(shells, unpackShell(tx, keyOf(k), row))
 		}
 		return nil
 	})
@@ -171,6 +178,7 @@ func (tx *transaction) deleteShell(key Key) error {
 		return err
 	}
 	tx.check(bucket(tx.Tx, shellsBucket).Delete(key.prefix()))
+	tx.putLabels(key, nil)
 	size := int64(len(s.Settings)) + tx.deleteBlobs(logBucket, key.prefix()) + tx.deleteBlobs(repliesBucket, key.prefix())
 	return tx.charge(key.Tenant, -1, -size, Quota{})
 }

@@ -5,7 +5,6 @@ package store
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,21 +17,11 @@ import (
 type postgres struct{ pool *pgxpool.Pool }
 
 func openPostgres(ctx context.Context, url string) (Store, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return nil, errors.New("the URL is malformed") // pgx would quote it, with what may be a password
-	}
-	if !strings.Contains(url, "pool_max_conns") {
-		config.MaxConns = max(config.MaxConns, 16)
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = 5 * time.Second
-	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
+	pool, err := connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return migrate(ctx, tx) }); err != nil {
+	if err := migrate(ctx, pool); err != nil {
 		pool.Close()
 		return nil, err
 	}
@@ -68,7 +57,7 @@ func (p *postgres) translate(err error) error {
 }
 
 func (p *postgres) send(ctx context.Context, batch *pgx.Batch) error {
-	return p.translate(p.pool.SendBatch(ctx, batch).Close())
+	return p.translate(p.transact(ctx, batch))
 }
 
 const rowSize = 1 << 20
@@ -79,19 +68,20 @@ func queueDelta(batch *pgx.Batch, key Key, version int64, delta []byte) {
 	}
 }
 
-func (p *postgres) Create(ctx context.Context, key Key, settings, whole []byte, quota Quota) error {
-	var batch pgx.Batch
-	batch.Queue(`INSERT INTO vsh_shells (tenant, id, settings, version, bytes) VALUES ($1, $2, $3, 1, $4)`, key.Tenant, key.ID, append([]byte{}, settings...), len(whole))
-	queueDelta(&batch, key, 1, whole)
+func (p *postgres) Create(ctx context.Context, key Key, settings []byte, labels Labels, whole []byte, quota Quota) error {
+	batch := newTransaction()
+	batch.Queue(`INSERT INTO vsh_shells (tenant, id, settings, version, bytes, labels) VALUES ($1, $2, $3, 1, $4, $5)`,
+		key.Tenant, key.ID, append([]byte{}, settings...), len(whole), labels.json())
+	queueDelta(batch, key, 1, whole)
 	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext('vsh_shells'), hashtext($1))`, key.Tenant) // for an exact count
 	batch.Queue(`SELECT vsh_charge($1, $2, 1, $3, $4, $5)`, key.Tenant, key.ID, len(whole)+len(settings), quota.Shells, quota.Bytes)
-	return p.send(ctx, &batch)
+	return p.send(ctx, batch)
 }
 
-const shellColumns = `tenant, id, settings, version, bytes, created, updated`
+const shellColumns = `tenant, id, settings, version, bytes, created, updated, labels`
 
 func scanShell(row pgx.Row) (s Shell, err error) {
-	err = row.Scan(&s.Tenant, &s.ID, &s.Settings, &s.Version, &s.Bytes, &s.Created, &s.Updated)
+	err = row.Scan(&s.Tenant, &s.ID, &s.Settings, &s.Version, &s.Bytes, &s.Created, &s.Updated, &s.Labels)
 	return s, err
 }
 
@@ -100,17 +90,30 @@ func (p *postgres) Get(ctx context.Context, key Key) (Shell, error) {
 	return s, p.translate(err)
 }
 
-func (p *postgres) List(ctx context.Context, after Key, limit int) ([]Shell, error) {
-	rows, _ := p.pool.Query(ctx, `SELECT `+shellColumns+` FROM vsh_shells WHERE tenant = $1 AND id > $2 ORDER BY id LIMIT $3`, after.Tenant, after.ID, limit)
+func (p *postgres) List(ctx context.Context, after Key, labels Labels, limit int) ([]Shell, error) {
+	condition := `tenant = $1 AND id > $2`
+	args := []any{after.Tenant, after.ID, limit}
+	if len(labels) > 0 {
+		condition += ` AND labels <> '{}' AND labels @> $4` // the first lets the index be used
+		args = append(args, labels.json())
+	}
+	rows, _ := p.pool.Query(ctx, `SELECT `+shellColumns+` FROM vsh_shells WHERE `+condition+` ORDER BY id LIMIT $3`, args...)
 	shells, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Shell, error) { return scanShell(row) })
 	return shells, p.translate(err)
 }
 
+func (p *postgres) SetLabels(ctx context.Context, key Key, labels Labels) error {
+	changed, err := p.change(ctx, `UPDATE vsh_shells SET labels = $3 WHERE tenant = $1 AND id = $2`, key.Tenant, key.ID, labels.json())
+	if err == nil && changed == 0 {
+		return ErrNotFound
+	}
+	return err
+}
+
 // deleteShells deletes the shells that meet a condition, and returns how many.
 func (p *postgres) deleteShells(ctx context.Context, condition string, args ...any) (int, error) {
-	tag, err := p.pool.Exec(ctx, `WITH gone AS (DELETE FROM vsh_shells WHERE `+condition+` RETURNING tenant, id, bytes + reply_bytes + length(settings) AS size)
+	return p.change(ctx, `WITH gone AS (DELETE FROM vsh_shells WHERE `+condition+` RETURNING tenant, id, bytes + reply_bytes + length(settings) AS size)
 		SELECT vsh_charge(tenant, id, -1, -size, 0, 0) FROM (SELECT * FROM gone ORDER BY tenant, hashtext(id) & 63) AS in_lock_order`, args...)
-	return int(tag.RowsAffected()), p.translate(err)
 }
 
 func (p *postgres) Delete(ctx context.Context, key Key) error {
@@ -123,9 +126,16 @@ func (p *postgres) Delete(ctx context.Context, key Key) error {
 
 // Lease does not wait for the disk: if a crash loses it, the holder's append is refused.
 func (p *postgres) Lease(ctx context.Context, key Key, holder string, term time.Duration) (Shell, error) {
-	s, err := scanShell(p.pool.QueryRow(ctx, `UPDATE vsh_shells SET holder = CASE WHEN $4::interval > '0' THEN $3 ELSE '' END, leased_until = now() + $4
+	var s Shell
+	batch := newTransaction()
+	batch.Queue(`UPDATE vsh_shells SET holder = CASE WHEN $4::interval > '0' THEN $3 ELSE '' END, leased_until = now() + $4
 		FROM set_config('synchronous_commit', 'off', true)
-		WHERE tenant = $1 AND id = $2 AND (holder IN ('', $3) OR leased_until < now()) RETURNING `+shellColumns, key.Tenant, key.ID, holder, term))
+		WHERE tenant = $1 AND id = $2 AND (holder IN ('', $3) OR leased_until < now()) RETURNING `+shellColumns, key.Tenant, key.ID, holder, term,
+	).QueryRow(func(row pgx.Row) (err error) {
+		s, err = scanShell(row)
+		return err
+	})
+	err := p.transact(ctx, batch)
 	if errors.Is(err, pgx.ErrNoRows) {
 		if _, err = p.Get(ctx, key); err == nil {
 			err = ErrBusy
@@ -135,13 +145,13 @@ func (p *postgres) Lease(ctx context.Context, key Key, holder string, term time.
 }
 
 func (p *postgres) Append(ctx context.Context, w Write) error {
-	var batch pgx.Batch
+	batch := newTransaction()
 	batch.Queue(`SELECT vsh_advance($1, $2, $3, $4, $5, $6, $7, $8)`, w.Tenant, w.ID, w.Holder, w.Version, len(w.Delta), w.Whole, len(w.Reply), w.Quota.Bytes)
-	queueDelta(&batch, w.Key, w.Version+1, w.Delta)
+	queueDelta(batch, w.Key, w.Version+1, w.Delta)
 	if w.ReplyKey != "" {
 		batch.Queue(`INSERT INTO vsh_replies VALUES ($1, $2, $3, $4)`, w.Tenant, w.ID, w.ReplyKey, w.Reply)
 	}
-	return p.send(ctx, &batch)
+	return p.send(ctx, batch)
 }
 
 func (p *postgres) Read(ctx context.Context, key Key, after int64, each func(int64, []byte) error) error {
@@ -177,9 +187,8 @@ func (p *postgres) Sweep(ctx context.Context, shellAge, replyAge time.Duration) 
 		count, err = p.deleteShells(ctx, `(tenant, id) IN (SELECT tenant, id FROM vsh_shells
 			WHERE updated < now() - $1::interval AND leased_until < now() LIMIT 1000 FOR UPDATE SKIP LOCKED)`, shellAge)
 	}
-	for more := true; more && err == nil; {
-		var tag pgconn.CommandTag
-		tag, err = p.pool.Exec(ctx, `WITH owners AS (
+	for count := -1; count != 0 && err == nil; {
+		count, err = p.change(ctx, `WITH owners AS (
 				SELECT tenant, id FROM vsh_shells WHERE (tenant, id) IN (SELECT tenant, id FROM vsh_replies WHERE created < now() - $1::interval LIMIT 1000)
 				FOR NO KEY UPDATE SKIP LOCKED
 			), gone AS (
@@ -190,7 +199,6 @@ func (p *postgres) Sweep(ctx context.Context, shellAge, replyAge time.Duration) 
 				WHERE (s.tenant, s.id) = (g.tenant, g.id) RETURNING g.*
 			)
 			SELECT vsh_charge(tenant, id, 0, -size, 0, 0) FROM (SELECT * FROM freed ORDER BY tenant, hashtext(id) & 63) AS in_lock_order`, replyAge)
-		more = tag.RowsAffected() > 0
 	}
 	return deleted, p.translate(err)
 }

@@ -29,7 +29,11 @@ type Shell struct {
 	Version          int64 // of its last delta, counting from 1
 	Bytes            int64 // in its log
 	Created, Updated time.Time
+	Labels           Labels
 }
+
+// Labels are what a tenant finds its shells by. Names and values are UTF-8 without a NUL.
+type Labels map[string]string
 
 // A Quota bounds a tenant. A write that does not add to the bytes is never refused for them.
 type Quota struct{ Shells, Bytes int64 }
@@ -50,10 +54,12 @@ type Write struct {
 // A Store is safe for concurrent use. Each write is atomic, and durable once it returns.
 type Store interface {
 	// Create adds a shell at version 1.
-	Create(ctx context.Context, key Key, settings, whole []byte, quota Quota) error
+	Create(ctx context.Context, key Key, settings []byte, labels Labels, whole []byte, quota Quota) error
 	Get(ctx context.Context, key Key) (Shell, error)
-	// List returns in order up to limit shells whose ids come after the given one.
-	List(ctx context.Context, after Key, limit int) ([]Shell, error)
+	// List returns in order up to limit shells whose ids come after the given one, and that have all the labels.
+	List(ctx context.Context, after Key, labels Labels, limit int) ([]Shell, error)
+	// SetLabels replaces a shell's labels. It needs no lease.
+	SetLabels(ctx context.Context, key Key, labels Labels) error
 	Delete(ctx context.Context, key Key) error
 
 	// Lease takes or renews the right to append, or with a term of 0 gives it up.
@@ -74,11 +80,15 @@ type Store interface {
 
 // Open opens a PostgreSQL database by its URL, or else the embedded store in a folder.
 func Open(ctx context.Context, location string) (Store, error) {
-	switch scheme, _, isURL := strings.Cut(location, "://"); {
-	case !isURL:
+	switch {
+	case !strings.Contains(location, "://"):
 		return openEmbedded(location)
-	case scheme == "postgres" || scheme == "postgresql":
+	case isPostgres(location):
 		return openPostgres(ctx, location)
 	}
 	return nil, errors.New("want a folder or a postgres:// URL")
+}
+
+func isPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }

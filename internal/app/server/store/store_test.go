@@ -36,7 +36,7 @@ func open(t *testing.T, location string) suite {
 func each(t *testing.T, test func(suite)) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		s := open(t, location)
-		require.NoError(t, s.Create(t.Context(), key, nil, []byte("first"), ample))
+		require.NoError(t, s.Create(t.Context(), key, nil, nil, []byte("first"), ample))
 		test(s)
 	})
 }
@@ -61,8 +61,8 @@ func (s suite) log(after int64) (log []string) {
 func TestLogOutlivesTheProcess(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		s, large := open(t, location), bytes.Repeat([]byte("0123456\x00\xff"), 300_000)
-		require.NoError(t, s.Create(t.Context(), key, []byte("{}"), large, ample))
-		require.ErrorIs(t, s.Create(t.Context(), key, nil, large[:1], ample), store.ErrExists)
+		require.NoError(t, s.Create(t.Context(), key, []byte("{}"), nil, large, ample))
+		require.ErrorIs(t, s.Create(t.Context(), key, nil, nil, large[:1], ample), store.ErrExists)
 		require.NoError(t, s.write(store.Write{Delta: []byte("small")}))
 		require.NoError(t, s.Close())
 
@@ -90,11 +90,11 @@ func TestTenantsAreApart(t *testing.T) {
 		require.ErrorIs(s, s.Append(ctx, store.Write{Key: other, Version: 1}), store.ErrNotFound)
 		require.ErrorIs(s, s.Delete(ctx, other), store.ErrNotFound)
 		for _, id := range []string{"c", "ab", "a", "b"} {
-			require.NoError(s, s.Create(ctx, store.Key{Tenant: "acm", ID: id}, nil, []byte(id), ample))
+			require.NoError(s, s.Create(ctx, store.Key{Tenant: "acm", ID: id}, nil, nil, []byte(id), ample))
 		}
 		require.NoError(s, s.Delete(ctx, other))
 		for after, want := range map[string]string{"": "ab b ", "ab": "b c ", "b": "c ", "c": ""} {
-			shells, err := s.List(ctx, store.Key{Tenant: "acm", ID: after}, 2)
+			shells, err := s.List(ctx, store.Key{Tenant: "acm", ID: after}, nil, 2)
 			require.NoError(s, err)
 			got := ""
 			for _, shell := range shells {
@@ -138,7 +138,7 @@ func TestQuotas(t *testing.T) {
 		var group sync.WaitGroup
 		for i := range 12 {
 			group.Go(func() {
-				if err := s.Create(ctx, store.Key{Tenant: "acme", ID: fmt.Sprint(i)}, nil, []byte("x"), tight); err == nil {
+				if err := s.Create(ctx, store.Key{Tenant: "acme", ID: fmt.Sprint(i)}, nil, nil, []byte("x"), tight); err == nil {
 					made.Add(1)
 				} else {
 					assert.ErrorIs(s, err, store.ErrShells)
@@ -152,8 +152,8 @@ func TestQuotas(t *testing.T) {
 		require.NoError(s, s.write(store.Write{Delta: make([]byte, 6), ReplyKey: "k", Reply: make([]byte, 5), Quota: tight}))
 		require.NoError(s, s.write(store.Write{Delta: make([]byte, 10), Whole: true, Quota: store.Quota{Bytes: 1}}), "it shrinks")
 		require.NoError(s, s.Delete(ctx, key))
-		require.ErrorIs(s, s.Create(ctx, key, nil, make([]byte, 17), tight), store.ErrBytes)
-		require.NoError(s, s.Create(ctx, key, nil, make([]byte, 16), tight))
+		require.ErrorIs(s, s.Create(ctx, key, nil, nil, make([]byte, 17), tight), store.ErrBytes)
+		require.NoError(s, s.Create(ctx, key, nil, nil, make([]byte, 16), tight))
 	})
 }
 
@@ -182,8 +182,8 @@ func TestSweep(t *testing.T) {
 			require.NoError(s, err)
 			require.Equal(s, term == 0, sweep(0, 0) == 1)
 		}
-		require.ErrorIs(s, s.Create(ctx, key, nil, make([]byte, 8), store.Quota{Shells: 1, Bytes: 7}), store.ErrBytes)
-		require.NoError(s, s.Create(ctx, key, nil, make([]byte, 7), store.Quota{Shells: 1, Bytes: 7}))
+		require.ErrorIs(s, s.Create(ctx, key, nil, nil, make([]byte, 8), store.Quota{Shells: 1, Bytes: 7}), store.ErrBytes)
+		require.NoError(s, s.Create(ctx, key, nil, nil, make([]byte, 7), store.Quota{Shells: 1, Bytes: 7}))
 	})
 }
 
