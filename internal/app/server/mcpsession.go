@@ -101,7 +101,7 @@ func (s *Server) expireSessions(ctx context.Context) {
 func (s *Server) endIdleSessions(ctx context.Context, t *tenant, idle time.Duration) (ended int) {
 	const page = 1000
 	for after := (store.Key{Tenant: t.name}); ctx.Err() == nil; {
-		shells, err := s.config.Store.List(ctx, after, page)
+		shells, err := s.config.Store.List(ctx, after, nil, page)
 		if err != nil || len(shells) == 0 { // the next sweep tries again
 			break
 		}
