@@ -16,8 +16,8 @@ Replace each FILE by a compressed FILE.gz, or with -d the other way.
   -S, --suffix=SUFFIX        use this suffix, not .gz
   -n, --no-name              store no name or time
   -N, --name                 restore the name and time
-      --synchronous, --rsyncable  ignored
-Unsupported: -a --ascii
+      --synchronous  ignored
+Unsupported: -a --ascii --rsyncable
 `
 
 func gzipCommand(p *proc.Proc) error {

@@ -107,11 +107,12 @@ Pack files into an archive, or list or unpack one. The first argument may lack i
   -o, --no-same-owner         ignored
       --overwrite             replace files, as by default
   -U, --unlink-first, --overwrite-dir, --delay-directory-restore, --no-delay-directory-restore  ignored
-  -s, -B, -n, --same-order, --preserve-order, --read-full-records, --seek, --no-seek, --no-auto-compress  ignored
+  -s, -B, -n, --same-order, --preserve-order, --read-full-records, --seek, --no-seek  ignored
       --atime-preserve[=HOW]  ignored
   -S, --sparse                ignored
       --force-local, --no-xattrs, --no-acls, --no-selinux, --xattrs, --acls  ignored
-      --warning=WORD          ignored
+      --warning=WORD          none or no-NAME turns notices off, and all or NAME on
+To undo: --no-auto-compress
 Unsupported: -g --listed-incremental -G --incremental -M --multi-volume -L --tape-length -W --verify -Z --compress --lzip --lzop -V --label --test-label -R --block-number -w --interactive --same-owner --pax-option --keep-directory-symlink --no-wildcards-match-slash --quoting-style --owner-map --group-map --recursive-unlink
 `
 
@@ -252,6 +253,22 @@ func expandOldStyle(p *proc.Proc) []string {
 		}
 	}
 	return append(args, rest...)
+}
+
+// notice prints what --warning knows by a keyword, unless that is turned off.
+func (t *tarRun) notice(keyword, format string, args ...any) {
+	wanted := true
+	for _, word := range t.o.Values("warning") {
+		switch word {
+		case "all", keyword:
+			wanted = true
+		case "none", "no-" + keyword:
+			wanted = false
+		}
+	}
+	if wanted {
+		t.p.Notef(format, args...)
+	}
 }
 
 func (t *tarRun) fatalf(format string, args ...any) {

@@ -249,7 +249,7 @@ func (k *packer) warnOfLateOptions() {
 
 func (k *packer) failed(name, action string, err error) {
 	if k.o.Has("ignore-failed-read") {
-		k.p.Notef("%s: Warning: Cannot %s: %v", escape(name), action, err)
+		k.notice("failed-read", "%s: Warning: Cannot %s: %v", escape(name), action, err)
 	} else {
 		k.p.Warnf("%s: Cannot %s: %v", escape(name), action, err)
 	}
@@ -266,7 +266,7 @@ func (k *packer) pack(n *proc.Node, operand *tarOperand) {
 		k.failed(n.Path, "stat", err)
 		return
 	case k.self != nil && k.self.IsRegular() && info.Same(k.self):
-		k.p.Notef("%s: file is the archive; not dumped", escape(n.Path))
+		k.notice("ignore-archive", "%s: file is the archive; not dumped", escape(n.Path))
 		return
 	case !n.IsDir() && !info.ModTime().After(k.newer):
 		return

@@ -32,7 +32,7 @@ func (k *packer) findTag(n *proc.Node) (tag, reach string) {
 			continue
 		}
 		if what := map[bool]string{true: "directory", false: "contents"}[reach == "-all"]; k.verbosity > 0 {
-			k.p.Notef("%s: contains a cache directory tag %s; %s not dumped", escape(proc.JoinPath(n.Path, "")), tag, what)
+			k.notice("cachedir", "%s: contains a cache directory tag %s; %s not dumped", escape(proc.JoinPath(n.Path, "")), tag, what)
 		}
 		return tag, reach
 	}

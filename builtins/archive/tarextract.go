@@ -275,9 +275,9 @@ func (t *tarRun) mayReplace(name string, h *tar.Header) bool {
 	case rule == "k":
 		t.p.Warnf("%s: Cannot open: File exists", escape(name))
 	case rule == "skip-old-files" && t.verbosity > 0:
-		t.p.Notef("%s: skipping existing file", escape(name))
+		t.notice("existing-file", "%s: skipping existing file", escape(name))
 	case rule == "keep-newer-files":
-		t.p.Notef("Current %s is newer or same age", quote.Curly(name))
+		t.notice("ignore-newer", "Current %s is newer or same age", quote.Curly(name))
 	}
 	return false
 }

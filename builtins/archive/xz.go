@@ -23,8 +23,8 @@ Replace each FILE by a compressed FILE.xz, or with -d the other way.
   -Q, --no-warn              succeed in spite of warnings
   -e, --extreme              ignored
   -T, --threads=NUM          ignored
-  -M, --memlimit=LIMIT, --memory=LIMIT, --block-size=SIZE  ignored
-Unsupported: -C --check --lzma1 --lzma2 --x86 --delta --files --files0
+  -M, --memlimit=LIMIT, --memory=LIMIT  ignored: the shell's own limit holds
+Unsupported: --block-size -C --check --lzma1 --lzma2 --x86 --delta --files --files0
 `
 
 func xzCommand(p *proc.Proc) error {

@@ -9,9 +9,10 @@ Compress each FILE to FILE.zst, or with -d the other way. The files are kept.
       --rm                   remove the files
   -r                         work on the files in folders
   -T, --threads=NUM          ignored
-      --ultra, --no-progress, --progress, --single-thread, --adapt, --rsyncable, --check, --no-check  ignored
+      --check                add a checksum, as by default
+      --ultra, --no-progress, --progress, --single-thread, --adapt  ignored
       --long[=NUM]           ignored
-Unsupported: -l --list -D -b --train --format --patch-from --output-dir-flat --output-dir-mirror --filelist
+Unsupported: --no-check --rsyncable -l --list -D -b --train --format --patch-from --output-dir-flat --output-dir-mirror --filelist
 `
 
 func zstdCommand(p *proc.Proc) error {

@@ -28,9 +28,8 @@ Run a program in GNU's dialect of awk on each record of the files, or of standar
   -O, --optimize             ignored
   -s, --no-optimize          ignored
   -N, --use-lc-numeric       ignored
-  -L[LEVEL], --lint[=LEVEL]  ignored
-  -t, --lint-old, --interactive  ignored
-Unsupported: -M --bignum -n --non-decimal-data -d --dump-variables -D --debug -g --gen-pot -I --trace -o --pretty-print -p --profile -C --copyright
+      --interactive         ignored, as output never lingers
+Unsupported: -L --lint -t --lint-old -M --bignum -n --non-decimal-data -d --dump-variables -D --debug -g --gen-pot -I --trace -o --pretty-print -p --profile -C --copyright
 `
 
 // spellLong rewrites a leading -W NAME as --NAME.

@@ -27,9 +27,10 @@ Tell what kind of data each file holds. Text and the common binary formats are k
   -N, --no-pad           do not line up the descriptions
   -0, --print0           print NUL after each name; given twice, after each answer too
   -E                     fail if a file cannot be read
-  -n, -p, -r, -s, -S, --no-buffer, --preserve-date, --raw, --special-files, --no-sandbox  ignored
+  -n, -p, -S, --no-buffer, --preserve-date, --no-sandbox  ignored
+  -r, --raw              print names as they are, as by default
       --version, -v      print the version
-Unsupported: -z --uncompress -Z --uncompress-noreport -k --keep-going -m --magic-file -e --exclude --extension -C -c -l -P
+Unsupported: -s --special-files -z --uncompress -Z --uncompress-noreport -k --keep-going -m --magic-file -e --exclude --extension -C -c -l -P
 `
 
 func fileCommand(p *proc.Proc) error {

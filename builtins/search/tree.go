@@ -57,7 +57,8 @@ Draw what is in each folder.
       --dirsfirst     put folders first
       --filesfirst    put them last
   -J                  print JSON
-  -n, -U, -x          ignored
+  -x                  stay on the filesystem of each FOLDER
+  -n, -U              ignored: there are no colours, and folders list their names in order
 Unsupported: -C -A -S -R -H -T -X --inodes --device --info --fromfile --metafirst --gitfile
 `
 
@@ -181,6 +182,9 @@ func (t *treeDrawer) count(e *treeEntry) {
 // read fills in the children of a folder. With all set, -P leaves out none of them.
 func (t *treeDrawer) read(dir *treeEntry, depth int, s *scope, all bool) {
 	o := t.o
+	if o.Has("x") && dir.CrossesMount() {
+		return
+	}
 	if dir.isDir() {
 		id := [2]uint64{dir.target.Dev, dir.target.Ino}
 		if dir.link != "" && t.opened[id] {

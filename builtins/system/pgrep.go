@@ -134,9 +134,13 @@ func matchProcesses(p *proc.Proc, o *proc.Options, inverse bool) []proc.ProcessI
 	return found
 }
 
-func processesNamed(p *proc.Proc, name string) []proc.ProcessInfo {
+// processesNamed may also take an interpreter for the script that it runs.
+func processesNamed(p *proc.Proc, name string, scripts bool) []proc.ProcessInfo {
+	isNamed := func(arg string) bool { return path.Base(arg) == path.Base(name) }
 	return slices.DeleteFunc(p.Processes(), func(process proc.ProcessInfo) bool {
-		return process.PID == p.PID() || path.Base(process.Args[0]) != path.Base(name)
+		args := process.Args
+		runsScript := scripts && len(args) > 1 && slices.Contains([]string{"bash", "sh"}, path.Base(args[0])) && isNamed(args[1])
+		return process.PID == p.PID() || !isNamed(args[0]) && !runsScript
 	})
 }
 
@@ -145,14 +149,14 @@ Print the ids of the processes with these names, the latest first.
 
   -s, --single-shot  only one for each name
   -q, --quiet        only succeed if there are any
-  -x                 ignored
+  -x                 also shells that run a script of that name
 `
 
 func pidof(p *proc.Proc) error {
 	o := p.Options(pidofUsage)
 	var ids []string
 	for _, name := range o.Args {
-		for _, process := range slices.Backward(processesNamed(p, name)) {
+		for _, process := range slices.Backward(processesNamed(p, name, o.Has("x"))) {
 			if ids = append(ids, strconv.Itoa(process.PID)); o.Has("s") {
 				break
 			}
@@ -181,7 +185,7 @@ func killall(p *proc.Proc) error {
 		sig = mustSignal(p, o.Value("s", ""))
 	}
 	for _, name := range o.Need(1, proc.Any) {
-		found := processesNamed(p, name)
+		found := processesNamed(p, name, false)
 		for _, process := range found {
 			_ = p.Kill(process.PID, sig) // it may just have ended
 		}

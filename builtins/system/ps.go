@@ -28,7 +28,8 @@ List the processes of this shell. BSD's forms, such as aux, work too. Processor 
   -o, --format=COLUMNS    with these columns, each as NAME or NAME=HEADING
       --sort=COLUMNS      in this order; -NAME reverses it
       --no-headers, --no-heading  without headings
-  -w, --forest            ignored
+      --forest            draw each process below its parent
+  -w                      ignored, as lines are never cut
 Unsupported: -l -j -F -L -T -H -g -G -s -t -N -O
 `
 
@@ -74,13 +75,50 @@ func ps(p *proc.Proc) error {
 	if !o.Has("no-headers") && slices.ContainsFunc(columns, func(c psColumn) bool { return c.heading != "" }) {
 		printRow(p, columns, func(c psColumn) string { return c.heading })
 	}
+	branches := map[int]string{}
+	if o.Has("forest") {
+		processes, branches = asForest(processes)
+	}
 	for _, process := range processes {
-		printRow(p, columns, func(c psColumn) string { return c.value(p, process) })
+		printRow(p, columns, func(c psColumn) string {
+			if slices.Contains([]string{"comm", "ucmd", "args", "cmd"}, c.name) {
+				return branches[process.PID] + c.value(p, process)
+			}
+			return c.value(p, process)
+		})
 	}
 	if len(processes) == 0 {
 		p.Status = 1
 	}
 	return nil
+}
+
+// asForest puts each process after its parent, and returns by id what is drawn before its command.
+func asForest(processes []proc.ProcessInfo) (ordered []proc.ProcessInfo, branches map[int]string) {
+	branches = map[int]string{}
+	children := map[int][]proc.ProcessInfo{}
+	for _, process := range processes {
+		branches[process.PID] = ""
+		children[process.ParentPID] = append(children[process.ParentPID], process)
+	}
+	var descend func(parent proc.ProcessInfo, indent string)
+	descend = func(parent proc.ProcessInfo, indent string) {
+		ordered = append(ordered, parent)
+		for i, child := range children[parent.PID] {
+			branches[child.PID] = indent + ` \_ `
+			if i < len(children[parent.PID])-1 {
+				descend(child, indent+" |  ")
+			} else {
+				descend(child, indent+"    ")
+			}
+		}
+	}
+	for _, process := range processes {
+		if _, hasParent := branches[process.ParentPID]; !hasParent {
+			descend(process, "")
+		}
+	}
+	return ordered, branches
 }
 
 // translateBSD rewrites a first argument such as aux, and returns the columns that it asks for.
@@ -94,6 +132,9 @@ func translateBSD(p *proc.Proc) (layout string) {
 		return "pid,tname,time,ucmd"
 	}
 	args := []string{p.Args[0], "-w" + first[len(letters):]}
+	if strings.Contains(letters, "f") {
+		args = slices.Insert(args, 1, "--forest")
+	}
 	if strings.Contains(letters, "h") {
 		args = slices.Insert(args, 1, "--no-headers")
 	}

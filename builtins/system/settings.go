@@ -89,8 +89,9 @@ func locale(p *proc.Proc) error {
 const whoUsage = `who [OPTION]... [am i]
 List those who are logged in, which nobody is.
 
-  -a, -b, -m, -s, -u  ignored
+  -m, -s, -u          ignored, as there is nobody to list
   -q, --count         print how many there are
+Unsupported: -a --all -b --boot
 `
 
 func who(p *proc.Proc) error {

@@ -15,7 +15,9 @@ Run a command again and again. There is no screen to redraw, so its output is pr
   -g, --chgexit           stop when the output changes
   -e, --errexit           stop when the command fails
   -x, --exec              run the command itself, not sh -c
-  -t, -c, -d, -p, --no-title, --color, --differences, --precise  ignored
+  -p, --precise           count the interval from the start of each run
+  -t, -c, --no-title, --color  ignored: there is no title, and colours always pass
+Unsupported: -d --differences
 `
 
 func watch(p *proc.Proc) error {
@@ -33,6 +35,7 @@ func watch(p *proc.Proc) error {
 		if err != nil {
 			return err
 		}
+		start := p.Now()
 		output, status := p.Child().Capture(command)
 		changed := output != previous
 		if changed {
@@ -46,6 +49,10 @@ func watch(p *proc.Proc) error {
 		previous = output
 		p.Meter.Release(p.Meter.Held() - held)
 		p.Meter.Reserve(len(previous))
-		p.Sleep(max(interval, 100*time.Millisecond))
+		pause := max(interval, 100*time.Millisecond)
+		if o.Has("p") {
+			pause -= p.Now().Sub(start)
+		}
+		p.Sleep(pause)
 	}
 }

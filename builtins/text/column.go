@@ -32,15 +32,13 @@ Set lines out in columns, or their fields as a table. COLUMNS are numbers or nam
   -L, --keep-empty-lines, --table-empty-lines  keep empty lines
   -c, --output-width=WIDTH       fill that many columns
   -x, --fillrows                 fill rows before columns
-  -e, --table-header-repeat      ignored
-  -E, --table-noextreme=COLUMNS  ignored
-Unsupported: -T --table-truncate -W --table-wrap -r --tree -i --tree-id -p --tree-parent
+Unsupported: -e --table-header-repeat -E --table-noextreme -T --table-truncate -W --table-wrap -r --tree -i --tree-id -p --tree-parent
 `
 
 func column(p *proc.Proc) error {
 	o := p.Options(columnUsage)
 	tabular := o.Has("t", "J")
-	if !tabular && o.Has("N", "R", "H", "O", "n", "E") {
+	if !tabular && o.Has("N", "R", "H", "O", "n") {
 		return errors.New("option --table required for all --table-*")
 	} else if tabular && o.Has("x") {
 		return errors.New("mutually exclusive arguments: --table --fillrows")

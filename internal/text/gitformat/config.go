@@ -99,4 +99,3 @@ func parseValue(text string) (_, rest string, ok bool) {
 	}
 	return string(value), text[min(i+1, len(text)):], !quoted
 }
-

@@ -1,5 +1,9 @@
 // Package deflate compresses as RFC 1951 says, and makes the choices that GNU gzip and Info-ZIP
 // make, so that sizes, ratios and checksums of their output are the same here.
+//
+// That is why it is not compress/flate, whose valid output has other bytes. vsh promises GNU's, and
+// scripts depend on them: a release is checked by `gzip -n | sha256sum`, and a bundle by `gzip | wc -c`.
+// Unpacking has one right answer, so the libraries do that.
 package deflate
 
 import (
