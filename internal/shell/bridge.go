@@ -27,16 +27,19 @@ const (
 	conditionalToken // [[ ... ]]
 )
 
+// A token is a word, an operator or a reserved word, as it stands in the source.
 type token struct {
 	kind     tokenKind
 	text     string
 	line     int
-	lastLine int
+	lastLine int // the lexer's, once it had read the token
 	offset   int // in the skeleton
 	redirect *redirectToken
 	operands []string // of [[ ... ]]
 }
 
+// A skeleton is one complete command as the parser gets it. `for f in *.go; do wc $f; done` is
+// `for w1 in w3 ; do w6 w7 ; done`, where wN stands for tokens[N]. The tokens are in order of offset.
 type skeleton struct {
 	text   []byte
 	tokens []token
@@ -51,17 +54,24 @@ func (l *lexer) charge(n int) {
 	l.charged += n
 }
 
+// emit adds a token, and the text that stands for it in the skeleton.
 func (l *lexer) emit(text string, t token) {
 	l.charge(tokenCost + 2*len(t.text))
-	if t.offset, t.text, t.lastLine = len(l.text), l.detached(t.text), l.line; t.line == 0 {
+	t.offset = len(l.text)
+	t.text = l.detached(t.text)
+	t.lastLine = l.line
+	if t.line == 0 {
 		t.line = l.line
 	}
 	if l.tokens == nil { // room for a short line's words
 		rest, _, _ := strings.Cut(l.src[l.pos:min(l.pos+256, len(l.src))], "\n")
 		room := 2 + strings.Count(rest, " ") + strings.Count(rest, ";")
-		l.text, l.tokens = make([]byte, 0, 4*room), make([]token, 0, room)
+		l.text = make([]byte, 0, 4*room)
+		l.tokens = make([]token, 0, room)
 	}
-	l.text, l.tokens = append(append(l.text, text...), ' '), append(l.tokens, t)
+	l.text = append(l.text, text...)
+	l.text = append(l.text, ' ')
+	l.tokens = append(l.tokens, t)
 }
 
 // detached returns part of the source in a form that a function can keep without keeping a long script.
@@ -88,9 +98,11 @@ func (s *skeleton) previous() string {
 	return strings.TrimSpace(string(s.text[s.tokens[len(s.tokens)-1].offset:]))
 }
 
+// retract takes back the last token.
 func (s *skeleton) retract() {
 	last := len(s.tokens) - 1
-	s.text, s.tokens = s.text[:s.tokens[last].offset], s.tokens[:last]
+	s.text = s.text[:s.tokens[last].offset]
+	s.tokens = s.tokens[:last]
 }
 
 // lookup returns the token that a placeholder stands for.
@@ -104,6 +116,15 @@ func (s *skeleton) lookup(placeholder string) *token {
 
 func (s *skeleton) token(w *syntax.Word) *token { return s.lookup(w.Lit()) }
 
+func (s *skeleton) texts(words []*syntax.Word) []string {
+	texts := make([]string, len(words))
+	for i, w := range words {
+		texts[i] = s.token(w).text
+	}
+	return texts
+}
+
+// tokenAt returns the token at a position of the parser's tree.
 func (s *skeleton) tokenAt(pos syntax.Pos) *token {
 	after := sort.Search(len(s.tokens), func(i int) bool { return s.tokens[i].offset > int(pos.Offset()) })
 	return &s.tokens[max(after-1, 0)]
@@ -111,7 +132,8 @@ func (s *skeleton) tokenAt(pos syntax.Pos) *token {
 
 // compoundToken returns the ((...)) or [[ ... ]] that a block stands for, or nil.
 func (s *skeleton) compoundToken(block *syntax.Block) *token {
-	if t := s.tokenAt(block.Lbrace); t.kind >= arithmeticToken {
+	t := s.tokenAt(block.Lbrace)
+	if t.kind == arithmeticToken || t.kind == conditionalToken {
 		return t
 	}
 	return nil
@@ -123,6 +145,7 @@ func unexpected(near string, line int) *syntaxError {
 
 var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangBash)) }}
 
+// parse returns the tree of the skeleton, or panics with the error that bash would give.
 func (l *lexer) parse() []*syntax.Stmt {
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
@@ -146,7 +169,8 @@ func (l *lexer) parse() []*syntax.Stmt {
 func (l *lexer) earliest(fault *syntaxError) *syntaxError {
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
-	if _, err := parser.Parse(bytes.NewReader(l.text), ""); err == nil || syntax.IsIncomplete(err) {
+	_, err := parser.Parse(bytes.NewReader(l.text), "")
+	if err == nil || syntax.IsIncomplete(err) {
 		return fault
 	}
 	culprit := l.firstMisfit(parser)

@@ -7,23 +7,32 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// code is a compiled command. It leaves its result in the shell's status.
+// The compiler turns each node of the parser's tree into a closure. What can be decided from the
+// text is decided once, outside the closure; what is inside runs each time that the command does.
+//
+// From the top: a list is statements; a statement is a command with its redirections, perhaps
+// after ! or before &; and a command is simple (simple.go) or compound. The compound ones are in
+// control.go (if, loops, case), pipeline.go, cond.go ([[ ]]), function.go and here.
+
+// code is a compiled command. It leaves its result in the shell's status, and sets the shell's
+// flow if what follows it is to be skipped. It holds no state, so several shells may run it at once.
 type code func(*shell)
 
-// A block is a compiled list of commands.
+// A block is a compiled list of commands, with what a caller needs to save a process on it.
 type block struct {
 	run  code
 	only *simpleCommand // set if the list is just that
 	bare *block         // set if it is just a subshell: what a process that is new already runs instead
 }
 
-// A compiler turns one complete command into closures.
+// A compiler turns one complete command into closures. It reports a fault by a panic with a
+// *syntaxError, which catchSyntax takes.
 type compiler struct {
 	scanner
-	*skeleton
-	line    int
-	extglob bool
-	aliases map[string]string
+	*skeleton     // has the source text that each word of the tree stands for
+	line      int // of the command at hand
+	extglob   bool
+	aliases   map[string]string
 
 	afterBraces bool // its words came from braces, and so are no assignments
 
@@ -38,9 +47,10 @@ func (c *compiler) keep(n int) {
 	}
 }
 
+// compile compiles the complete command that the lexer has just read.
 func (l *lexer) compile() block {
-	s := l.skeleton
-	c := &compiler{scanner: l.scanner, skeleton: &s, extglob: l.extglob, aliases: l.aliases, charged: &l.charged}
+	tokens := l.skeleton // a copy, as the code outlives the lexer's next command
+	c := &compiler{scanner: l.scanner, skeleton: &tokens, extglob: l.extglob, aliases: l.aliases, charged: &l.charged}
 	return c.list(l.parse())
 }
 
@@ -59,8 +69,9 @@ func (c *compiler) commands(text string) block {
 	for l.command() {
 		blocks = append(blocks, l.compile())
 	}
-	if c.charged != nil {
-		*c.charged, l.charged = *c.charged+l.charged, 0
+	if c.charged != nil { // the code lasts as long as the command around it, and so does its charge
+		*c.charged += l.charged
+		l.charged = 0
 	}
 	return sequence(blocks)
 }
@@ -73,16 +84,20 @@ func (c *compiler) list(stmts []*syntax.Stmt) block {
 	return sequence(blocks)
 }
 
+// succeed is the code of an empty list.
+func succeed(sh *shell) { sh.status = 0 }
+
 func sequence(blocks []block) block {
 	switch len(blocks) {
 	case 0:
-		return block{run: func(sh *shell) { sh.status = 0 }}
+		return block{run: succeed}
 	case 1:
 		return blocks[0]
 	}
 	return block{run: func(sh *shell) {
 		for _, b := range blocks {
-			if b.run(sh); sh.flow != running {
+			b.run(sh)
+			if sh.flow != running {
 				return
 			}
 		}
@@ -102,15 +117,17 @@ func (c *compiler) statement(stmt *syntax.Stmt) block {
 	return body
 }
 
-// negate compiles !. Only if set -e is on does it excuse the failures within the command too.
+// negate compiles !. A negated command never fails as set -e and the ERR trap see it. Of a simple
+// command or a group, the failures within are excused too only if set -e is on as it starts.
 func (c *compiler) negate(stmt *syntax.Stmt, body block) code {
-	group, isGroup := stmt.Cmd.(*syntax.Block)
-	transparent := body.only != nil || isGroup && c.compoundToken(group) == nil
+	group, isBlock := stmt.Cmd.(*syntax.Block)
+	isGroup := isBlock && c.compoundToken(group) == nil
+	excusedOnlyByErrexit := body.only != nil || isGroup
 	if body.only != nil {
 		body.only.negated = true
 	}
 	return func(sh *shell) {
-		if transparent && !sh.options[optErrexit] {
+		if excusedOnlyByErrexit && !sh.options[optErrexit] {
 			body.run(sh)
 		} else {
 			sh.ignoringErrors(body.run)
@@ -121,114 +138,98 @@ func (c *compiler) negate(stmt *syntax.Stmt, body block) code {
 	}
 }
 
-func statusOf(ok bool) int {
-	if ok {
-		return 0
-	}
-	return 1
-}
-
-// ignoringErrors runs a command whose failure is an answer, so that set -e lets it pass.
-func (sh *shell) ignoringErrors(body code) {
-	sh.noErrexit++
-	body(sh)
-	sh.noErrexit--
-}
-
-// completed follows each command that set -e, the ERR trap and PIPESTATUS take notice of.
-func (sh *shell) completed() {
-	sh.lastStatus, sh.pipeStatus = sh.status, nil
-	sh.checkStatus()
-}
-
-func (sh *shell) checkStatus() {
-	if sh.status != 0 && sh.noErrexit == 0 && sh.flow == running {
-		if sh.runSpecialTrap(trapErr); sh.options[optErrexit] {
-			sh.flow = exiting
-		}
-	}
-	if sh.p.PendingSignal() != 0 {
-		sh.runSignalTraps()
-	}
-}
-
+// redirected compiles a statement's command together with its redirections.
 func (c *compiler) redirected(stmt *syntax.Stmt) block {
 	c.line = c.tokenAt(stmt.Pos()).line
-	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok || stmt.Cmd == nil {
+	call, isCall := stmt.Cmd.(*syntax.CallExpr)
+	if isCall || stmt.Cmd == nil { // redirections alone are a simple command too
 		simple := c.simple(call, stmt.Redirs)
 		return block{run: simple.run, only: simple}
-	} else if subshell, ok := stmt.Cmd.(*syntax.Subshell); ok {
+	}
+	if subshell, ok := stmt.Cmd.(*syntax.Subshell); ok {
 		return c.subshell(subshell, stmt)
 	}
-	line, body := c.line, c.compound(stmt.Cmd)
+	line := c.line
+	body := c.compound(stmt.Cmd)
 	if len(stmt.Redirs) == 0 {
 		return block{run: body}
 	}
 	redirects := c.redirects(stmt.Redirs)
 	return block{run: func(sh *shell) {
-		if sh.line = line; feedsInput(redirects) {
-			sh.redirectedInput++
-			defer func() { sh.redirectedInput-- }()
-		}
-		defer sh.closeSubstitutions(len(sh.substitutions))
-		var undo redirectUndo
-		defer undo.restore(sh)
-		if sh.redirect(redirects, &undo) {
-			body(sh)
-		} else {
-			sh.status = 1
-			sh.completed()
-		}
+		sh.line = line
+		sh.runRedirected(redirects, body)
 	}}
 }
 
-// subshell compiles (...). Its redirections are made inside it, and last through its EXIT trap.
-func (c *compiler) subshell(command *syntax.Subshell, stmt *syntax.Stmt) block {
-	line, redirects, skeleton := c.line, c.redirects(stmt.Redirs), c.skeleton
-	whole := &simpleCommand{describe: func(sh *shell) string { return describe(scanner{sh.m}, skeleton, stmt) }}
-	body, lastLine := c.list(command.Stmts), c.tokenAt(command.Rparen).line
-	inside := block{only: body.only, run: func(sh *shell) {
-		var undo redirectUndo
-		sh.line = line
-		ok := sh.redirect(redirects, &undo)
-		if undo.keep(); !ok {
-			sh.status = 1
-			return
-		}
-		if feedsInput(redirects) {
-			sh.redirectedInput++
-		}
-		body.run(sh)
-	}}
-	return block{bare: &inside, run: func(sh *shell) {
-		if sh.inTrap == 0 {
-			sh.command = whole
-		}
-		child := sh.p.Child()
-		sh.status, sh.line = child.Run(sh.subshell(child).asCommand(inside)), lastLine
+// runRedirected runs a compound command with its redirections in force, unless one of them fails.
+func (sh *shell) runRedirected(redirects []*redirect, body code) {
+	if feedsInput(redirects) {
+		sh.redirectedInput++
+		defer func() { sh.redirectedInput-- }()
+	}
+	defer sh.closeSubstitutions(len(sh.substitutions))
+	var undo redirectUndo
+	defer undo.restore(sh)
+	if !sh.redirect(redirects, &undo) {
+		sh.status = 1
 		sh.completed()
-	}}
+		return
+	}
+	body(sh)
 }
 
 func feedsInput(redirects []*redirect) bool {
 	return slices.ContainsFunc(redirects, func(r *redirect) bool { return r.fd == 0 })
 }
 
+// subshell compiles (...). Its redirections are made inside it, and last through its EXIT trap.
+func (c *compiler) subshell(command *syntax.Subshell, stmt *syntax.Stmt) block {
+	firstLine := c.line
+	lastLine := c.tokenAt(command.Rparen).line
+	redirects := c.redirects(stmt.Redirs)
+	body := c.list(command.Stmts)
+	tokens := c.skeleton
+	whole := &simpleCommand{describe: func(sh *shell) string { return describe(scanner{sh.m}, tokens, stmt) }}
+
+	inside := block{only: body.only, run: func(sub *shell) {
+		sub.line = firstLine
+		if sub.redirectForGood(redirects) {
+			body.run(sub)
+		} else {
+			sub.status = 1
+		}
+	}}
+	return block{bare: &inside, run: func(sh *shell) {
+		if sh.inTrap == 0 {
+			sh.command = whole
+		}
+		child := sh.p.Child()
+		sh.status = child.Run(sh.subshell(child).asCommand(inside))
+		sh.line = lastLine
+		sh.completed()
+	}}
+}
+
+// redirectForGood makes redirections that are never undone, and reports whether all could be made.
+func (sh *shell) redirectForGood(redirects []*redirect) bool {
+	var undo redirectUndo
+	ok := sh.redirect(redirects, &undo)
+	undo.keep()
+	if ok && feedsInput(redirects) {
+		sh.redirectedInput++
+	}
+	return ok
+}
+
 func (c *compiler) compound(command syntax.Command) code {
 	switch command := command.(type) {
 	case *syntax.BinaryCmd:
-		if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
+		if isPipe(command.Op) {
 			return c.pipeline(command)
 		}
 		return c.andOr(command)
 	case *syntax.Block:
-		if t := c.compoundToken(command); t == nil {
-			return c.list(command.Stmts).run
-		} else if t.kind == arithmeticToken {
-			return c.arithmeticCommand(t)
-		} else {
-			return c.conditionalCommand(t)
-		}
+		return c.braces(command)
 	case *syntax.IfClause:
 		return c.ifClause(command)
 	case *syntax.WhileClause:
@@ -247,56 +248,82 @@ func (c *compiler) compound(command syntax.Command) code {
 	panic(unexpected(c.tokenAt(command.Pos()).text, c.line))
 }
 
-// A link is one command of a chain, and the operator before it.
+// braces compiles a group, or the ((...)) or [[ ... ]] that the lexer has disguised as one.
+func (c *compiler) braces(group *syntax.Block) code {
+	t := c.compoundToken(group)
+	switch {
+	case t == nil:
+		return c.list(group.Stmts).run
+	case t.kind == arithmeticToken:
+		return c.arithmeticCommand(t)
+	default:
+		return c.conditionalCommand(t)
+	}
+}
+
+func (c *compiler) arithmeticCommand(t *token) code {
+	expression := c.arithmetic(t.expression())
+	command := &simpleCommand{text: t.text, line: t.line}
+	return func(sh *shell) {
+		if !sh.begin(command) {
+			return
+		}
+		value, ok := sh.tracedArithmetic(expression)
+		sh.status = statusOf(ok && value != 0)
+		sh.completed()
+	}
+}
+
+// expression returns what is inside the parentheses of an arithmetic token.
+func (t *token) expression() string { return t.text[len("((") : len(t.text)-len("))")] }
+
+// A link is one command of a chain, and the operator before it. The first has none.
 type link struct {
 	op   syntax.BinCmdOperator
 	stmt *syntax.Stmt
 }
 
-// chain flattens a pipeline, or a list joined by && and ||.
+func isPipe(op syntax.BinCmdOperator) bool { return op == syntax.Pipe || op == syntax.PipeAll }
+
+// chain flattens a pipeline, or a list joined by && and ||. The parser nests both to the left, so
+// a long one would otherwise take as much stack as it has commands.
 func chain(command *syntax.BinaryCmd) (links []link) {
-	isPipe := func(op syntax.BinCmdOperator) bool { return op == syntax.Pipe || op == syntax.PipeAll }
 	for {
 		links = append(links, link{command.Op, command.Y})
-		left, ok := command.X.Cmd.(*syntax.BinaryCmd)
-		if !ok || isPipe(left.Op) != isPipe(command.Op) || command.X.Negated {
-			links = append(links, link{stmt: command.X})
-			slices.Reverse(links)
-			return links
+		left, isBinary := command.X.Cmd.(*syntax.BinaryCmd)
+		goesOn := isBinary && isPipe(left.Op) == isPipe(command.Op) && !command.X.Negated
+		if !goesOn {
+			break
 		}
 		command = left
 	}
+	links = append(links, link{stmt: command.X})
+	slices.Reverse(links)
+	return links
 }
 
+// andOr compiles a list joined by && and ||. Only a failure of its last command counts for set -e.
 func (c *compiler) andOr(command *syntax.BinaryCmd) code {
 	links := chain(command)
 	steps := make([]code, len(links))
 	for i, l := range links {
 		steps[i] = c.statement(l.stmt).run
 	}
+	last := len(steps) - 1
 	return func(sh *shell) {
 		for i, step := range steps {
-			switch {
-			case sh.flow != running:
+			if sh.flow != running {
 				return
-			case i > 0 && (links[i].op == syntax.AndStmt) != (sh.status == 0):
-			case i < len(steps)-1:
-				sh.ignoringErrors(step)
-			default:
-				step(sh)
 			}
-		}
-	}
-}
-
-func (c *compiler) arithmeticCommand(t *token) code {
-	expression := c.arithmetic(t.text[2 : len(t.text)-2])
-	command := &simpleCommand{text: t.text, line: t.line}
-	return func(sh *shell) {
-		if sh.begin(command) {
-			value, ok := sh.tracedArithmetic(expression)
-			sh.status = statusOf(ok && value != 0)
-			sh.completed()
+			needsSuccess := links[i].op == syntax.AndStmt
+			if i > 0 && needsSuccess != (sh.status == 0) {
+				continue
+			}
+			if i == last {
+				step(sh)
+			} else {
+				sh.ignoringErrors(step)
+			}
 		}
 	}
 }

@@ -1,29 +1,31 @@
 package shell
 
 import (
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// The compound commands that choose and repeat: if, while, until, for, select and case.
+
 func (c *compiler) ifClause(clause *syntax.IfClause) code {
-	var conditions, branches []code
-	otherwise := c.list(nil).run
-	for ; clause != nil; clause = clause.Else {
-		if len(clause.Cond) == 0 {
-			otherwise = c.list(clause.Then).run
-			break
-		}
-		conditions, branches = append(conditions, c.list(clause.Cond).run), append(branches, c.list(clause.Then).run)
+	type branch struct{ condition, body code }
+	var branches []branch
+	for ; clause != nil && len(clause.Cond) > 0; clause = clause.Else { // elif is a clause within else
+		branches = append(branches, branch{c.list(clause.Cond).run, c.list(clause.Then).run})
+	}
+	otherwise := succeed
+	if clause != nil {
+		otherwise = c.list(clause.Then).run
 	}
 	return func(sh *shell) {
-		for i, condition := range conditions {
-			if sh.ignoringErrors(condition); sh.flow != running {
+		for _, b := range branches {
+			sh.ignoringErrors(b.condition)
+			if sh.flow != running {
 				return
 			}
 			if sh.status == 0 {
-				branches[i](sh)
+				b.body(sh)
 				return
 			}
 		}
@@ -31,109 +33,146 @@ func (c *compiler) ifClause(clause *syntax.IfClause) code {
 	}
 }
 
-// loop runs body for as long as next says so, minding break and continue.
+// loop runs body for as long as next says so. Either may break or continue. The status is the
+// body's last, or 0 if it never ran.
 func (sh *shell) loop(next func() bool, body code) {
-	status := 0
-	for sh.loops++; ; {
+	bodyStatus := 0
+	sh.loops++
+	for {
 		sh.m.Tick()
 		more := next()
-		if sh.flow == running && !more {
-			sh.status = status
-			break
-		}
 		if sh.flow == running {
+			if !more {
+				sh.status = bodyStatus
+				break
+			}
 			body(sh)
-			status = sh.status
+			bodyStatus = sh.status
 		}
-		if sh.flow == running {
-			continue
-		}
-		if sh.flow != breaking && sh.flow != continuing {
-			break
-		}
-		if sh.flowLevels--; sh.flowLevels > 0 {
-			break
-		}
-		stop := sh.flow == breaking
-		if sh.flow = running; stop {
+		if sh.flow != running && !sh.resumeLoop() {
 			break
 		}
 	}
 	sh.loops--
 }
 
+// resumeLoop takes a break or continue that is meant for the innermost loop, and reports whether that loop goes on.
+func (sh *shell) resumeLoop() bool {
+	if sh.flow != breaking && sh.flow != continuing {
+		return false
+	}
+	sh.flowLevels--
+	if sh.flowLevels > 0 { // it is for an outer one
+		return false
+	}
+	goesOn := sh.flow == continuing
+	sh.flow = running
+	return goesOn
+}
+
 func (c *compiler) whileClause(clause *syntax.WhileClause) code {
-	condition, body, until := c.list(clause.Cond).run, c.list(clause.Do).run, clause.Until
+	condition := c.list(clause.Cond).run
+	body := c.list(clause.Do).run
+	wantsSuccess := !clause.Until
 	return func(sh *shell) {
 		sh.loop(func() bool {
 			sh.ignoringErrors(condition)
-			return (sh.status == 0) != until
+			return (sh.status == 0) == wantsSuccess
 		}, body)
 	}
 }
 
+// A wordLoop is for NAME in WORDS, or select.
+type wordLoop struct {
+	header   *simpleCommand
+	variable string
+	words    []*word
+	body     code
+	selects  bool
+}
+
 func (c *compiler) forClause(clause *syntax.ForClause) code {
-	loop := clause.Loop.(*syntax.WordIter) // the lexer hides ((...)) in the name
-	name := c.lookup(loop.Name.Value)
+	iteration := clause.Loop.(*syntax.WordIter) // the lexer hides ((...)) in the name
+	name := c.lookup(iteration.Name.Value)
 	if name.kind == arithmeticToken {
 		return c.countingLoop(name, clause)
 	}
 	texts := []string{`"$@"`}
-	if loop.InPos.IsValid() {
-		texts = c.texts(loop.Items)
+	if iteration.InPos.IsValid() {
+		texts = c.texts(iteration.Items)
 	}
-	words := c.words(texts)
-	header := &simpleCommand{text: "for " + name.text + " in " + strings.Join(texts, " "), line: name.line}
-	body, selects := c.list(clause.Do).run, clause.Select
-	return func(sh *shell) {
-		if sh.line = header.line; !isName(name.text) {
-			sh.status = sh.errorf("`%s': not a valid identifier", name.text)
-			return
+	loop := &wordLoop{
+		header:   &simpleCommand{text: "for " + name.text + " in " + strings.Join(texts, " "), line: name.line},
+		variable: name.text,
+		words:    c.words(texts),
+		body:     c.list(clause.Do).run,
+		selects:  clause.Select,
+	}
+	return loop.run
+}
+
+func (l *wordLoop) run(sh *shell) {
+	sh.line = l.header.line
+	if !isName(l.variable) {
+		sh.status = sh.errorf("`%s': not a valid identifier", l.variable)
+		return
+	}
+	defer sh.releaseTo(sh.transient)
+	defer sh.closeSubstitutions(len(sh.substitutions))
+	values := sh.expandWords(nil, l.words)
+	failed := false
+	next := func() bool {
+		if len(values) == 0 || !sh.begin(l.header) {
+			return false
 		}
-		defer sh.releaseTo(sh.transient)
-		defer sh.closeSubstitutions(len(sh.substitutions))
-		values, failed := sh.expandWords(nil, words), false
-		sh.loop(func() bool {
-			if len(values) == 0 || !sh.begin(header) {
-				return false
-			}
-			sh.trace(header.text)
-			value := values[0]
-			if selects {
-				value, failed = sh.choose(values)
-			} else {
-				values = values[1:]
-			}
-			failed = failed || !sh.setLoopVariable(name.text, value)
-			return !failed
-		}, body)
-		if failed {
-			sh.status = 1
+		sh.trace(l.header.text)
+		var value string
+		if l.selects {
+			value, failed = sh.choose(values)
+		} else {
+			value, values = values[0], values[1:]
 		}
+		failed = failed || !sh.setLoopVariable(l.variable, value)
+		return !failed
+	}
+	sh.loop(next, l.body)
+	if failed {
+		sh.status = 1
 	}
 }
 
+// setLoopVariable points a nameref at each value in turn, where an assignment would go through it.
 func (sh *shell) setLoopVariable(name, value string) bool {
-	if v := sh.vars.m[name]; v != nil && v.attrs&attrNameref != 0 {
+	v := sh.vars.m[name]
+	if v != nil && v.attrs&attrNameref != 0 {
 		sh.store(name, sh.writable(name), value)
 		return true
 	}
 	return sh.set(name, value)
 }
 
-// loopClauses splits the ((...)) of a counting loop.
-func (sc scanner) loopClauses(t *token) (clauses [3]string) {
-	rest := t.text[2 : len(t.text)-2]
-	for i := range 2 {
+// The clauses of for ((start; test; step)).
+const (
+	startClause = iota
+	testClause
+	stepClause
+	clauseCount
+)
+
+// loopClauses splits the ((...)) of a counting loop. An empty clause is 1.
+func (sc scanner) loopClauses(t *token) (clauses [clauseCount]string) {
+	rest := t.expression()
+	for i := range stepClause {
 		end := sc.indexOutside(rest, ";")
 		if end == len(rest) {
 			panic(&syntaxError{message: "syntax error: arithmetic expression required", line: t.line})
 		}
 		clauses[i], rest = rest[:end], rest[end+1:]
 	}
-	clauses[2] = rest
+	clauses[stepClause] = rest
 	for i, clause := range clauses {
-		if clauses[i] = strings.TrimLeft(clause, " \t\n"); clauses[i] == "" {
+		clauses[i] = strings.TrimLeft(clause, " \t\n")
+		if clauses[i] == "" {
 			clauses[i] = "1"
 		}
 	}
@@ -141,45 +180,52 @@ func (sc scanner) loopClauses(t *token) (clauses [3]string) {
 }
 
 func (c *compiler) countingLoop(t *token, clause *syntax.ForClause) code {
-	var expressions [3]*arithmetic
-	var headers [3]*simpleCommand
+	var expressions [clauseCount]*arithmetic
+	var headers [clauseCount]*simpleCommand
 	for i, text := range c.loopClauses(t) {
-		expressions[i], headers[i] = c.arithmetic(text), &simpleCommand{text: "((" + text + "))", line: t.line}
+		expressions[i] = c.arithmetic(text)
+		headers[i] = &simpleCommand{text: "((" + text + "))", line: t.line}
 	}
 	body := c.list(clause.Do).run
 	return func(sh *shell) {
-		step, ok := 0, true
-		evaluate := func(i int) (value int64) {
-			if ok && sh.begin(headers[i]) {
-				value, ok = sh.tracedArithmetic(expressions[i])
+		ok := true // after an error every clause counts as 0, which ends the loop
+		evaluate := func(clause int) (value int64) {
+			if ok && sh.begin(headers[clause]) {
+				value, ok = sh.tracedArithmetic(expressions[clause])
 			}
 			return value
 		}
-		sh.loop(func() bool {
-			evaluate(step)
-			step = 2
-			return evaluate(1) != 0
-		}, body)
+		beforeTest := startClause
+		next := func() bool {
+			evaluate(beforeTest)
+			beforeTest = stepClause
+			return evaluate(testClause) != 0
+		}
+		sh.loop(next, body)
 		if !ok {
 			sh.status = 1
 		}
 	}
 }
 
+// A caseArm is PATTERN | PATTERN) BODY, and the operator that ends it.
+type caseArm struct {
+	patterns []*pattern
+	body     code
+	end      syntax.CaseOperator // ;; leaves, ;& runs the next body, and ;;& goes on matching
+}
+
 func (c *compiler) caseClause(clause *syntax.CaseClause) code {
-	type arm struct {
-		patterns []*pattern
-		body     code
-		op       syntax.CaseOperator
-	}
 	t := c.token(clause.Word)
-	subject, header := c.word(t.text, plain), &simpleCommand{text: "case " + t.text + " in", line: t.line}
-	arms := make([]arm, len(clause.Items))
+	subject := c.word(t.text, plain)
+	header := &simpleCommand{text: "case " + t.text + " in", line: t.line}
+	arms := make([]caseArm, len(clause.Items))
 	for i, item := range clause.Items {
 		for _, text := range c.texts(item.Patterns) {
 			arms[i].patterns = append(arms[i].patterns, c.pattern(text))
 		}
-		arms[i].body, arms[i].op = c.list(item.Stmts).run, item.Op
+		arms[i].body = c.list(item.Stmts).run
+		arms[i].end = item.Op
 	}
 	return func(sh *shell) {
 		if !sh.begin(header) {
@@ -187,108 +233,35 @@ func (c *compiler) caseClause(clause *syntax.CaseClause) code {
 		}
 		sh.trace(header.text)
 		defer sh.releaseTo(sh.transient)
-		value, ran, fallen := sh.expandString(subject), false, false
-		for _, a := range arms {
-			matched := fallen
-			for i := 0; i < len(a.patterns) && !matched; i++ {
-				matched = sh.glob(a.patterns[i], sh.matchFlags()).Match(sh.m, value)
-			}
-			if !matched {
-				continue
-			}
-			if a.body(sh); a.op == syntax.Break || sh.flow != running {
-				return
-			}
-			ran, fallen = true, a.op == syntax.Fallthrough
+		sh.runArms(arms, sh.expandString(subject))
+	}
+}
+
+func (sh *shell) runArms(arms []caseArm, subject string) {
+	ranAny := false
+	fallsThrough := false
+	for _, arm := range arms {
+		if !fallsThrough && !sh.matchesAny(arm.patterns, subject) {
+			continue
 		}
-		if !ran {
-			sh.status = 0
+		arm.body(sh)
+		if arm.end == syntax.Break || sh.flow != running {
+			return
+		}
+		ranAny = true
+		fallsThrough = arm.end == syntax.Fallthrough
+	}
+	if !ranAny {
+		sh.status = 0
+	}
+}
+
+// matchesAny expands no pattern after the first that matches.
+func (sh *shell) matchesAny(patterns []*pattern, subject string) bool {
+	for _, p := range patterns {
+		if sh.glob(p, sh.matchFlags()).Match(sh.m, subject) {
+			return true
 		}
 	}
-}
-
-func (s *skeleton) texts(words []*syntax.Word) []string {
-	texts := make([]string, len(words))
-	for i, w := range words {
-		texts[i] = s.token(w).text
-	}
-	return texts
-}
-
-func loopControl(kind flow) builtin {
-	return func(sh *shell, args []string) int {
-		if sh.loops == 0 {
-			if !sh.options[optPosix] {
-				sh.errorf("%s: only meaningful in a `for', `while', or `until' loop", args[0])
-			}
-			return 0
-		}
-		levels, ok := sh.countArgument(args, 1)
-		if !ok {
-			panic(abort{status: 128, fatal: true})
-		}
-		if levels < 1 {
-			sh.flow, sh.flowLevels = breaking, sh.loops
-			return sh.errorf("%s: %s: loop count out of range", args[0], args[1])
-		}
-		sh.flow, sh.flowLevels = kind, min(levels, sh.loops)
-		return 0
-	}
-}
-
-// countArgument reads the one number that break, exit and their kin may be given.
-func (sh *shell) countArgument(args []string, fallback int) (n int, ok bool) {
-	operands := args[1:]
-	if len(operands) > 0 && operands[0] == "--" {
-		operands = operands[1:]
-	}
-	if len(operands) == 0 {
-		return fallback, true
-	}
-	if n, ok = parseInt(operands[0]); !ok {
-		sh.errorf("%s: %s: numeric argument required", args[0], operands[0])
-	} else if len(operands) > 1 {
-		sh.errorf("%s: too many arguments", args[0])
-		panic(abort{status: 1, fatal: sh.flags == "c"})
-	}
-	return n, ok
-}
-
-func parseInt(s string) (int, bool) {
-	n, err := strconv.Atoi(strings.Trim(s, " \t\n"))
-	return n, err == nil
-}
-
-func builtinExit(sh *shell, args []string) int {
-	if sh.trap.kind == trapExit {
-		sh.status = sh.trap.status
-	}
-	status, ok := sh.countArgument(args, sh.status)
-	if sh.flow = exiting; !ok {
-		return 2
-	}
-	return status & 0xff
-}
-
-func builtinReturn(sh *shell, args []string) int {
-	if sh.trap.kind&^trapDebug != 0 {
-		sh.status = sh.trap.status
-	}
-	status, ok := sh.countArgument(args, sh.status)
-	if sh.frame == nil || sh.frame.isMain {
-		sh.errorf("return: can only `return' from a function or sourced script")
-		return sh.specialFailure(2)
-	}
-	if sh.flow = returning; !ok {
-		return 2
-	}
-	return status & 0xff
-}
-
-// specialFailure is the error of a special builtin, which ends a shell in POSIX mode.
-func (sh *shell) specialFailure(status int) int {
-	if sh.options[optPosix] {
-		sh.flow = exiting
-	}
-	return status
+	return false
 }

@@ -26,6 +26,10 @@ type job struct {
 	foreign  bool         // the parent shell's, which a subshell can list and kill but not wait for
 }
 
+func (j *job) asSeenFromSubshell() *job {
+	return &job{id: j.id, pid: j.pid, text: j.text, process: j.process, unlisted: j.unlisted, hasGroup: j.hasGroup, foreign: true}
+}
+
 // maxJobs is how many ended jobs keep their status for wait.
 const maxJobs = 1024
 

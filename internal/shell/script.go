@@ -29,42 +29,84 @@ func (sh *shell) runScript(s script) bool {
 			sh.showPrompt()
 		}
 		body, found, err := sh.read(&l, s.isMain)
-		if err != nil {
-			if sh.reportSyntax(err, s, &l); !prompts {
+		switch {
+		case err != nil:
+			sh.reportSyntax(err, s, &l)
+			if !prompts {
 				return false
 			}
-			l.pos = len(l.src)
-			continue
-		}
-		if !found {
-			if first {
+			l.pos = len(l.src) // a person goes on with the next line
+		case found:
+			sh.runCommandOf(s, &l, body)
+		default:
+			if first { // an empty script succeeds
 				sh.status = 0
 			}
-			break
-		}
-		if s.last && l.more == nil && strings.TrimSpace(l.src[l.pos:]) == "" {
-			sh.tail = body.only
-		}
-		if !sh.options[optNoexec] && !sh.protect(func() { body.run(sh) }) && sh.subshells > 0 {
-			sh.flow = exiting
-		}
-		if sh.options[optOnecmd] && s.isMain && s.label == "" {
-			sh.flow = exiting
+			return true
 		}
 	}
 	return true
 }
 
+// runCommandOf runs the complete command that l has just read from a script.
+func (sh *shell) runCommandOf(s script, l *lexer, body block) {
+	if s.last && l.more == nil && strings.TrimSpace(l.src[l.pos:]) == "" {
+		sh.tail = body.only
+	}
+	if !sh.options[optNoexec] {
+		completed := sh.protect(func() { body.run(sh) })
+		if !completed && sh.subshells > 0 { // only the main shell goes on after an abort
+			sh.flow = exiting
+		}
+	}
+	if sh.options[optOnecmd] && s.isMain && s.label == "" {
+		sh.flow = exiting
+	}
+}
+
 // read compiles the next complete command. Only those of the main input enter the history.
 func (sh *shell) read(l *lexer, isMain bool) (body block, found bool, err *syntaxError) {
+	sh.prepare(l)
+	records := sh.options[optHistory] && isMain
+	if !records && !sh.options[optVerbose] {
+		body, found, err = sh.tryNextCommand(l, isMain)
+		sh.reportWarnings(l)
+		return body, found, err
+	}
+	source := sh.sourceOf(l, func() { body, found, err = sh.tryNextCommand(l, isMain) })
+	if sh.options[optVerbose] && source != "" {
+		sh.printError(strings.TrimSuffix(source, "\n") + "\n")
+	}
+	if records && found {
+		sh.addHistory(strings.Trim(source, "\n") + "\x00")
+	}
+	sh.reportWarnings(l)
+	return body, found, err
+}
+
+// prepare gives back the charge for the last command, and tells the lexer of the options that it may have changed.
+func (sh *shell) prepare(l *lexer) {
 	sh.m.Release(l.charged)
-	l.charged, l.extglob, l.aliases = 0, sh.options[optExtglob], nil
+	l.charged = 0
+	l.extglob = sh.options[optExtglob]
+	l.aliases = nil
 	if sh.options[optExpandAliases] {
 		l.aliases = sh.aliases.m
 	}
-	mark, text, more := sh.m.Mark(), l.src[l.pos:], l.more
-	records := sh.options[optHistory] && isMain
-	if more != nil && (records || sh.options[optVerbose]) {
+}
+
+func (sh *shell) tryNextCommand(l *lexer, isMain bool) (body block, found bool, err *syntaxError) {
+	mark := sh.m.Mark()
+	err = catchSyntax(func() { body, found = sh.nextCommand(l, isMain) })
+	sh.m.Unwind(mark)
+	return body, found, err
+}
+
+// sourceOf returns the text that the lexer takes during read, with any lines that it asks for.
+func (sh *shell) sourceOf(l *lexer, read func()) string {
+	text := l.src[l.pos:]
+	more := l.more
+	if more != nil {
 		l.more = func() string {
 			line := more()
 			sh.m.Scan(len(text))
@@ -72,55 +114,66 @@ func (sh *shell) read(l *lexer, isMain bool) (body block, found bool, err *synta
 			return line
 		}
 	}
-	err = catchSyntax(func() { body, found = sh.nextCommand(l, isMain) })
-	sh.m.Unwind(mark)
-	if l.more != nil {
+	read()
+	if l.more != nil { // it is nil once the input has ended
 		l.more = more
 	}
-	if records || sh.options[optVerbose] {
-		text = strings.TrimSuffix(text, l.src[l.pos:])
-	}
-	if sh.options[optVerbose] && text != "" {
-		sh.printError(strings.TrimSuffix(text, "\n") + "\n")
-	}
-	if records && found {
-		sh.addHistory(strings.Trim(text, "\n") + "\x00")
-	}
+	return strings.TrimSuffix(text, l.src[l.pos:])
+}
+
+func (sh *shell) reportWarnings(l *lexer) {
 	for _, warning := range l.warnings {
 		sh.line = l.endLine() - 1
 		sh.errorf("warning: %s", warning)
 	}
 	l.warnings = nil
-	return body, found, err
 }
 
+// reportSyntax prints a syntax error as bash does, and sets the status.
 func (sh *shell) reportSyntax(err *syntaxError, s script, l *lexer) {
-	if sh.status = 2; err.line == 0 {
+	sh.status = 2
+	if err.line == 0 {
 		err.line = l.line
 	}
 	where := sh.origin()
 	if s.label != "" {
 		where += ": " + s.label
 	}
-	prefix, hint := fmt.Sprintf("%s: line %d: ", where, err.line), encodingHint(err.message)
+	prefix := fmt.Sprintf("%s: line %d: ", where, err.line)
+	hint := encodingHint(err.message)
 	if hint == "" && strings.Contains(l.src, "\r\n") {
 		hint = encodingHint("\r")
 	}
 	sh.printError(prefix + err.message + hint + "\n")
-	skip := err.line - max(s.line, 1)
-	for line := range strings.Lines(s.text) {
-		if skip--; skip < 0 && strings.Contains(err.message, "near") {
-			sh.printError(prefix + "`" + strings.TrimSuffix(line, "\n") + "'\n")
-			break
-		}
+	line, known := s.lineAt(err.line)
+	if known && strings.Contains(err.message, "near") {
+		sh.printError(prefix + "`" + line + "'\n")
 	}
+}
+
+// lineAt returns a line by the number that errors give it.
+func (s script) lineAt(number int) (line string, known bool) {
+	current := max(s.line, 1)
+	for line := range strings.Lines(s.text) {
+		if current >= number {
+			return strings.TrimSuffix(line, "\n"), true
+		}
+		current++
+	}
+	return "", false
 }
 
 // runFile runs the text of a file in a frame of its own, as source does.
 func (sh *shell) runFile(path, text string) {
-	source := sh.source
-	sh.frame, sh.source = &frame{name: "source", source: path, line: sh.line, caller: sh.frame}, path
-	defer func(line int) { sh.frame, sh.source, sh.line = sh.frame.caller, source, line }(sh.line)
+	callerSource := sh.source
+	callerLine := sh.line
+	sh.frame = &frame{name: "source", source: path, line: callerLine, caller: sh.frame}
+	sh.source = path
+	defer func() {
+		sh.frame = sh.frame.caller
+		sh.source = callerSource
+		sh.line = callerLine
+	}()
 	sh.runScript(script{text: text})
 	if sh.flow == returning {
 		sh.flow = running
@@ -147,7 +200,8 @@ func (sh *shell) lineReader() func() string {
 		var buffer [256]byte
 		for input != nil && (len(line) == 0 || line[len(line)-1] != '\n') {
 			n, err := input.ReadUntil(buffer[:], '\n', proc.Forever)
-			if sh.m.Fit(2 * len(line) / 64); err != nil {
+			sh.m.Fit(2 * len(line) / 64)
+			if err != nil {
 				break
 			}
 			sh.hold(n)

@@ -1,7 +1,14 @@
 // Package shell is the bash language.
 //
-// A script is read one complete command at a time. lex.go splits it into tokens, bridge.go has
-// mvdan's parser arrange them, and compile.go turns the tree into closures over a *shell.
+// A script is read and run one complete command at a time (script.go), because each may change
+// how the next is read. A command goes through three steps:
+//
+//  1. lex.go splits it into tokens, and keeps each word as text.
+//  2. bridge.go has mvdan's parser arrange the tokens into a tree.
+//  3. compile.go turns the tree into closures over a *shell, and word.go does so for each word.
+//
+// A *shell is one process that runs such code. A subshell is a copy that shares its parent's
+// tables until either writes, so it costs little. flow.go tells how commands are skipped.
 package shell
 
 import (
@@ -108,17 +115,6 @@ type shell struct {
 	output    []byte
 }
 
-// A flow is why commands are being skipped.
-type flow uint8
-
-const (
-	running flow = iota
-	breaking
-	continuing
-	returning
-	exiting
-)
-
 // A table is a map that is copied before its first change under a new owner.
 type table[V any] struct {
 	m     map[string]V
@@ -126,9 +122,12 @@ type table[V any] struct {
 }
 
 func (t *table[V]) edit(sh *shell) map[string]V {
-	if owner := sh.owner.Load(); t.owner != owner {
+	owner := sh.owner.Load()
+	if t.owner != owner {
 		// Nothing is charged here: scopes are left as a breach unwinds, and a subshell pays for its copy as it starts.
-		if t.m, t.owner = maps.Clone(t.m), owner; t.m == nil {
+		t.m = maps.Clone(t.m)
+		t.owner = owner
+		if t.m == nil {
 			t.m = map[string]V{}
 		}
 	}
@@ -161,14 +160,42 @@ func (sh *shell) disown() {
 // subshell returns a copy of sh for a child process. If sh goes on while it runs, the
 // caller disowns sh's state.
 func (sh *shell) subshell(child *proc.Proc) *shell {
-	sub := &shell{state: sh.state, p: child, m: child.Meter, parent: sh, pid: sh.pid, subshells: sh.subshells + 1,
-		flags: sh.flags, interactive: sh.interactive, deaf: sh.deaf, scriptText: sh.scriptText, noErrexit: sh.noErrexit, inTrap: sh.inTrap, frame: sh.frame, source: sh.source, line: sh.line,
-		command: sh.command, outerArgs: sh.outerArgs, traceDepth: sh.traceDepth, scope: sh.scope, functionScope: sh.functionScope, env: sh.env,
-		pipeStatus: sh.pipeStatus, lastStatus: sh.lastStatus, lastJob: sh.lastJob, redirectedInput: sh.redirectedInput, trapsInherited: len(sh.traps.m) > 0}
+	sub := &shell{
+		state:  sh.state,
+		p:      child,
+		m:      child.Meter,
+		parent: sh,
+
+		pid:         sh.pid,
+		subshells:   sh.subshells + 1,
+		flags:       sh.flags,
+		scriptText:  sh.scriptText,
+		interactive: sh.interactive,
+		deaf:        sh.deaf,
+
+		noErrexit:       sh.noErrexit,
+		inTrap:          sh.inTrap,
+		frame:           sh.frame,
+		source:          sh.source,
+		line:            sh.line,
+		command:         sh.command,
+		traceDepth:      sh.traceDepth,
+		redirectedInput: sh.redirectedInput,
+		outerArgs:       sh.outerArgs,
+
+		scope:         sh.scope,
+		functionScope: sh.functionScope,
+		env:           sh.env,
+
+		pipeStatus:     sh.pipeStatus,
+		lastStatus:     sh.lastStatus,
+		trapsInherited: len(sh.traps.m) > 0,
+		lastJob:        sh.lastJob,
+	}
 	sub.owner.Store(uint64(pmap.NewOwner()))
 	sub.seeded = false
 	for _, j := range sh.jobs {
-		sub.jobs = append(sub.jobs, &job{id: j.id, pid: j.pid, text: j.text, process: j.process, unlisted: j.unlisted, hasGroup: j.hasGroup, foreign: true})
+		sub.jobs = append(sub.jobs, j.asSeenFromSubshell())
 	}
 	return sub
 }
@@ -199,7 +226,11 @@ type abort struct {
 
 // protect runs fn, and reports whether it came to its end without an abort.
 func (sh *shell) protect(fn func()) (completed bool) {
-	mark, transient, loops, noErrexit, substitutions := sh.m.Mark(), sh.transient, sh.loops, sh.noErrexit, len(sh.substitutions)
+	mark := sh.m.Mark()
+	transient := sh.transient
+	substitutions := len(sh.substitutions)
+	loops := sh.loops
+	noErrexit := sh.noErrexit
 	defer func() {
 		if completed {
 			return
@@ -212,7 +243,9 @@ func (sh *shell) protect(fn func()) (completed bool) {
 		sh.m.Unwind(mark)
 		sh.releaseTo(transient)
 		sh.closeSubstitutions(substitutions)
-		sh.status, sh.loops, sh.noErrexit = a.status, loops, noErrexit
+		sh.loops = loops
+		sh.noErrexit = noErrexit
+		sh.status = a.status
 		if a.fatal {
 			sh.flow = exiting
 		}

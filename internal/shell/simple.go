@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/vsh/vsh/proc"
 )
 
 // A simpleCommand is assignments, words and redirections. One with only a text stands for
@@ -17,61 +15,88 @@ type simpleCommand struct {
 	line        int
 	negated     bool
 	assignments []*assignment
-	words       []*word
+	words       []*word             // nil where declared has the word
 	declared    map[int]*assignment // the words that are assignments, if the command is declare or its kin
 	redirects   []*redirect
 	keywordForm func(*shell) *simpleCommand // what it means under set -k, if that differs
 }
 
+// simple compiles a simple command. Call is nil if it has only redirections.
 func (c *compiler) simple(call *syntax.CallExpr, redirs []*syntax.Redirect) *simpleCommand {
-	if call != nil { // bash notes the line when its parser can tell a command from a function's definition
-		t := c.token(call.Args[0])
-		if t.kind != assignmentToken && len(call.Args) > 1 {
-			t = c.token(call.Args[1])
-		}
-		c.line = max(c.line, t.lastLine)
+	var args []*syntax.Word
+	if call != nil {
+		args = call.Args
+		c.line = max(c.line, c.decidingToken(args).lastLine)
 	}
 	s := &simpleCommand{line: c.line}
-	var texts []string
-	declares, unsets := false, false
-	if call != nil {
-		texts = c.texts(call.Args)
-	}
+	texts := c.texts(args)
 	for i, text := range texts {
-		switch {
-		case c.token(call.Args[i]).kind == assignmentToken:
+		if c.token(args[i]).kind == assignmentToken { // the lexer marks only those before the name
 			s.assignments = append(s.assignments, c.assignment(text))
-			continue
-		case len(s.words) == 0:
-			declares, unsets = isDeclarer(text), text == "unset"
-		case unsets && !c.hasBraces(text):
-			s.words = append(s.words, c.targetWord(text, c.word(text, plain)))
-			continue
-		case declares && c.assignmentLength(text) > 0:
-			a := c.assignment(text)
-			if a.isArray || !c.hasBraces(text) {
-				if s.declared == nil {
-					s.declared = map[int]*assignment{}
-				}
-				s.declared[len(s.words)], s.words = a, append(s.words, nil)
-				continue
-			}
 		}
-		s.words = append(s.words, c.commandWord(text))
 	}
-	if operands := texts[len(s.assignments):]; !declares && slices.ContainsFunc(operands, func(text string) bool { return c.assignmentLength(text) > 0 }) {
-		s.keywordForm = func(sh *shell) *simpleCommand { return s.withAssignmentsFrom(sh.compiler(), operands) }
-	}
+	c.addWords(s, texts[len(s.assignments):])
 	for _, r := range redirs {
 		texts = append(texts, c.token(r.Word).redirect.String())
 	}
-	s.text, s.redirects = strings.Join(texts, " "), c.redirects(redirs)
+	s.text = strings.Join(texts, " ")
+	s.redirects = c.redirects(redirs)
 	return s
 }
 
+// decidingToken returns the token at which bash's parser can tell a command from a function's
+// definition. That is when it notes the command's line.
+func (c *compiler) decidingToken(args []*syntax.Word) *token {
+	first := c.token(args[0])
+	if first.kind == assignmentToken || len(args) == 1 {
+		return first
+	}
+	return c.token(args[1])
+}
+
+// addWords compiles a command's name and arguments. Those of unset, and of declare and its kin, have rules of their own.
+func (c *compiler) addWords(s *simpleCommand, texts []string) {
+	if len(texts) == 0 {
+		return
+	}
+	name := texts[0]
+	declares := isDeclarer(name)
+	s.words = append(s.words, c.commandWord(name))
+	for _, text := range texts[1:] {
+		switch {
+		case name == "unset" && !c.hasBraces(text):
+			s.words = append(s.words, c.targetWord(text, c.word(text, plain)))
+		case declares && c.assignmentLength(text) > 0:
+			c.addDeclaration(s, text)
+		default:
+			s.words = append(s.words, c.commandWord(text))
+		}
+	}
+	looksLikeAssignment := func(text string) bool { return c.assignmentLength(text) > 0 }
+	if !declares && slices.ContainsFunc(texts, looksLikeAssignment) {
+		s.keywordForm = func(sh *shell) *simpleCommand { return s.withAssignmentsFrom(sh.compiler(), texts) }
+	}
+}
+
+// addDeclaration adds an argument NAME=VALUE of declare, which is not split unless braces make several words of it.
+func (c *compiler) addDeclaration(s *simpleCommand, text string) {
+	a := c.assignment(text)
+	if !a.isArray && c.hasBraces(text) {
+		s.words = append(s.words, c.commandWord(text))
+		return
+	}
+	if s.declared == nil {
+		s.declared = map[int]*assignment{}
+	}
+	s.declared[len(s.words)] = a
+	s.words = append(s.words, nil)
+}
+
+// withAssignmentsFrom returns the command as set -k has it, where any word may be an assignment.
 func (c *simpleCommand) withAssignmentsFrom(compiler *compiler, texts []string) *simpleCommand {
 	form := *c
-	form.assignments, form.words = slices.Clone(c.assignments), nil
+	form.assignments = slices.Clone(c.assignments)
+	form.words = nil
 	for i, text := range texts {
 		if compiler.assignmentLength(text) > 0 {
 			form.assignments = append(form.assignments, compiler.assignment(text))
@@ -85,18 +110,26 @@ func (c *simpleCommand) withAssignmentsFrom(compiler *compiler, texts []string) 
 // begin notes the command that is about to run, and reports whether it should.
 func (sh *shell) begin(c *simpleCommand) bool {
 	sh.m.Work(4)
-	if sh.line = c.line; sh.inTrap == 0 {
+	sh.line = c.line
+	if sh.inTrap == 0 {
 		sh.command = c
 	}
-	if len(sh.traps.m) > 0 && sh.runSpecialTrap(trapDebug) != 0 && sh.options[optExtdebug] && sh.flow == running {
+	if len(sh.traps.m) > 0 && sh.debugTrapSkips() {
 		sh.status = 0
 		return false
 	}
 	return sh.flow == running && !sh.options[optNoexec]
 }
 
+// debugTrapSkips runs the DEBUG trap. Under extdebug, its failure skips the command.
+func (sh *shell) debugTrapSkips() bool {
+	failed := sh.runSpecialTrap(trapDebug) != 0
+	return failed && sh.options[optExtdebug] && sh.flow == running
+}
+
+// run is the code of a simple command: it expands the words, runs what they name, and gives back what that held.
 func (c *simpleCommand) run(sh *shell) {
-	if c == sh.forked {
+	if c == sh.forked { // the parent has begun it
 		sh.line = c.line
 	} else if !sh.begin(c) {
 		return
@@ -104,13 +137,15 @@ func (c *simpleCommand) run(sh *shell) {
 	if sh.options[optKeyword] && c.keywordForm != nil {
 		c = c.keywordForm(sh)
 	}
-	transient, substitutions := sh.transient, len(sh.substitutions)
+	transient := sh.transient
+	substitutions := len(sh.substitutions)
 	sh.substituted = false
+
 	args := c.expand(sh)
 	switch {
 	case len(args) == 0:
 		c.assignOnly(sh)
-	case len(c.assignments) == 0 && len(c.redirects) == 0 && !sh.options[optXtrace]:
+	case len(c.assignments) == 0 && len(c.redirects) == 0 && !sh.options[optXtrace]: // the usual case, kept quick
 		sh.status = sh.dispatch(args, c, true)
 	default:
 		sh.status = c.runWithContext(sh, args)
@@ -118,22 +153,33 @@ func (c *simpleCommand) run(sh *shell) {
 	if sh.killed != nil {
 		sh.reportKilled(c)
 	}
-	if sh.lastArg = ""; len(args) > 0 {
-		sh.lastArg = args[len(args)-1]
-		if a := c.declared[len(c.words)-1]; a != nil && a.isArray {
-			sh.lastArg = a.name
-		}
-	}
+	sh.lastArg = c.lastArgument(args)
+
 	if len(sh.substitutions) > substitutions {
 		sh.closeSubstitutions(substitutions)
 	}
-	if sh.releaseTo(transient); c.negated || c == sh.forked {
+	sh.releaseTo(transient)
+	if c.negated || c == sh.forked {
 		sh.ignoringErrors((*shell).completed)
 	} else {
 		sh.completed()
 	}
 }
 
+// lastArgument returns what $_ becomes.
+func (c *simpleCommand) lastArgument(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	a := c.declared[len(c.words)-1]
+	if a != nil && a.isArray {
+		return a.name
+	}
+	return args[len(args)-1]
+}
+
+// expand returns the command's arguments. Of an array that is given to declare they have only
+// NAME=, and the shell's arrayArgs has the elements.
 func (c *simpleCommand) expand(sh *shell) []string {
 	if len(c.words) == 0 {
 		return nil
@@ -144,7 +190,8 @@ func (c *simpleCommand) expand(sh *shell) []string {
 	}
 	var arrays map[int][]element
 	for i := range c.words {
-		switch a := c.declared[i]; {
+		a := c.declared[i]
+		switch {
 		case a == nil:
 			args = sh.expandWords(args, c.words[i:i+1])
 		case a.isArray:
@@ -172,6 +219,7 @@ func (sh *shell) declaresAssociative(args []string, name string) bool {
 	return args[0] != "local" && sh.isAssociative(name)
 }
 
+// assignOnly runs a command that has no name. Its status is that of its last $(...), if it had one.
 func (c *simpleCommand) assignOnly(sh *shell) {
 	for _, a := range c.assignments {
 		if !sh.assign(a) {
@@ -189,7 +237,7 @@ func (c *simpleCommand) assignOnly(sh *shell) {
 
 // runWithContext runs a command under its redirections and temporary assignments.
 func (c *simpleCommand) runWithContext(sh *shell, args []string) int {
-	arrays := sh.arrayArgs
+	arrays := sh.arrayArgs // a command in a trace or a redirection may replace them
 	values := c.temporaryValues(sh)
 	sh.traceWords(args)
 	var undo redirectUndo
@@ -204,7 +252,7 @@ func (c *simpleCommand) runWithContext(sh *shell, args []string) int {
 		undo.keep()
 	}
 	if len(values) > 0 && sh.options[optPosix] && isSpecialBuiltin(args[0]) {
-		for _, value := range values {
+		for _, value := range values { // POSIX has them last
 			sh.set(value.name, value.value)
 			sh.writable(value.name).attrs |= attrExport
 		}
@@ -247,68 +295,17 @@ func (c *simpleCommand) temporaryValues(sh *shell) (values []binding) {
 		if a.appends {
 			b.value = sh.get(name) + b.value
 		}
-		if sh.traceAssignment(a.name+"=", b.value); !sh.checkWritable(name, sh.vars.m[name]) {
+		sh.traceAssignment(a.name+"=", b.value)
+		if !sh.checkWritable(name, sh.vars.m[name]) {
 			if sh.options[optPosix] {
 				panic(abort{status: 1})
 			}
 			continue
 		}
-		if values = append(values, b); len(c.assignments) > 1 {
+		values = append(values, b)
+		if len(c.assignments) > 1 {
 			sh.bindTemporary(b)
 		}
 	}
 	return values
-}
-
-func isSpecialBuiltin(name string) bool {
-	return slices.Contains([]string{":", ".", "break", "continue", "eval", "exec", "exit", "export", "readonly", "return",
-		"set", "shift", "source", "times", "trap", "unset"}, name)
-}
-
-// dispatch runs a function, a builtin or a program.
-func (sh *shell) dispatch(args []string, c *simpleCommand, functions bool) int {
-	name := args[0]
-	if f := sh.functions.m[name]; f != nil && functions && (!sh.options[optPosix] || !isSpecialBuiltin(name)) {
-		return sh.call(f, args)
-	}
-	if run := sh.builtin(name); run != nil {
-		sh.p.Permit(name, args)
-		return run(sh, args)
-	}
-	command, path, status := sh.findProgram(args, sh.searchPath())
-	if command == nil {
-		return status
-	}
-	return sh.runProgram(command, path, c != nil && c == sh.tail && len(sh.substitutions) == 0 && !sh.hasTraps())
-}
-
-// runProgram runs a command as a child, or in place of the shell if that has nothing left to do.
-func (sh *shell) runProgram(command proc.Command, path string, inPlace bool) int {
-	env := sh.environment()
-	sh.m.Scan(16 * len(env))
-	env = append(env[:len(env):len(env)], "_="+path)
-	if inPlace && !sh.isSession {
-		sh.p.Env, sh.flow = env, exiting
-		return sh.p.Replace(command)
-	}
-	child := sh.p.Child()
-	child.Env = env
-	status := child.Run(command)
-	if child.DeathSignal() != 0 {
-		sh.killed = child
-	}
-	return status
-}
-
-// reportKilled tells of a signal that ended the command, unless that is an everyday end or the shell is a $(...).
-func (sh *shell) reportKilled(c *simpleCommand) {
-	child := sh.killed
-	sh.killed = nil
-	switch sig := child.DeathSignal(); {
-	case sig == proc.SIGINT || sig == proc.SIGPIPE || sh.subshells > 0 && sh.traceDepth > 0:
-	case sig == proc.SIGTERM || sh.traps.m[proc.SignalName(sig)] != "":
-		sh.printError(describeSignal(sig) + "\n")
-	default:
-		sh.errorf("%5d %-24s%s", child.PID(), describeSignal(sig), c.text)
-	}
 }

@@ -7,6 +7,8 @@ import (
 
 // A Share is a number of cores that the tasks of several schedulers divide. Go's own scheduler
 // is fair to goroutines, so without one, whoever starts the most busy processes gets the machine.
+//
+// It is an account in time. Work moves paidUntil forward, and a task waits while that lies in the future.
 type Share struct {
 	Cores float64
 
@@ -16,30 +18,38 @@ type Share struct {
 
 // SetShare makes the scheduler's tasks keep to a share, which may be nil. It is called before any run.
 func (s *Scheduler) SetShare(share *Share) {
-	if !s.deterministic {
+	if s.relay == nil {
 		s.share = share
 	}
+}
+
+// charge books work that ended now, and returns when the share will have paid for it.
+func (s *Share) charge(now time.Time, worked time.Duration) time.Time {
+	const mostCredit = 100 * time.Millisecond // that idleness earns
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if now.Sub(s.paidUntil) > mostCredit {
+		s.paidUntil = now.Add(-mostCredit)
+	}
+	s.paidUntil = s.paidUntil.Add(time.Duration(float64(worked) / s.Cores))
+	return s.paidUntil
 }
 
 // Pace charges the time that the steps took to the scheduler's share, and waits while that is
 // overdrawn, unless ended reports true after a Wake.
 func (t *Task) Pace(steps int, ended func() bool) {
-	const burst, leastWait = 100 * time.Millisecond, time.Millisecond
-	share := t.s.share
-	if share == nil {
+	const (
+		slowestStep = 5 * stepTime // any more time was spent waiting for a core
+		leastWait   = time.Millisecond
+	)
+	if t.s.share == nil {
 		return
 	}
 	now := time.Now()
-	worked := min(now.Sub(t.busySince), time.Duration(steps)*5*stepTime) // the rest was spent waiting for a core
+	worked := min(now.Sub(t.busySince), time.Duration(steps)*slowestStep)
 	t.busySince = now
-	share.mu.Lock()
-	if now.Sub(share.paidUntil) > burst {
-		share.paidUntil = now.Add(-burst)
-	}
-	share.paidUntil = share.paidUntil.Add(time.Duration(float64(worked) / share.Cores))
-	until := share.paidUntil
-	share.mu.Unlock()
-	for until.Sub(t.busySince) > leastWait && !ended() {
-		t.Park(until.Sub(t.busySince))
+	paidUntil := t.s.share.charge(now, worked)
+	for paidUntil.Sub(t.busySince) > leastWait && !ended() {
+		t.Park(paidUntil.Sub(t.busySince)) // which moves busySince to when it returns
 	}
 }
