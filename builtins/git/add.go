@@ -19,10 +19,10 @@ Stage the files as they are now.
       --renormalize    convert their line ends again
   -n, --dry-run        only say what would be staged
   -v, --verbose        say what is staged
-      --ignore-errors, --sparse  ignored
+      --sparse         ignored
   -p, --patch          ask which changes to stage
       --pathspec-from-file=FILE  read the paths from FILE
-Unsupported: -i --interactive -e --edit --refresh --pathspec-file-nul
+Unsupported: --ignore-errors -i --interactive -e --edit --refresh --pathspec-file-nul
 `
 
 func (g *git) add() {

@@ -34,7 +34,8 @@ Record the index, or the given files, as a commit.
   -n, --no-verify             do not run the pre-commit and commit-msg hooks
       --dry-run               only show the status
   -q, --quiet                 print nothing
-  -v, --verbose, --no-gpg-sign, --no-status, --no-signoff, --no-post-rewrite  ignored
+  -v, --verbose, --no-gpg-sign, --no-status, --no-post-rewrite  ignored
+To undo: --no-signoff
 Unsupported: -p --patch -S --gpg-sign -t --template --interactive --short --porcelain -u --untracked-files
 `
 

@@ -34,7 +34,8 @@ Bring another line of history into the current branch.
   -e, --edit                 pass the message through GIT_EDITOR
       --no-edit              do not, as by default
       --no-verify            do not run the pre-merge-commit and commit-msg hooks
-      --stat, --commit, --no-gpg-sign, --no-log  ignored` + strategyOptions + `
+      --no-gpg-sign, --no-log  ignored` + strategyOptions + `
+To undo: --stat --commit
 Unsupported: --log -S --gpg-sign
 `
 

@@ -23,7 +23,8 @@ Show what is staged, changed and untracked.
       --no-renames             do not look for renames
       --show-stash             say how many stashes there are
   -v, --verbose                show the staged changes too; twice for the others as well
-      --renames, --find-renames, --ahead-behind, --no-column  ignored
+      --renames, --find-renames  look for them, as by default
+      --ahead-behind, --no-column  ignored
       --ignore-submodules[=WHEN]  ignored
 `
 
@@ -66,7 +67,7 @@ func (g *git) statusAgainst(base repo.ID, spec repo.Pathspec, untracked string, 
 
 func (g *git) status() {
 	o := g.o
-	s := g.newStatus(g.Pathspec(g.operands()), o.Value("u", choose(o.Has("u"), "all", "")), o.Has("ignored") && o.Value("ignored", "") != "no", !o.Has("no-renames"))
+	s := g.newStatus(g.Pathspec(g.operands()), o.Value("u", choose(o.Has("u"), "all", "")), o.Has("ignored") && o.Value("ignored", "") != "no", o.Last("renames", "no-renames") != "no-renames")
 	switch format := cmp.Or(o.Last("s", "porcelain", "long"), choose(g.Config.Bool("status.short", false), "s", "")); {
 	case format == "porcelain" && strings.HasSuffix(o.Value("porcelain", ""), "2"):
 		s.printDetailed()

@@ -10,7 +10,8 @@ const submoduleUsage = `git submodule [status | init | update | sync | foreach C
 Show the commits of submodules. The other actions work only where there is no submodule.
 
       --cached     as the index has them
-      --init, --recursive, -q, --quiet  ignored
+  -q, --quiet      print nothing
+      --init, --recursive  ignored
 `
 
 func (g *git) submodule() {
@@ -18,6 +19,9 @@ func (g *git) submodule() {
 	links := slices.DeleteFunc(slices.Clone(g.Select(g.Index().Files, nil)), func(e repo.Entry) bool { return e.Mode != repo.Gitlink })
 	if verb != "status" && (len(links) > 0 || !slices.Contains([]string{"init", "update", "sync", "foreach"}, verb)) {
 		g.Unsupported(verb)
+	}
+	if g.o.Has("q") {
+		return
 	}
 	for _, e := range links {
 		disk := g.OnDisk(e)

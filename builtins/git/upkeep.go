@@ -38,8 +38,9 @@ Check that every object is whole and that none is missing, and list those that n
       --no-dangling  list none
       --no-reflogs   do not count references' logs
       --lost-found   the same, and note them in .git/lost-found
-      --full, --dangling, --no-progress, --connectivity-only  ignored
-Unsupported: --strict --name-objects --root --tags
+      --full, --no-progress  ignored
+To undo: --dangling
+Unsupported: --connectivity-only --strict --name-objects --root --tags
 `
 
 func (g *git) fsck() {
