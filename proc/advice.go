@@ -14,7 +14,8 @@ func Advice(name string) string {
 	case "ssh", "scp", "nc", "ping":
 		return "this sandbox has no network"
 	case "python", "python3", "node", "qjs", "sqlite3", "yq":
-		return name + " is in vsh's toolbox, which the user can install with toolbox/build; awk, sed, jq and bc are here"
+		return name + " is in vsh's tool pack, which the user can install with `vsh tools add` from a release, " +
+			"or with toolbox/build from the source; awk, sed, jq and bc are here"
 	case "perl", "ruby":
 		return name + " is not installed in this sandbox; awk, sed, jq and bc are"
 	case "make", "gcc", "cc", "g++", "go", "npm", "npx", "cargo", "docker", "git":

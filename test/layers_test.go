@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"cmd", "js", "examples"},
 	{"internal/app/server", "internal/app/prompt"},
 	{"internal/app/mcp"},
-	{"tool", "vshtest", "internal/testing/enginetest", "internal/app"},
+	{"tool", "vshtest", "full", "internal/testing/enginetest", "internal/app"},
 	{"."},
 	{"builtins", "wasm", "internal/shell", "policy"},
 	{"internal/text/linesort", "internal/text/testexpr", "internal/text/fileinfo", "internal/testing"},

@@ -54,8 +54,12 @@ func lines(items []string) string {
 	return strings.Join(items, "\n") + "\n"
 }
 
+// describe leaves out git's objects, whose names are hashes that say nothing to a reader.
 func describe(changes []vfs.Change) (described []string) {
 	for _, c := range changes {
+		if strings.Contains("/"+c.Path+"/", "/.git/objects/") {
+			continue
+		}
 		if c.Kind == vfs.Renamed {
 			c.Path = c.From + " -> " + c.Path
 		}

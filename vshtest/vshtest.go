@@ -16,6 +16,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/vsh/vsh"
+	"github.com/vsh/vsh/full"
 	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/proc"
 )
@@ -75,6 +76,24 @@ type Option interface {
 type Configure func(*vsh.Config)
 
 func (c Configure) apply(config *vsh.Config, _ testing.TB) { c(config) }
+
+// Full is an Option that gives the shell all that package full does: git, the installed tool packs,
+// and whatever else the Spec asks for. Use Configure in place of full.With.
+func Full(spec full.Spec, options ...full.Option) Option { return fullOption{spec, options} }
+
+type fullOption struct {
+	spec    full.Spec
+	options []full.Option
+}
+
+func (o fullOption) apply(config *vsh.Config, t testing.TB) {
+	t.Helper()
+	built, err := full.Config(o.spec, append(slices.Clone(o.options), full.With(*config))...)
+	if err != nil {
+		t.Fatalf("vshtest: %v", err)
+	}
+	*config = built
+}
 
 // New returns a shell over the files.
 func New(t testing.TB, files Files, options ...Option) *Shell {

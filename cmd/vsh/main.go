@@ -40,11 +40,13 @@ func (p program) run(ctx context.Context, args []string) int {
 	if len(args) > 0 {
 		switch args[0] {
 		case "tools":
-			return p.tools(args[1:])
+			return p.tools(ctx, args[1:])
 		case "mcp":
 			return p.mcp(ctx, args[1:])
 		case "serve":
 			return p.serve(ctx, args[1:])
+		case "bridge":
+			return p.bridge(ctx, args[1:])
 		case "completion":
 			return p.completion(args[1:])
 		}

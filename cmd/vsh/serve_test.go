@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -47,19 +46,20 @@ func startServer(t *testing.T, args ...string) (await func(pattern string) strin
 	}
 }
 
-func TestServeWithoutSettingsAndThePythonExample(t *testing.T) {
+func TestServeWithoutSettings(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	await := startServer(t)
 	token, url := await(`Token.*: (\S+)`), await(`curl (http://[^/]+)/v1/run`)
 	await("listening")
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("no python3")
-	}
-	example := exec.Command("python3", "../../examples/python/client.py", url)
-	example.Env = append(os.Environ(), "VSH_TOKEN="+token, "no_proxy=127.0.0.1")
-	output, err := example.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	require.Equal(t, "apple\npear\n[{'path': 'unique.txt', 'kind': 'created'}]\n", string(output))
+	request, err := http.NewRequest(http.MethodPost, url+"/v1/run", strings.NewReader(`{"script": "echo hello | tr a-z A-Z"}`))
+	require.NoError(t, err)
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer func() { _ = response.Body.Close() }()
+	answer, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.Contains(t, string(answer), `"stdout":"HELLO\n"`)
 }
 
 func TestServeOverTLSReloadsItsTenants(t *testing.T) {

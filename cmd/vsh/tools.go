@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,17 +13,22 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"github.com/vsh/vsh/internal/app/packs"
 	"github.com/vsh/vsh/wasm"
 )
 
-const toolsHelp = `Usage: vsh tools list           show the installed tool packs
-       vsh tools add DIR        check the pack in DIR and install it, replacing one of its name
-       vsh tools remove NAME    uninstall a pack
+const toolsHelp = `Usage: vsh tools list                      show the tool packs that shells get
+       vsh tools add SOURCE [--sha256 SUM]  check a pack and install it, replacing one of its name
+       vsh tools remove NAME                uninstall a pack
 
-A pack adds WASI modules as commands. toolbox/build, in vsh's source, builds and installs
-the standard one: python3, node, sqlite3 and yq. Packs are kept in $VSH_TOOLS, or else in
-vsh/tools under the user's data folder.
+A pack adds WASI modules as commands. The standard one has python3, node, sqlite3 and yq. It
+comes with a release, in the folder vsh-tools beside the program; in vsh's source, toolbox/build
+builds and installs it.
+
+SOURCE is a folder, a .tar.gz or .zip file, or the URL of one, which needs --sha256. Packs are
+installed in $VSH_TOOLS, or else in vsh/tools under the user's data folder.
 `
 
 // newRuntime returns a runtime for WASI modules that tells a person why a tool's first use is slow.
@@ -60,34 +66,49 @@ func showCompiling(out *os.File, name string) (stop func()) {
 	}
 }
 
-func (p program) tools(args []string) int {
-	var err error
-	switch folder := packs.UserFolder(); {
-	case slices.Contains(args, "--help"), slices.Contains(args, "-h"):
+func (p program) tools(ctx context.Context, args []string) int {
+	f := pflag.NewFlagSet("vsh tools", pflag.ContinueOnError)
+	f.SetOutput(io.Discard)
+	checksum := f.String("sha256", "", "")
+	err := f.Parse(args)
+	folder := packs.UserFolder()
+	action := fmt.Sprint(f.Arg(0), "/", f.NArg())
+	switch {
+	case errors.Is(err, pflag.ErrHelp):
 		_, _ = io.WriteString(p.stdout, toolsHelp)
+		return 0
+	case err != nil, !slices.Contains([]string{"list/1", "add/2", "remove/2"}, action), f.Changed("sha256") && (action != "add/2" || *checksum == ""):
+		return p.fail(2, errors.New("tools takes list, add SOURCE or remove NAME\nTry 'vsh tools --help' for more information"))
+	case action == "list/1":
+		err = p.listPacks()
 	case folder == "":
 		err = errors.New("there is no home folder; set VSH_TOOLS")
-	case len(args) == 1 && args[0] == "list":
-		var installed []*wasm.Pack
-		installed, err = packs.Installed()
-		for _, pack := range installed {
-			describePack(p.stdout, pack)
-		}
-	case len(args) == 2 && args[0] == "add":
-		var pack *wasm.Pack
-		if pack, err = folder.Add(args[1]); err != nil {
-			return p.fail(1, fmt.Errorf("%s was not installed: %w", args[1], err))
-		}
-		describePack(p.stdout, pack)
-	case len(args) == 2 && args[0] == "remove":
-		err = folder.Remove(args[1])
+	case action == "add/2":
+		err = p.addPack(ctx, folder, f.Arg(1), *checksum)
 	default:
-		return p.fail(2, errors.New("tools takes list, add DIR or remove NAME\nTry 'vsh tools --help' for more information"))
+		err = folder.Remove(f.Arg(1))
 	}
 	if err != nil {
 		return p.fail(1, err)
 	}
 	return 0
+}
+
+func (p program) listPacks() error {
+	installed, damaged := packs.Installed()
+	for _, pack := range installed {
+		describePack(p.stdout, pack)
+	}
+	return damaged
+}
+
+func (p program) addPack(ctx context.Context, folder packs.Folder, source, checksum string) error {
+	pack, err := folder.AddFrom(ctx, source, checksum)
+	if err != nil {
+		return fmt.Errorf("%s was not installed: %w", source, err)
+	}
+	describePack(p.stdout, pack)
+	return nil
 }
 
 func describePack(w io.Writer, pack *wasm.Pack) {

@@ -1,7 +1,8 @@
 // A stateless shell: POST {"script", "state"} and get {"result", "state"}. Send the state back to go on.
 import { Shell, type ShellOptions, VshError } from "vsh";
 
-const options: ShellOptions = { limits: { timeout: "5s", memory: "32MiB", disk: "4MiB" } };
+// An edge runtime's clock may stand still while code runs, so it is the steps that end an endless loop there.
+const options: ShellOptions = { limits: { timeout: "5s", steps: 20_000_000, memory: "32MiB", disk: "4MiB" } };
 
 const fromBase64 = (text: string): Uint8Array => Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
 const toBase64 = (data: Uint8Array): string => btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""));

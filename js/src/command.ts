@@ -1,10 +1,17 @@
+import type { Desk } from "./desk.js";
 import { messageOf, toBytes, toText } from "./error.js";
 import { Files } from "./files.js";
 import { call } from "./runtime.js";
 import type { Command, CommandContext, Data } from "./types.js";
 
 /** Runs a command for the process that has the handle, and returns what tells it that it was killed. */
-export function startCommand(command: Command, handle: number, description: string): () => void {
+export function startCommand(command: Command, handle: number, description: string, desk: Desk): () => void {
+  let kill = (): void => undefined;
+  desk.post(() => (kill = start(command, handle, description)));
+  return () => desk.post(() => kill());
+}
+
+function start(command: Command, handle: number, description: string): () => void {
   const { args, env, cwd } = JSON.parse(description) as { args: string[]; env: string[]; cwd: string };
   const killed = new AbortController();
   let writes: Promise<void> = Promise.resolve();

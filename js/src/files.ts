@@ -25,7 +25,7 @@ export class Files {
 
   /** Removes a file, or a folder with all that it holds. */
   async remove(path: string): Promise<void> {
-    await this.at(path, "remove");
+    await this.at(path, "removeAll");
   }
 
   private async at<T>(path: string, method: string, data?: Uint8Array): Promise<T> {

@@ -1,9 +1,12 @@
+import type * as dns from "node:dns";
 import type * as fs from "node:fs";
 import type * as path from "node:path";
 import type * as url from "node:url";
 import type * as threads from "node:worker_threads";
+import { onWorkerd } from "./desk.js";
 
 interface Modules {
+  dns: typeof dns;
   fs: typeof fs;
   path: typeof path;
   url: typeof url;
@@ -12,6 +15,7 @@ interface Modules {
 
 /** Returns one of Node's modules, or nothing elsewhere. It is no import, which bundlers for the browser would try to follow. */
 export function nodeModule<Name extends keyof Modules>(name: Name): Modules[Name] | undefined {
+  if (onWorkerd) return undefined; // it has stand-ins, with no host behind them
   return globalThis.process?.getBuiltinModule?.(`node:${name}`) as Modules[Name] | undefined;
 }
 

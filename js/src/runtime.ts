@@ -1,3 +1,4 @@
+import { Desk, goTimers } from "./desk.js";
 import { engine } from "./engine.js";
 import { check, type ErrorCode, messageOf, VshError } from "./error.js";
 import { install } from "./go.js";
@@ -10,6 +11,7 @@ interface Extras {
   data?: Uint8Array;
   hooks?: object;
   signal?: AbortSignal;
+  desk?: Desk;
 }
 
 /** What main.go is given for each call. */
@@ -31,8 +33,6 @@ interface Runtime {
   failure?: string;
 }
 
-const longestDelayMs = 2 ** 31 - 1;
-
 async function compile(source: ModuleSource): Promise<WebAssembly.Module> {
   if (source instanceof WebAssembly.Module) return source;
   const fs = nodeModule("fs");
@@ -44,41 +44,43 @@ async function compile(source: ModuleSource): Promise<WebAssembly.Module> {
   return WebAssembly.compile(await response.arrayBuffer());
 }
 
+let larger = false;
+
+/** Has the first shell load the module that also has git and curl, if none is loaded yet. */
+export function preferLargerModule(): void {
+  larger = true;
+}
+
+/** A browser must download the module, so it gets the small one unless it needs the other. */
 function ownModule(): URL {
-  const url = new URL("./vsh.wasm", import.meta.url);
+  if (!import.meta.url) throw new Error("this runtime cannot read the package's files; import vsh/vsh.wasm, and give it to init");
+  const url = larger || nodeModule("fs") ? new URL("./vsh-git.wasm", import.meta.url) : new URL("./vsh.wasm", import.meta.url);
   // Vite's development server moves a package's code, but not its other files.
   return new URL(url.href.replace("/node_modules/.vite/deps/", "/node_modules/vsh/dist/"));
 }
 
-/** Go leaves timers set that it no longer needs, so they must not keep Node running. Each pending call does that. */
-function setBackgroundTimeout(callback: () => void, ms: number): unknown {
-  const timer = setTimeout(callback, Math.min(ms, longestDelayMs));
-  timer.unref?.();
-  return timer;
-}
-
-async function boot(source: ModuleSource | undefined): Promise<Runtime> {
+/** Instantiates the module, and returns what starts it. That waits for the first call, as a Worker has no timers or randomness before its first request. */
+async function boot(source: ModuleSource | undefined): Promise<() => Runtime> {
   const module = await compile(source ?? ownModule());
   const fs = promptFS();
   let runtime: Runtime | undefined;
   const Go = install({
     Object, Array, Uint8Array, Date, TextEncoder, TextDecoder, crypto, performance, engine, readPackFile,
     ...(fs && { fs, process, path: nodeModule("path") }),
-    setImmediate: globalThis.setImmediate?.bind(globalThis),
-    setTimeout: setBackgroundTimeout,
+    ...goTimers,
     ready(start: Runtime["start"], cancel: Runtime["cancel"]): void {
       runtime = { start, cancel, pending: new Set() };
     },
   });
   const go = new Go();
-  const exited = go.run(await WebAssembly.instantiate(module, go.importObject));
-  if (!runtime) {
-    await exited;
-    throw new Error("the module is not vsh");
-  }
-  const started = runtime;
-  void exited.then(() => "it exited", messageOf).then((reason) => fail(started, reason));
-  return started;
+  const instance = await WebAssembly.instantiate(module, go.importObject);
+  if (!("resume" in instance.exports)) throw new Error("the module is not vsh");
+  let exited: Promise<void> | undefined;
+  return () => {
+    exited ??= go.run(instance).then(() => "it exited", messageOf).then((reason) => runtime && fail(runtime, reason));
+    if (!runtime) throw new VshError("load_failed", "cannot load vsh.wasm: the module is not vsh");
+    return runtime;
+  };
 }
 
 function fail(runtime: Runtime, reason: string): void {
@@ -86,50 +88,49 @@ function fail(runtime: Runtime, reason: string): void {
   for (const request of runtime.pending) request.reject("internal", runtime.failure);
 }
 
-let loading: Promise<Runtime> | undefined;
+let loading: Promise<() => Runtime> | undefined;
+let loadedFrom: ModuleSource | undefined;
 let lastID = 0;
 
-function load(source?: ModuleSource): Promise<Runtime> {
+/** The desk of each open shell, by its handle. */
+export const desks = new Map<number, Desk>();
+
+function load(source?: ModuleSource): Promise<() => Runtime> {
+  if (!loading) loadedFrom = source;
   return (loading ??= boot(source).catch((cause: unknown) => {
     loading = undefined;
     throw new VshError("load_failed", `cannot load vsh.wasm: ${messageOf(cause)}`, { cause });
   }));
 }
 
-/** Loads the module from a source of your choice. Without this, the first shell loads the package's own file. */
+const identity = (source: ModuleSource | undefined): unknown => (source instanceof URL ? source.href : source);
+
+/** Loads the module from a source of your choice, before the first shell. Without this, that shell loads the package's own file. */
 export async function init(source?: ModuleSource): Promise<void> {
+  const isOther = source !== undefined && identity(source) !== identity(loadedFrom);
+  check(!loading || !isOther, "a module is already loaded; call init once, before the first shell");
   await load(source);
 }
 
 /** Calls a method of the Go object that has the handle. */
 export async function call<T>(handle: number, method: string, params: object = {}, extras: Extras = {}): Promise<T> {
-  const { data, hooks = {}, signal } = extras;
+  const { data, hooks = {}, signal, desk = desks.get(handle) ?? new Desk() } = extras;
   check(signal === undefined || signal instanceof AbortSignal, "signal must be an AbortSignal");
   const json = encode(params);
-  const runtime = await load(); // which also keeps a hook from re-entering Go
+  const runtime = (await load())(); // the wait also keeps a hook from re-entering Go
   if (runtime.failure) throw new VshError("internal", runtime.failure);
   const aborted = (): VshError => new VshError("canceled", "the call was aborted", { cause: signal?.reason });
   if (signal?.aborted) throw aborted();
   const id = ++lastID;
   const cancel = (): void => queueMicrotask(() => runtime.cancel(id));
   signal?.addEventListener("abort", cancel);
+  const leave = desk.attend();
+  let request: Request;
   return new Promise<T>((resolve, reject) => {
-    const keepAlive = setInterval(() => undefined, longestDelayMs);
-    const finish = (): void => {
-      clearInterval(keepAlive);
-      runtime.pending.delete(request);
-      signal?.removeEventListener("abort", cancel);
-    };
-    const request: Request = {
+    request = {
       id, handle, method, params: json, data, hooks,
-      resolve(answer) {
-        finish();
-        resolve((typeof answer === "string" ? JSON.parse(answer) : answer) as T);
-      },
-      reject(code, message) {
-        finish();
-        reject(code === "canceled" ? aborted() : new VshError(code, message));
-      },
+      resolve: (answer) => resolve((typeof answer === "string" ? JSON.parse(answer) : answer) as T),
+      reject: (code, message) => reject(code === "canceled" ? aborted() : new VshError(code, message)),
     };
     runtime.pending.add(request);
     try {
@@ -137,6 +138,10 @@ export async function call<T>(handle: number, method: string, params: object = {
     } catch (thrown) {
       fail(runtime, messageOf(thrown));
     }
+  }).finally(() => {
+    leave();
+    runtime.pending.delete(request);
+    signal?.removeEventListener("abort", cancel);
   });
 }
 

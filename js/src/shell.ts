@@ -1,27 +1,18 @@
-import { startCommand } from "./command.js";
+import { Desk } from "./desk.js";
 import { check, checkObject, toBytes } from "./error.js";
 import { Files } from "./files.js";
-import { nodeModule } from "./node.js";
-import { packURL } from "./packs.js";
-import { call } from "./runtime.js";
-import type { Change, Command, CommitReport, Diff, Result, RunOptions, ShellOptions } from "./types.js";
+import { spellDuration, spellOptions } from "./options.js";
+import { call, desks, preferLargerModule } from "./runtime.js";
+import type { Change, CommitReport, Diff, Result, RunOptions, ShellOptions } from "./types.js";
 
-export async function open(method: string, options: ShellOptions, params: object = {}, data?: Uint8Array): Promise<number> {
-  checkObject(options, "options");
-  const { files = {}, commands = {}, packs = [], ...rest } = options;
-  checkObject(files, "files");
-  checkObject(commands, "commands");
-  check(Array.isArray(packs), "packs must be an array");
-  check(rest.workspace === undefined || nodeModule("fs") !== undefined, "a folder can be the workspace only in Node");
-  check(rest.workspace !== "", "workspace is empty");
-  const functions = new Map(Object.entries(commands));
-  for (const [name, command] of functions) check(typeof command === "function", `the command ${name} must be a function`);
-  const hooks = {
-    contents: Object.entries(files).map(([path, content]) => toBytes(content, `the file ${path}`)),
-    command: (name: string, handle: number, description: string) => startCommand(functions.get(name) as Command, handle, description),
-  };
-  const names = { files: Object.keys(files), commands: [...functions.keys()], packs: packs.map(packURL) };
-  return call(0, method, { ...params, options: { ...rest, ...names } }, { data, hooks });
+/** Makes a shell or a set of tools in Go, from a saved shell if there is one, and returns its handle. */
+export async function open(method: string, options: ShellOptions, more: object = {}, state?: Uint8Array): Promise<number> {
+  const desk = new Desk();
+  const { params, hooks } = spellOptions(options, desk);
+  if (options.network) preferLargerModule();
+  const handle = await call<number>(0, method, { ...params, ...more }, { data: state, hooks, desk });
+  desks.set(handle, desk);
+  return handle;
 }
 
 /** Keeps its folder, variables, functions, jobs and files from one run to the next. Its runs take turns. */
@@ -35,13 +26,13 @@ export class Shell {
   }
 
   static async create(options: ShellOptions = {}): Promise<Shell> {
-    return new Shell(await open("create", options));
+    return new Shell(await open("openShell", options));
   }
 
   /** Brings back what save returned, here or in Go. The workspace, rules and commands come from the options. */
   static async load(state: Uint8Array, options: ShellOptions = {}): Promise<Shell> {
     check(state instanceof Uint8Array, "state must be a Uint8Array");
-    return new Shell(await open("load", options, {}, state));
+    return new Shell(await open("openShell", options, {}, state));
   }
 
   async run(script: string, options: RunOptions = {}): Promise<Result> {
@@ -49,16 +40,17 @@ export class Shell {
     checkObject(options, "options");
     const { stdin, signal, onStdout, onStderr, ...rest } = options;
     check(signal === undefined || signal instanceof AbortSignal, "signal must be an AbortSignal");
+    const desk = desks.get(this.handle) ?? new Desk();
     const stop = new AbortController();
     const guard = (listener: RunOptions["onStdout"]): RunOptions["onStdout"] => {
       check(listener === undefined || typeof listener === "function", "onStdout and onStderr must be functions");
-      return listener && ((chunk) => {
+      return listener && ((chunk) => desk.post(() => {
         try {
           listener(chunk);
         } catch (thrown) {
           stop.abort(thrown);
         }
-      });
+      }));
     };
     const hooks = { stdout: guard(onStdout), stderr: guard(onStderr) };
     const data = stdin === undefined ? undefined : toBytes(stdin, "stdin");
@@ -66,7 +58,8 @@ export class Shell {
     if (signal?.aborted) abort();
     signal?.addEventListener("abort", abort);
     try {
-      return await call(this.handle, "run", { ...rest, script }, { data, hooks, signal: stop.signal });
+      const params = { ...rest, script, timeout: spellDuration(rest.timeout) };
+      return await call(this.handle, "run", params, { data, hooks, signal: stop.signal });
     } finally {
       signal?.removeEventListener("abort", abort);
     }
@@ -92,16 +85,18 @@ export class Shell {
 
   /** Returns an independent copy, without jobs. */
   async fork(): Promise<Shell> {
-    return new Shell(await call(this.handle, "fork"));
+    const handle = await call<number>(this.handle, "fork");
+    desks.set(handle, desks.get(this.handle) ?? new Desk());
+    return new Shell(handle);
   }
 
-  /** Returns the pending changes, folder, variables and functions, for Shell.load. */
+  /** Returns the pending changes, folder, variables and functions, and what was committed to `files`, for Shell.load. */
   save(): Promise<Uint8Array> {
     return call(this.handle, "save");
   }
 
   /** Ends the current run and all jobs, and frees the shell's memory. */
   async close(): Promise<void> {
-    await call(this.handle, "close");
+    await call(this.handle, "close").finally(() => desks.delete(this.handle));
   }
 }

@@ -1,4 +1,4 @@
-import { checkObject } from "./error.js";
+import { check, checkObject } from "./error.js";
 import { call } from "./runtime.js";
 import { open, Shell } from "./shell.js";
 import type { Provider, Tool, ToolOptions, ToolResult } from "./types.js";
@@ -16,9 +16,19 @@ export class Tools {
   }
 
   static async create(options: ToolOptions = {}): Promise<Tools> {
+    return Tools.open(options);
+  }
+
+  /** Goes on from what `shell.save` returned. The workspace, rules and commands come from the options. */
+  static async load(state: Uint8Array, options: ToolOptions = {}): Promise<Tools> {
+    check(state instanceof Uint8Array, "state must be a Uint8Array");
+    return Tools.open(options, state);
+  }
+
+  private static async open(options: ToolOptions, state?: Uint8Array): Promise<Tools> {
     checkObject(options, "options");
     const { dialect = "vsh", settings, allowCommit, ...rest } = options;
-    const handle = await open("openTools", rest, { dialect, settings, allowCommit });
+    const handle = await open("openTools", rest, { dialect, settings, allowCommit }, state);
     return new Tools(handle, await call(handle, "tools"));
   }
 

@@ -8,9 +8,38 @@ export type Duration = number | string;
 /** A count or a number of bytes, or text such as "64MiB". */
 export type Amount = number | string;
 
+/** Data, or a function that gives it when it is first needed. */
+export type Content = Data | (() => Data | Promise<Data>);
+
+export interface FileEntry {
+  content: Content;
+  /** By default, a file is executable if it starts with #!. */
+  executable?: boolean;
+  /** With this, a function is not called just to learn the file's size. */
+  size?: number;
+}
+
+/** Files by their relative paths. */
+export type FileTree = Record<string, Content | FileEntry>;
+
+/** A further folder, of `files` or in Node of the host's `source`. Writes to it are never committed. */
+export interface Mount {
+  path: string;
+  files?: FileTree;
+  source?: string;
+  readOnly?: boolean;
+}
+
+export interface Network {
+  /** What curl and wget may reach: a domain, *.domain or a URL prefix, each after any methods. */
+  allow?: string[];
+  /** Added to the requests for a destination. Scripts never see them. */
+  headers?: { destination: string; name: string; value: string }[];
+}
+
 export interface ShellOptions {
   /** A workspace in memory, by relative path. Changes are measured against it. */
-  files?: Record<string, Data>;
+  files?: FileTree;
   /** In Node, a real folder to be the workspace. Only commit writes to it. */
   workspace?: string;
   /** Where the workspace appears: /workspace by default. */
@@ -18,9 +47,13 @@ export interface ShellOptions {
   /** Gitignore patterns for what scripts can neither see nor change. */
   ignore?: string[];
   readOnly?: boolean;
+  mounts?: Mount[];
   env?: Record<string, string>;
   limits?: Limits;
   policy?: Policy;
+  network?: Network;
+  /** Sends the requests that `network` allows, in place of the global one. Refusing private addresses is then its job. */
+  fetch?: typeof fetch;
   commands?: Record<string, Command>;
   /** Tool packs, each the URL of its folder or, in Node, its path. A tool loads when it is first run. */
   packs?: (string | URL)[];

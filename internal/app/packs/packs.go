@@ -37,9 +37,6 @@ func UserFolder() Folder {
 	return Folder(filepath.Join(data, "vsh", "tools"))
 }
 
-// Installed returns the packs that shells get unless they are given others, and says why any cannot be read.
-func Installed() (packs []*wasm.Pack, damaged error) { return UserFolder().Packs() }
-
 // Open returns the pack in a folder of the host.
 func Open(dir string) (*wasm.Pack, error) { return wasm.OpenPack(os.DirFS(dir)) }
 

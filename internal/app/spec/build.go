@@ -24,6 +24,8 @@ type Parts struct {
 	OpenPack func(location string) (*wasm.Pack, error)
 	// Warn is told of an installed pack that cannot be read. If it is nil, that is an error.
 	Warn func(error)
+
+	networkParts
 }
 
 // A builder is a configuration under construction. It shares no list or map with Parts.Base.
@@ -104,20 +106,19 @@ func (b *builder) addPacks() error {
 	return err
 }
 
-func (b *builder) openPacks() ([]*wasm.Pack, error) {
+func (b *builder) openPacks() (opened []*wasm.Pack, err error) {
 	if b.Packs == nil {
-		installed, damaged := packs.Installed()
-		if damaged != nil && b.parts.Warn != nil {
-			b.parts.Warn(damaged)
-			return installed, nil
+		opened, err = packs.Installed()
+		if err != nil && b.parts.Warn != nil {
+			b.parts.Warn(err)
+			return opened, nil
 		}
-		return installed, damaged
+		return opened, err
 	}
 	open := b.parts.OpenPack
 	if open == nil {
 		open = packs.Open
 	}
-	var opened []*wasm.Pack
 	for _, location := range b.Packs {
 		pack, err := open(location)
 		if err != nil {

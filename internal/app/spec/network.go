@@ -1,4 +1,4 @@
-//go:build !js
+//go:build !js || git
 
 package spec
 
@@ -14,6 +14,12 @@ import (
 	"github.com/vsh/vsh/builtins/curl"
 )
 
+// networkParts are apart from the other Parts, so that the npm package's core module links no net/http.
+type networkParts struct {
+	// Transport sends the requests that the rules allow, in place of vsh's own.
+	Transport http.RoundTripper
+}
+
 func (b *builder) addNetwork() error {
 	if len(b.Network.Allow) == 0 {
 		return nil
@@ -25,6 +31,7 @@ func (b *builder) addNetwork() error {
 	if err != nil {
 		return err
 	}
+	config.Transport = b.parts.Transport
 	commands, err := curl.Commands(config)
 	if err != nil {
 		return fmt.Errorf(`"network.allow": %w`, err)
@@ -57,6 +64,3 @@ func (h Header) secret() (string, error) {
 	}
 	return strings.TrimSpace(os.Getenv(h.FromEnv)), nil
 }
-
-// IsOffline reports whether no script can reach another machine.
-func (s Spec) IsOffline() bool { return len(s.Network.Allow) == 0 && !s.Host.Network }

@@ -75,6 +75,9 @@ type Host struct {
 	Disk      Amount   `json:"disk,omitzero"`
 }
 
+// IsOffline reports whether no script can reach another machine.
+func (s Spec) IsOffline() bool { return len(s.Network.Allow) == 0 && !s.Host.Network }
+
 // RelativeTo returns the Spec with its relative paths starting at dir, as those in a file do.
 func (s Spec) RelativeTo(dir string) Spec {
 	resolve := func(path *string) {
