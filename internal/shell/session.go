@@ -133,7 +133,14 @@ func IsIncomplete(text string) (incomplete bool) {
 				l.parse()
 			}
 		})
-		incomplete = err != nil && err.incomplete || len(l.warnings) > 0 || strings.HasSuffix(text, "\\\n")
+		incomplete = err != nil && err.incomplete || len(l.warnings) > 0 || endsInContinuation(text)
 	})
 	return incomplete
+}
+
+// endsInContinuation reports whether the last newline follows a backslash that is not itself escaped.
+func endsInContinuation(text string) bool {
+	line, ended := strings.CutSuffix(text, "\n")
+	backslashes := len(line) - len(strings.TrimRight(line, `\`))
+	return ended && backslashes%2 == 1
 }

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/vsh/vsh"
-	"github.com/vsh/vsh/internal/shell"
 	"github.com/vsh/vsh/internal/text/diff"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
@@ -123,7 +122,7 @@ func (p *Prompt) readCommand() (text string, err error) {
 		line, err := p.readLine(prompt)
 		if err != nil {
 			return "", err
-		} else if text += line + "\n"; !shell.IsIncomplete(text) {
+		} else if text += line + "\n"; vsh.IsComplete(text) {
 			return text, nil
 		}
 	}
