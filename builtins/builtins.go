@@ -20,6 +20,7 @@ func All() map[string]proc.Command {
 	all := make(map[string]proc.Command, 200)
 	for _, family := range []func() map[string]proc.Command{
 		archive.Commands, bytes.Commands, compare.Commands, file.Commands, lang.Commands, search.Commands, system.Commands, text.Commands,
+		extras,
 	} {
 		maps.Copy(all, family())
 	}

@@ -26,6 +26,7 @@ type filter struct {
 	extra               gitignore.Rules // from --ignore-file
 	global              gitignore.Rules
 
+	ownFile              string // in place of .rgignore, if it is set
 	reads                [len(ignoreFiles)]bool
 	parents, needsGit    bool
 	oneMount             bool
@@ -147,6 +148,9 @@ func (f *filter) enter(parent *scope, dir string, has func(name string) bool) *s
 	s.withinIt = s.isRepo || !f.needsGit || parent != nil && parent.withinIt
 	matters := s.isRepo || parent == nil
 	for i, name := range ignoreFiles {
+		if i == 0 {
+			name = cmp.Or(f.ownFile, name)
+		}
 		if first, _, _ := strings.Cut(name, "/"); f.reads[i] && (i < gitFiles || s.withinIt) && has(first) {
 			s.rules[i], matters = f.readRules(dir+name), true
 		}

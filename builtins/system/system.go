@@ -15,6 +15,7 @@ func Commands() map[string]proc.Command {
 		"env":      env,
 		"factor":   factor,
 		"false":    fail,
+		"free":     free,
 		"getconf":  getconf,
 		"getent":   getent,
 		"killall":  killall,

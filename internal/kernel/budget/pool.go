@@ -92,3 +92,6 @@ func (p *Pool) Give(n int64) {
 		p.used.Add(-n)
 	}
 }
+
+// Limit returns the most bytes that the pool gives out.
+func (p *Pool) Limit() int64 { return p.max }

@@ -132,6 +132,9 @@ func (v *View) step(dir *place, path string, kind fs.FileMode) (place, error) {
 	if dir.mount.ignore != nil && !p.isMountPoint() && (v.hides(&p) || kind == unknownKind && p.isAlias()) {
 		return place{}, &denial{syscall.EACCES, path, "ignore"}
 	}
+	if path == "/proc" && v.Descriptors != nil && p.mount == dir.mount {
+		return v.procPlace(), nil
+	}
 	if dir.path == "/dev/fd" && v.Descriptors != nil {
 		fd, ok := p.descriptor()
 		p.kind, p.exists = fs.ModeIrregular, ok && v.Descriptors.HasDescriptor(fd)

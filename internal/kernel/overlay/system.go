@@ -45,6 +45,7 @@ var systemFiles = [...]systemFile{
 	{"dev/stdin", symlink, "fd/0"},
 	{"dev/stdout", symlink, "fd/1"},
 	{"dev/stderr", symlink, "fd/2"},
+	{"proc", folder, ""},
 	{"etc", folder, ""},
 	{"etc/passwd", 0o644, "root:x:0:0:root:/root:/bin/bash\nuser:x:1000:1000:user:/home/user:/bin/bash\n"},
 	{"etc/group", 0o644, "root:x:0:\nuser:x:1000:\n"},

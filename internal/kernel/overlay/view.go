@@ -27,6 +27,8 @@ type Descriptors interface {
 	HasDescriptor(fd int) bool
 	StatDescriptor(fd int) *Info
 	ListDescriptors() []int
+	// ListProc returns the files of /proc for "", and those of a folder there for its name.
+	ListProc(folder string) []ProcFile
 	// Moved tells the process that it has renamed a folder.
 	Moved(from, to string)
 }
