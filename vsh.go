@@ -6,6 +6,15 @@
 //	res, err := sh.Run(ctx, "grep -rl TODO . | xargs sed -i s/TODO/DONE/")
 //
 // Writes land in an overlay in memory, and the workspace is changed only by Commit.
+//
+//   - To run: [Shell.Run] takes options such as [Stdin], [Timeout] and [Background], and returns a [Result].
+//   - To review: [Shell.Changes], [Shell.Diff], [Shell.Commit] and [Shell.Discard].
+//   - To reach files from Go: [Shell.FS].
+//   - To copy: [Shell.Fork], [Shell.Checkpoint], and [Shell.Save] with [Load].
+//   - To confine: [Config], [Limits], a [Budget] for several shells, and package policy.
+//
+// This package has bash and the standard utilities, and links little else. Package full adds git,
+// Python and curl; package tool offers a shell to a model; package proc is for commands of your own.
 package vsh
 
 import (

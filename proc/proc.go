@@ -1,9 +1,34 @@
-// Package proc is what a command sees: its arguments, streams, filesystem, children and
-// budget, and the helpers that all commands share.
+// Package proc is what a command sees: its arguments, streams, filesystem, children and budget.
+// A [Command] is a function of its process, which vsh.Config.Commands gives a name:
+//
+//	func count(p *proc.Proc) error {
+//		o := p.Options("count [FILE]...\nPrint the number of lines of each file.\n")
+//		p.EachInput(o.Args, func(in *proc.Input) {
+//			lines := 0
+//			for range in.Lines('\n') {
+//				lines++
+//			}
+//			p.Stdout.Printf("%d\n", lines)
+//		})
+//		return nil
+//	}
+//
+// docs/writing-commands.md is the guide. Most commands need only these:
+//
+//   - arguments: [Proc.Options], [Proc.Getenv];
+//   - input and files: [Proc.EachInput], [Proc.Open], [Proc.Create], Proc.FS, and [Proc.Root] to walk a tree;
+//   - output: Proc.Stdout, a [Writer];
+//   - failure: a returned error or [Exit], and [Proc.Warnf];
+//   - waiting: [Proc.Context], [Proc.Sleep];
+//   - other commands: [Proc.Find] and [Proc.Child], or [Proc.Exec];
+//   - limits: Proc.Meter, for memory and loops that a script can size.
+//
+// The rest is for commands such as the shell itself, which manage descriptors, signals and jobs.
 //
 // A command does not handle being killed, running out of budget or writing to a closed pipe.
 // These unwind its goroutine with a panic that ends at the process's boundary, where its files
-// are closed and its memory is given back. A command that recovers must panic again.
+// are closed and its memory is given back. A command that recovers must panic again. [Proc] says
+// what other goroutines may do.
 package proc
 
 import (

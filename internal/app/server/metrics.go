@@ -12,8 +12,7 @@ import (
 	"time"
 )
 
-// metrics are written in Prometheus's text format here, as its client library would add
-// about a millisecond to every start of the program.
+// metrics are shown in Prometheus's text format. The package's comment says why no library does that.
 type metrics struct {
 	mu       sync.Mutex
 	requests map[series]int64

@@ -3,6 +3,9 @@
 // A request passes authentication (routes.go) and its tenant's gate (gate.go), takes its shell's
 // turn and lease (hold.go), and is answered once the store has what it changed. What is in memory
 // (cache.go) is only a cache of the store, so any replica can serve any shell.
+//
+// The metrics are written by hand, for the promise that vsh starts faster than bash: the server is
+// part of the one program, and Prometheus's client library spends about 1 ms in its initialisers.
 package server
 
 import (
