@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"github.com/tailscale/hujson"
 )
 
 // Decode fills v from settings that may also hold other programs' keys. Errors name their line.
@@ -22,16 +24,15 @@ func decode(data []byte, v any, strict bool) error {
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
 		return errors.New("it is saved as UTF-16; save it as UTF-8")
 	}
-	data = standardize(bytes.TrimPrefix(data, []byte("\ufeff")))
+	data, malformed := standardize(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if malformed != nil {
+		return malformed
+	}
 	if text := string(bytes.TrimSpace(data)); text == "" || text == "null" {
 		return errors.New("it holds no settings; write {} if that is meant")
 	}
 	at := func(offset int64, format string, args ...any) error {
 		return fmt.Errorf("line %d: %s", 1+bytes.Count(data[:min(int(offset), len(data))], []byte("\n")), fmt.Sprintf(format, args...))
-	}
-	var syntaxErr *json.SyntaxError
-	if errors.As(json.Unmarshal(data, new(json.RawMessage)), &syntaxErr) {
-		return at(max(syntaxErr.Offset-1, 0), "%v", syntaxErr)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if strict {
@@ -97,35 +98,15 @@ func eachKey(d *json.Decoder, visit func(key string, offset int64, repeated bool
 }
 
 // standardize blanks out comments and trailing commas, so that offsets and lines stay as they were.
-func standardize(data []byte) []byte {
-	data = bytes.Clone(data)
-	comma := -1
-	for i := 0; i < len(data); i++ {
-		length := 0
-		switch c, rest := data[i], data[i:]; {
-		case bytes.HasPrefix(rest, []byte("//")):
-			line, _, _ := bytes.Cut(rest, []byte("\n"))
-			length = len(line)
-		case bytes.HasPrefix(rest, []byte("/*")) && bytes.Contains(rest[2:], []byte("*/")):
-			length = bytes.Index(rest[2:], []byte("*/")) + 4
-		case c == ',':
-			comma = i
-		case (c == ']' || c == '}') && comma >= 0:
-			data[comma], comma = ' ', -1
-		case c == '"':
-			for i, comma = i+1, -1; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
-		case c > ' ':
-			comma = -1
-		}
-		for j := i; j < i+length; j++ {
-			if data[j] != '\n' {
-				data[j] = ' '
-			}
-		}
+// It returns nothing for data that has only comments.
+func standardize(data []byte) ([]byte, error) {
+	data = append(bytes.Clone(data), '\n') // which a last comment needs
+	standard, err := hujson.Standardize(data)
+	if err == nil {
+		return standard, nil
 	}
-	return data
+	if _, err := hujson.Parse(append(data, "null"...)); err == nil {
+		return nil, nil
+	}
+	return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 }
