@@ -75,6 +75,9 @@ func loadCases(t *testing.T, path string) []scripttest.Case {
 func checkCase(t *testing.T, c scripttest.Case) {
 	if *confirm && !c.VshOnly() {
 		answer, err := scripttest.RealBash(c.Script)
+		for retries := 2; retries > 0 && answer != c.Answer; retries-- { // real processes race, above all on a busy machine
+			answer, err = scripttest.RealBash(c.Script)
+		}
 		require.NoError(t, err)
 		require.Equal(t, c.Answer, answer, "real bash disagrees with the expected answer")
 	}

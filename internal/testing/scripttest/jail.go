@@ -39,6 +39,7 @@ func RealBash(script string) (Answer, error) {
 	defer cancel()
 	args = append(append([]string{"--as=4294967296", "bwrap"}, args...), "--remount-ro", "/", "bash", "-c", script)
 	command := exec.CommandContext(ctx, "prlimit", args...)
+	command.ExtraFiles = make([]*os.File, 16) // closes what this process has inherited
 	command.Env = []string{"PATH=/usr/bin:/bin", "HOME=/home/user", "USER=user", "LANG=C.UTF-8"}
 	stdout, err := command.Output()
 	var exit *exec.ExitError
