@@ -19,6 +19,7 @@ var standardCommands = sync.OnceValue(func() map[string]proc.Command {
 func (s *Shell) command(name string) proc.Command {
 	if command, given := s.config.Commands[name]; name == "git" && command != nil {
 		return func(p *proc.Proc) error {
+			*p.FS = s.fs.ForGit(*p.FS)
 			unsealed := s.fs.Unseal(*p.FS)
 			p.Unsealed = &unsealed
 			return command(p)

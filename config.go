@@ -30,6 +30,12 @@ type Config struct {
 
 	// WriteThrough commits after each run, and what jobs have written at the next run and at Close.
 	WriteThrough bool
+	// HideSecrets hides the files in which people keep credentials, such as .env and private keys,
+	// and the passwords in git's settings. A pattern of Ignore that starts with ! shows some again.
+	HideSecrets bool
+	// OuterRepository gives git the workspace's repository where that lies outside it, as for a linked
+	// work tree or a folder of a larger project. A commit then writes there too.
+	OuterRepository bool
 	// ExposeGitObjects keeps .git/objects readable when there are ignore patterns, although
 	// it may hold the content of an ignored file.
 	ExposeGitObjects bool

@@ -23,6 +23,7 @@ var stages = [...]func(*run) error{
 	(*run).flushJobs,    // what jobs have written since the last run is written through
 	(*run).markStart,    // a checkpoint, to measure changes from and to undo to
 	(*run).execute,      // the script runs, while the policy judges each command as it starts
+	(*run).explainSecrets,
 	(*run).listChanges,
 	(*run).review,        // the hooks see the changes; a refused run is undone
 	(*run).recordEffects, // while the old side of each change is still at hand
@@ -228,6 +229,14 @@ func (r *run) makeRoom() {
 	}
 	s.restore(&Checkpoint{of: s, files: s.fs.Snapshot(), state: r.before.state})
 	r.notef("to free memory, variables and functions are back as before this run, and jobs and descriptors are closed")
+}
+
+// explainSecrets says how to lift a rule that nobody typed.
+func (r *run) explainSecrets() error {
+	for _, sentence := range r.shell.fs.ExplainSecrets() {
+		r.notef("%s", sentence)
+	}
+	return nil
 }
 
 func (r *run) listChanges() error {

@@ -75,6 +75,7 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 		Mounts:    config.Mounts, Commands: &overlay.Commands{Has: s.hasCommand, Names: s.commandNames},
 		OtherPaths: config.OtherPaths,
 		MaxBytes:   limits.Disk, MaxEntries: limits.Entries, Unsealed: config.ExposeGitObjects,
+		HideSecrets: config.HideSecrets, OuterGit: config.OuterRepository,
 		Sched: scheduler, OnDenied: config.OnDenied,
 	})
 	if err != nil {

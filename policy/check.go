@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
@@ -78,7 +77,7 @@ func (l *layer) judge(c Command) (kind Kind, rule string) {
 }
 
 func (l *layer) blockEntry(c Command) string {
-	for _, entry := range l.block[path.Base(c.Name)] {
+	for _, entry := range entriesFor(l.block, c) {
 		if entry.occursIn(c) {
 			return entry.text
 		}
@@ -90,7 +89,7 @@ func (l *layer) allows(c Command, line *subject) bool {
 	if isHarmless(c.Name) && len(l.allow)+len(l.allowPatterns) > 0 {
 		return true
 	}
-	return slices.ContainsFunc(l.allow[path.Base(c.Name)], func(entry prefix) bool { return entry.starts(c) }) ||
+	return slices.ContainsFunc(entriesFor(l.allow, c), func(entry prefix) bool { return entry.starts(c) }) ||
 		slices.ContainsFunc(l.allowPatterns, func(p *pattern) bool { return p.matches(line) || c.Partial && p.couldStartWith(line.text+" ") })
 }
 

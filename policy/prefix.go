@@ -11,14 +11,21 @@ import (
 type prefix struct {
 	text, name string
 	words      []string
+	subtasks   bool // it ended in :*, so its last word also stands for those such as test:unit
 }
+
+// anyName is the key of the entries whose name ends in a star.
+const anyName = "*"
 
 func parsePrefixes(list string, entries []string) (map[string][]prefix, error) {
 	byName := map[string][]prefix{}
 	for _, entry := range entries {
-		words := strings.Fields(entry)
-		if len(words) == 0 {
+		if strings.TrimSpace(entry) == "" {
 			return nil, fmt.Errorf("%s has an empty entry", list)
+		}
+		words, err := ruleWords(entry)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %q: %w", list, entry, err)
 		}
 		name := path.Clean(words[0])
 		if dir := path.Dir(name); dir == "/bin" || dir == "/usr/bin" {
@@ -26,33 +33,64 @@ func parsePrefixes(list string, entries []string) (map[string][]prefix, error) {
 		} else if strings.Contains(words[0], "/") && dir == "." {
 			name = "./" + name
 		}
-		byName[path.Base(name)] = append(byName[path.Base(name)], prefix{strings.Join(words, " "), name, words[1:]})
+		key := path.Base(name)
+		if strings.HasSuffix(name, "*") {
+			key = anyName
+		}
+		subtasks := strings.HasSuffix(strings.TrimRight(entry, ` )'"`), ":*")
+		byName[key] = append(byName[key], prefix{strings.Join(words, " "), name, words[1:], subtasks})
 	}
 	return byName, nil
 }
 
+// entriesFor returns the entries of a list that could match a command.
+func entriesFor(list map[string][]prefix, c Command) []prefix {
+	entries := list[path.Base(c.Name)]
+	for _, entry := range list[anyName] {
+		if matchesWord(path.Base(entry.name), path.Base(c.Name)) || matchesWord(entry.name, c.Name) {
+			entries = append(slices.Clip(entries), entry)
+		}
+	}
+	return entries
+}
+
+// matches reports whether an argument is the entry's word at i.
+func (p prefix) matches(i int, arg string) bool {
+	isLast := i == len(p.words)-1
+	return matchesWord(p.words[i], arg) || isLast && p.subtasks && strings.HasPrefix(arg, p.words[i]+":")
+}
+
 // starts is the strict match, for allowing. A file called ls is not the command ls.
 func (p prefix) starts(c Command) bool {
-	if strings.Contains(p.name, "/") != strings.Contains(c.Name, "/") || path.Clean(p.name) != path.Clean(c.Name) {
+	if strings.Contains(p.name, "/") != strings.Contains(c.Name, "/") || !matchesWord(path.Clean(p.name), path.Clean(c.Name)) {
 		return false
 	}
-	n := min(len(p.words), len(c.Args))
-	return slices.Equal(p.words[:n], c.Args[:n]) && (n == len(p.words) || c.Partial)
+	for i, arg := range c.Args[:min(len(p.words), len(c.Args))] {
+		if !p.matches(i, arg) {
+			return false
+		}
+	}
+	return len(c.Args) >= len(p.words) || c.Partial
 }
 
 // occursIn is the broad match, for blocking: the entry's options are anywhere among the
 // command's, and its other words are the command's first operands.
 func (p prefix) occursIn(c Command) bool {
 	rest, afterOption := c.Args, false
-	for _, word := range p.words {
+	afterStar := false
+	for i, word := range p.words {
+		if word == "*" {
+			afterStar = true
+			continue
+		}
 		if isOption(word) {
-			if !hasOption(c, word) {
+			if !hasOption(c, strings.TrimSuffix(word, "*")) && !slices.ContainsFunc(c.Args, func(arg string) bool { return p.matches(i, arg) }) {
 				return false
 			}
 			continue
 		}
-		for ; len(rest) > 0 && rest[0] != word; rest = rest[1:] {
-			if !isOption(rest[0]) && !afterOption { // after an option, it may be that option's value
+		for ; len(rest) > 0 && !p.matches(i, rest[0]); rest = rest[1:] {
+			if !isOption(rest[0]) && !afterOption && !afterStar { // after an option, it may be that option's value
 				return false
 			}
 			afterOption = isOption(rest[0]) && !strings.Contains(rest[0], "=")
@@ -60,7 +98,7 @@ func (p prefix) occursIn(c Command) bool {
 		if len(rest) == 0 {
 			return false
 		}
-		rest, afterOption = rest[1:], false
+		rest, afterOption, afterStar = rest[1:], false, false
 	}
 	return true
 }
@@ -71,6 +109,8 @@ func hasOption(c Command, option string) bool {
 	switch {
 	case slices.Contains(c.Args, option):
 		return true
+	case len(option) < 2:
+		return false
 	case c.Name == "find": // its options are words, not clusters of letters
 		return false
 	case option == "--force" || option == "--recursive":

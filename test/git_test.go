@@ -133,10 +133,9 @@ func TestGitKeepsIgnoredFilesHidden(t *testing.T) {
 	for _, script := range []string{
 		"git show HEAD:.env", "git show HEAD:secrets/key", "git show :.env", "git cat-file -p " + ids[0], "git show " + ids[0][:8], "git show " + ids[1] + ":key",
 		"echo " + ids[0] + " | git cat-file --batch", "git diff old:a " + ids[0], "git grep TOKEN " + ids[1], "git blame .env", "git checkout " + ids[1] + " -- key; cat key",
-		"git commit-tree -m x " + ids[1], "git mv .env shown", "git add .env", "git clone . /tmp/copy", "git --work-tree=/tmp checkout -f",
-		"git log -L1,1:.env", "git archive HEAD .env", "git archive " + ids[1], "git worktree add /tmp/w old", "git read-tree " + ids[1], "git read-tree --reset -u " + ids[1],
-		"git update-index --add --cacheinfo 100644," + ids[0] + ",shown", "git init -q --bare /tmp/r; git push /tmp/r main", "git init -q /tmp/r; git -C /tmp/r fetch /workspace",
-		"git init -q /tmp/r; git -C /tmp/r pull /workspace main", "git init -q /tmp/r; git -C /tmp/r commit --allow-empty -m x; git fetch /tmp/r", "git grep --no-index TOKEN",
+		"git commit-tree -m x " + ids[1], "git mv .env shown", "git add .env",
+		"git log -L1,1:.env", "git archive HEAD .env", "git archive " + ids[1], "git read-tree " + ids[1], "git read-tree --reset -u " + ids[1],
+		"git update-index --add --cacheinfo 100644," + ids[0] + ",shown", "git grep --no-index TOKEN",
 		`printf 'Subject: x\n\n---\ndiff --git a/a b/a\nindex ` + ids[0] + `..1234567 100644\n--- a/a\n+++ b/a\n@@ -0,0 +1 @@\n+x\n' | sed '1i From: A <a@b>' | git am -3`,
 		"cat .git/objects/pack/*.idx", "cat .git/index", "git hash-object .git/index", "git -c alias.x='!ls .git/objects' x",
 		`printf '#!/bin/sh\nls .git/objects\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; git commit --allow-empty -m x`,

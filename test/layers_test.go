@@ -49,7 +49,10 @@ func layerOf(dir string) (level int, name string) {
 // environment, programs, network, clock, randomness or goroutines.
 var mayReachTheHost = []string{
 	"builtins/curl/",
+	"builtins/git/git.go", // these two only name the types of net/http, for the transport that git is given
+	"builtins/git/smarthttp.go",
 	"builtins/host/",
+	"internal/kernel/hostgit/",
 	"internal/kernel/overlay/dir.go",
 	"internal/kernel/overlay/host",
 	"internal/kernel/sched/",

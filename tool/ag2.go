@@ -68,7 +68,7 @@ func AG2(o Options, settings AG2Settings) (*Set, error) {
 		c.Env = append(slices.Clip(c.Env), name+"="+settings.Env[name])
 	}
 	c.Ignore, c.OnDenied = slices.Concat(settings.Ignore, c.Ignore), func(d vfs.Denial) {
-		if d.Rule == "ignore" {
+		if d.Rule != "read-only" {
 			a.denied.CompareAndSwap(nil, &d.Path)
 		}
 		if o.Shell.OnDenied != nil {

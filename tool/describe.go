@@ -32,8 +32,12 @@ func (s *Set) describe() string {
 	}
 	lines = append(lines, limits)
 	lines = append(lines, c.Policy.Describe()...)
+	if c.HideSecrets {
+		lines = append(lines, "Files that hold secrets, such as .env and private keys, are hidden. You can create one where none exists.")
+	}
 	if len(c.Ignore) > 0 {
-		lines = append(lines, "These paths are hidden: "+strings.Join(c.Ignore, " "))
+		const mostListed = 40 // an ignore file may have hundreds
+		lines = append(lines, "These paths are hidden: "+strings.Join(c.Ignore[max(0, len(c.Ignore)-mostListed):], " "))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/vsh/vsh/internal/app/jsonc"
+	"github.com/vsh/vsh/internal/text/gitignore"
 	"github.com/vsh/vsh/policy"
 )
 
@@ -99,7 +100,7 @@ func (a *localAgent) placeProfiles() error {
 		}
 		for _, glob := range p.SecretGlobs {
 			if a.shellPolicy == "workspace_guarded" || a.processPolicy == "workspace_guarded" {
-				c.Ignore = append(slices.Clip(c.Ignore), path.Join("/", literalPattern(p.Root[len(c.Dir):]), anywhere(glob)))
+				c.Ignore = append(slices.Clip(c.Ignore), path.Join("/", gitignore.Escape(p.Root[len(c.Dir):]), anywhere(glob)))
 			}
 		}
 	}
@@ -112,10 +113,6 @@ func anywhere(glob string) string {
 		return glob
 	}
 	return "**/" + glob
-}
-
-func literalPattern(name string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name)
 }
 
 // openJournal hides the file from scripts if it lies in the workspace.
@@ -135,7 +132,7 @@ func (a *localAgent) openJournal() (*policy.Journal, error) {
 		return nil, fmt.Errorf("GPT_FS_MCP_JOURNAL_PATH: %w", err)
 	}
 	if c, virtual := a.config, a.virtualPath("/", name); a.options.Path != "" && within(virtual, c.Dir) {
-		c.Ignore = append(slices.Clip(c.Ignore), literalPattern(virtual[len(c.Dir):]))
+		c.Ignore = append(slices.Clip(c.Ignore), gitignore.Escape(virtual[len(c.Dir):]))
 	}
 	a.cleanup = append(a.cleanup, journal.Close)
 	return journal, nil

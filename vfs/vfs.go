@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/vsh/vsh/internal/kernel/overlay"
+	"github.com/vsh/vsh/internal/text/gitignore"
 )
 
 // Dir returns a folder of the host as a workspace or as a mount's source. No link leads out of
@@ -26,8 +27,11 @@ func Dir(path string) afero.Fs { return overlay.Dir(path) }
 // own ReadOnly and Ignore. A nil Source is an empty folder.
 type Mount = overlay.Mount
 
-// A Denial is an access that was refused: its Op, its Path, and the Rule, "ignore" or "read-only".
+// A Denial is an access that was refused: its Op, its Path, and the Rule, "ignore", "secret" or "read-only".
 type Denial = overlay.Denial
 
 // Home is the user's home folder.
 const Home = overlay.Home
+
+// IgnoreLines returns the patterns in the text of a file such as .gitignore or .aiignore, for Config.Ignore.
+func IgnoreLines(text string) []string { return gitignore.Lines(text) }

@@ -21,7 +21,9 @@ import (
 type Config struct {
 	// Allow lists destinations: a domain, *.domain for those below it, or a URL prefix. Each may
 	// follow methods, as in "GET,HEAD example.com". A domain without a port means 80 and 443.
-	Allow       []string
+	Allow []string
+	// Push lists, in the same way, those of them that git may also push to.
+	Push        []string
 	Credentials []Credential
 	// Transport sends the requests that the rules allow. If it is given, refusing private addresses is its job.
 	Transport   http.RoundTripper
@@ -37,9 +39,9 @@ type Credential struct {
 
 type network struct {
 	Config
-	allow, credentials []rule
-	lookup             func(ctx context.Context, network, host string) ([]netip.Addr, error)
-	dial               func(ctx context.Context, network, address string) (net.Conn, error)
+	allow, credentials, push []rule
+	lookup                   func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	dial                     func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // Commands returns curl and wget, for vsh.Config.Commands.
@@ -65,6 +67,9 @@ func newNetwork(config Config) (*network, error) {
 		n.allow = append(n.allow, r)
 	}
 	n.allow, n.credentials = n.allow[:len(config.Allow)], n.allow[len(config.Allow):]
+	if err := n.parsePushRules(); err != nil {
+		return nil, err
+	}
 	if n.MaxResponse == 0 {
 		n.MaxResponse = 256 << 20
 	}
@@ -139,6 +144,9 @@ func (n *network) send(p *proc.Proc, request *http.Request) (response *http.Resp
 	}()
 	if !n.allows(request.Method, request.URL) {
 		return nil, fmt.Errorf("%s %s is %w; its operator can allow it with --allow-net", request.Method, &plain, errRefused)
+	}
+	if err := n.checkPush(request, &plain); err != nil {
+		return nil, err
 	}
 	if request.Host != request.URL.Host { // one address can serve many sites
 		return nil, fmt.Errorf("a Host header for another site is %w", errRefused)

@@ -40,6 +40,7 @@ func (g *git) add() {
 		return
 	}
 	var updates repo.Files
+	g.Renormalizes = o.Has("renormalize")
 	for _, row := range repo.Zip(g.Select(g.Index().Files, spec)) {
 		staged := row[0]
 		e := g.OnDisk(choose(o.Has("renormalize"), repo.Entry{Path: staged.Path, Mode: staged.Mode}, staged))
@@ -94,14 +95,23 @@ func (g *git) newEntry(name string) repo.Entry {
 // absorb stores the content of entries from the work tree.
 func (g *git) absorb(files repo.Files) repo.Files {
 	for i, e := range files {
-		if e.Disk && e.IsFile() && g.Config.Bool("core.safecrlf", true) {
-			if change := g.ChangesLineEnds(e.Path); change != "" {
-				g.notef("warning: in the working copy of '%s', %s the next time Git touches it", e.Path, change)
-			}
+		if e.Disk && e.IsFile() && g.Config.Bool("core.safecrlf", true) && !g.Renormalizes {
+			g.checkLineEnds(e.Path)
 		}
 		files[i] = g.Absorb(e)
 	}
 	return files
+}
+
+func (g *git) checkLineEnds(name string) {
+	from, to := g.ChangesLineEnds(name)
+	switch {
+	case from == "":
+	case g.Config.Bool("core.safecrlf", false) && g.Config.Get("core.safecrlf") != "warn":
+		fatalf("%s would be replaced by %s in %s", from, to, name)
+	default:
+		g.notef("warning: in the working copy of '%s', %s will be replaced by %s the next time Git touches it", name, from, to)
+	}
 }
 
 // ignoredAmong returns the ignored files that a Pathspec names, and fails if it names what does not exist.
@@ -109,7 +119,7 @@ func (g *git) ignoredAmong(spec repo.Pathspec) (ignored []string) {
 	for _, item := range spec.Unmatched() {
 		name := strings.TrimSuffix(item.Path, "/")
 		if info := g.Lstat(name); g.Hidden(name) {
-			fatalf("path '%s' is hidden by the shell's ignore patterns", item.Text)
+			g.RefuseHidden(name)
 		} else if info == nil {
 			fatalf("pathspec '%s' did not match any files", item.Text)
 		} else if name != "" && g.IgnoredAt(name, info.IsDir()) != "" && !g.o.Has("f", "u") {

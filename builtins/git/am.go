@@ -216,7 +216,7 @@ func (g *git) readMail(mail string) *repo.Commit {
 	when, _ := g.ParseDate(header("Date"))
 	body, _, _ = strings.Cut("\n"+body, "\n---\n")
 	body, _, _ = strings.Cut(body, "\ndiff --git ")
-	c := &repo.Commit{Author: author.At(when), Message: tidy(subject+"\n"+body, false)}
+	c := &repo.Commit{Author: author.At(when), Message: tidy(subject + "\n" + body)}
 	if g.o.Has("s") {
 		c.Message = g.signOff(c.Message)
 	}

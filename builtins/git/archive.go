@@ -22,7 +22,7 @@ Write the files of a tree as an archive.
       --format=NAME  tar, tar.gz, tgz or zip; by default as the name of the output ends
       --prefix=TEXT  put TEXT before each name
   -o, --output=FILE  write to FILE
-  -NUM               ignored
+  -NUM               accepted; the entries are the same at any level
       --worktree-attributes  as by default
 Unsupported: --remote --add-file -l --list -v --verbose
 `

@@ -70,8 +70,8 @@ func (g *git) blame() {
 	}
 	path := g.Within(name)
 	start := &origin{Commit: g.Commit(tip(revision))}
-	if start.file = g.Lookup(start.Tree, path); g.Hidden(path) {
-		fatalf("path '%s' is hidden by the shell's ignore patterns", path)
+	if start.file = g.Lookup(start.Tree, path); g.Withheld(start.file) {
+		g.RefuseHidden(path)
 	} else if start.file.Kind() != "blob" || start.file.Mode == 0 && (revision != "" || g.Index().Files.Get(path).Mode == 0) {
 		fatalf("no such path %s in %s", choose(revision == "", "'"+path+"'", path), cmp.Or(revision, "HEAD"))
 	} else if revision == "" && g.Root != "" {

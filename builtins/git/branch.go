@@ -78,8 +78,15 @@ func (g *git) makeBranch(name, start string, id repo.ID) {
 }
 
 func (g *git) trackStart(name, start string) {
-	if !g.o.Has("no-track") {
-		g.track(name, start, g.o.Has("t"))
+	switch automatic := g.Config.Get("branch.autosetupmerge"); {
+	case g.o.Has("no-track"):
+	case g.o.Has("t") || automatic == "always":
+		g.track(name, start, true)
+	case automatic == "inherit":
+		g.refuseSetting("branch.autoSetupMerge")
+	case automatic == "simple" && !strings.HasSuffix(start, "/"+name):
+	case g.Config.Bool("branch.autosetupmerge", true):
+		g.track(name, start, false)
 	}
 }
 
@@ -96,7 +103,12 @@ func (g *git) track(branch, upstream string, local bool) bool {
 	}
 	g.Set("branch."+branch+".remote", remote)
 	g.Set("branch."+branch+".merge", merge)
-	g.sayf("branch '%s' set up to track '%s'.", branch, repo.ShortName(full))
+	how := ""
+	if when := g.Config.Get("branch.autosetuprebase"); when == "always" || when == choose(remote == ".", "local", "remote") {
+		g.Set("branch."+branch+".rebase", "true")
+		how = " by rebasing"
+	}
+	g.sayf("branch '%s' set up to track '%s'%s.", branch, repo.ShortName(full), how)
 	return true
 }
 

@@ -141,6 +141,8 @@ func (g *git) takeFiles(source repo.Files, spec repo.Pathspec, toIndex, toDisk, 
 	}
 	if toIndex {
 		g.Stage(updates)
+	} else {
+		g.NoteSizes(updates)
 	}
 	return len(updates)
 }

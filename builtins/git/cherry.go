@@ -22,6 +22,9 @@ func (g *git) patchID(c *repo.Commit) (id repo.ID) {
 				}
 			}
 		}
+		for _, change := range g.HiddenChanges(g.TreeOf(c.Parent()), c.Tree) { // or a rebase would drop them
+			fmt.Fprint(&text, change.New.Path, change.Old.ID, change.New.ID, change.New.Mode)
+		}
 	})
 	return repo.Hash("", text.String())
 }

@@ -34,7 +34,8 @@ Record the index, or the given files, as a commit.
   -n, --no-verify             do not run the pre-commit and commit-msg hooks
       --dry-run               only show the status
   -q, --quiet                 print nothing
-  -v, --verbose, --no-gpg-sign, --no-status, --no-post-rewrite  ignored
+      --no-gpg-sign           do not sign, whatever the settings say
+  -v, --verbose, --no-status, --no-post-rewrite  ignored
 To undo: --no-signoff
 Unsupported: -p --patch -S --gpg-sign -t --template --interactive --short --porcelain -u --untracked-files
 `
@@ -224,7 +225,7 @@ func (g *git) commitMessage(model repo.ID) string {
 	}
 	edits, cleanup := g.toggled("e", "no-edit", !given), o.Value("cleanup", g.Config.Get("commit.cleanup"))
 	if cleanup != "verbatim" {
-		message = tidy(message, false)
+		message = tidy(message)
 	}
 	if o.Has("s") {
 		message = g.signOff(message)
@@ -241,7 +242,7 @@ func (g *git) commitMessage(model repo.ID) string {
 		exit(1)
 	}
 	if message = g.Read("COMMIT_EDITMSG"); cleanup != "verbatim" {
-		message = tidy(message, cleanup == "strip" || edits && cleanup != "whitespace")
+		message = g.tidyMessage(message, cleanup == "strip" || edits && cleanup != "whitespace")
 	}
 	if message == "" && !o.Has("allow-empty-message") {
 		g.failf(1, "Aborting commit due to empty commit message.")

@@ -45,6 +45,9 @@ func (g *git) config() {
 	if scope := o.Last("global", "local", "system", "f"); scope != "" {
 		file = map[string]string{"global": g.GlobalConfig(), "local": file, "system": "/etc/gitconfig", "f": o.Value("f", "")}[scope]
 		settings = g.ReadConfig(file, choose(scope == "f", "command", scope))
+		if scope == "global" || scope == "system" {
+			settings = append(g.ReadHostConfig(scope), settings...)
+		}
 	}
 	action := cmp.Or(o.Last("get", "get-all", "get-regexp", "l", "add", "replace-all", "unset", "unset-all", "rename-section", "remove-section"), choose(len(g.operands()) < 2, "get", "set"))
 	if action == "l" || strings.HasPrefix(action, "get") {
@@ -126,7 +129,7 @@ func (g *git) printSettings(settings repo.Config, action string) {
 	for _, s := range settings[choose(action == "get", len(settings)-1, 0):] {
 		g.Stdout.Print(choose(o.Has("show-scope"), s.Scope+"\t", ""))
 		if o.Has("show-origin") {
-			g.Stdout.Print(choose(s.File == "", "command line:", "file:"+strings.TrimPrefix(s.File, g.Root+"/")), "\t")
+			g.Stdout.Print(g.settingOrigin(s), "\t")
 		}
 		text := g.typed(s)
 		if keyed {
@@ -134,6 +137,16 @@ func (g *git) printSettings(settings repo.Config, action string) {
 		}
 		g.Stdout.Print(text, choose(o.Has("z"), "\x00", "\n"))
 	}
+}
+
+func (g *git) settingOrigin(s repo.Setting) string {
+	switch {
+	case s.OfHost:
+		return "host:"
+	case s.File == "":
+		return "command line:"
+	}
+	return "file:" + strings.TrimPrefix(s.File, g.Root+"/")
 }
 
 const varUsage = `git var NAME

@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,8 +68,8 @@ const diffOptions = `
       --no-indent-heuristic    do not place changes by indentation
       --exit-code              end with status 1 if there are differences
       --no-ext-diff, --no-textconv, --indent-heuristic, --no-color-moved  ignored
-      --ignore-submodules[=WHEN]  ignored
-  -l N                         ignored
+      --ignore-submodules[=WHEN]  leave out submodules, if WHEN is all
+  -l N                         look for renames by content only among N files
       --color-moved[=HOW]      accepted where there is no colour` + colorOptions + `
 Unsupported: -B --break-rewrites --ext-diff --find-copies-harder --submodule --anchored --irreversible-delete -D -O --ws-error-highlight --output-indicator-new --output-indicator-old
 `
@@ -258,13 +259,18 @@ func (g *git) matches(re *regex.Regexp, text string) (found []diff.Span) {
 // refine finds the renames among changes, and leaves out those that were not asked for.
 func (d *differ) refine(changes []repo.Change) []repo.Change {
 	changes = slices.DeleteFunc(changes, func(c repo.Change) bool { return !strings.HasPrefix(c.New.Path, d.relative) })
+	changes = d.withoutSubmodules(changes)
 	for i, c := range changes {
 		if d.reverse {
 			changes[i] = repo.NewChange(c.New, c.Old)
 		}
 	}
 	if d.renames != nil {
-		changes = d.FindRenames(changes, *d.renames)
+		renames := *d.renames
+		if d.uses("l") {
+			renames.Limit = cmp.Or(repo.Number(d.o.Value("l", "")), math.MaxInt16)
+		}
+		changes = d.FindRenames(changes, renames)
 	}
 	if d.picks != nil {
 		picked := slices.DeleteFunc(slices.Clone(changes), func(c repo.Change) (drop bool) {

@@ -1,13 +1,11 @@
 package git
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/vsh/vsh/builtins/git/internal/repo"
 	"github.com/vsh/vsh/internal/text/diff"
-	"github.com/vsh/vsh/internal/text/regex"
 )
 
 // show prints changes that have been refined.
@@ -44,7 +42,8 @@ func (d *differ) show(changes []repo.Change) {
 		}
 		d.Scope(func() {
 			format := d.Format
-			format.IsHeading = d.headingTest(c.New.Path)
+			headings := d.headingsIn(c.New.Path)
+			format.IsHeading, format.HeadingText = headings.starts, headings.text
 			_ = format.Write(d.Meter, d.out, d.patch(c))
 		})
 	}
@@ -68,23 +67,12 @@ func (d *differ) patch(c repo.Change) diff.Patch {
 		return diff.File{Path: d.shown(e.Path), Mode: e.Mode, Text: d.Content(e), ID: e.ID.String()}
 	}
 	return diff.Patch{Old: file(c.Old), New: file(c.New), Similarity: c.Score, Copy: c.Status == 'C', Unrelated: c.Score == 0,
-		Binary: !d.noIndex && d.Attribute(c.New.Path, "diff") == "unset"}
+		Binary: !d.noIndex && d.isDeclaredBinary(c.New.Path)}
 }
 
-// headingTest returns what tells the first line of a function in a file.
-func (d *differ) headingTest(path string) func(string) bool {
+func (d *differ) isDeclaredBinary(path string) bool {
 	driver := d.Attribute(path, "diff")
-	pattern := cmp.Or(d.Config.Get("diff."+driver+".xfuncname"), map[string]string{
-		"python":   `^[[:blank:]]*(class|(async[[:blank:]]+)?def)[[:blank:]]`,
-		"golang":   `^[[:blank:]]*(func|type .*(struct|interface))`,
-		"ruby":     `^[[:blank:]]*(class|module|def)[[:blank:]]`,
-		"markdown": `^ {0,3}#{1,6}[[:blank:]]`,
-		"rust":     `^[[:blank:]]*(pub(\([^)]+\))? +)?((async|const|unsafe|extern( +"[^"]+")?) +)?(struct|enum|union|mod|trait|fn|impl|macro_rules!)[< ][^;]*$`,
-	}[driver])
-	if pattern == "" {
-		return diff.StartsFunction
-	}
-	return d.compile([]string{pattern}, regex.Options{Syntax: regex.Extended}).MatchString
+	return driver == "unset" || driver != "" && d.Config.Bool("diff."+driver+".binary", false)
 }
 
 func (d *differ) listChange(c repo.Change) {

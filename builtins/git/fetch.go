@@ -15,16 +15,18 @@ const fetchOptions = `
   -t, --tags       get all tags
       --no-tags    get none
   -f, --force      move references even if that loses commits
+      --depth=N    keep only the last N commits of each history
+      --unshallow  get all that a shallow repository lacks
   -q, --quiet      print nothing
-Unsupported: --depth --unshallow --deepen --dry-run --recurse-submodules
+Unsupported: --deepen --shallow-since --dry-run --recurse-submodules
 `
 
 const fetchUsage = `git fetch [OPTION]... [REPOSITORY [REFSPEC]...]
-Get the commits of another repository in the sandbox.
+Get the commits of another repository.
 ` + fetchOptions
 
 const pullUsage = `git pull [OPTION]... [REPOSITORY [BRANCH]]
-Fetch from another repository in the sandbox, and then merge or rebase.
+Fetch from another repository, and then merge or rebase.
 
   -r, --rebase     rebase
       --no-rebase  merge
@@ -61,20 +63,18 @@ func (g *git) fetch() {
 
 func (g *git) fetchFrom(name string) {
 	p := g.connect(name, false)
-	defer p.Close()
+	defer p.close()
 	refs := g.wantedRefs(p)
 	for _, f := range refs {
 		if branch, ok := strings.CutPrefix(f.to, "refs/heads/"); ok && g.checkedOutAt(branch) != "" {
 			fatalf("refusing to fetch into branch '%s' checked out at '%s'", f.to, g.checkedOutAt(branch))
 		}
-		g.CopyFrom(p.Repo, f.id)
 	}
-	follows := slices.ContainsFunc(refs, func(f fetched) bool { return f.to != "" && !f.extra })
-	for _, tag := range choose(g.o.Has("no-tags"), nil, p.Refs("refs/tags/")) {
-		if id, _ := p.Peel(tag.ID, ""); g.o.Has("t") || follows && g.Ref(tag.Name).IsZero() && g.HasObject(id) {
-			g.CopyFrom(p.Repo, tag.ID)
-			refs = append(refs, fetched{refspec: refspec{from: tag.Name, to: tag.Name}, id: tag.ID})
-		}
+	g.obtain(p, mapSlice(refs, func(f fetched) repo.ID { return f.id }), g.depth())
+	tags := g.wantedTags(p, slices.ContainsFunc(refs, func(f fetched) bool { return f.to != "" && !f.extra }))
+	g.obtain(p, idsOf(tags), 0)
+	for _, tag := range tags {
+		refs = append(refs, fetched{refspec: refspec{from: tag.Name, to: tag.Name}, id: tag.ID})
 	}
 	url, widest := strings.TrimSuffix(strings.TrimRight(p.url, "/"), ".git"), 10
 	for _, f := range refs {
@@ -87,7 +87,7 @@ func (g *git) fetchFrom(name string) {
 		g.tellf("%s %s %-17s %-*s -> %s%s", heading, flag, summary, widest, repo.ShortName(from), repo.ShortName(to), choose(note == "", "", "  ("+note+")"))
 		heading = ""
 	}
-	if g.o.Has("p") || g.Config.Bool("fetch.prune", false) {
+	if g.o.Has("p") || g.Config.Bool("remote."+p.name+".prune", g.Config.Bool("fetch.prune", false)) {
 		g.pruneTrackers(p, func(name string) { report("-", "[deleted]", "(none)", name, "") })
 	}
 	var heads [2]string // what is to be merged comes first
@@ -110,6 +110,18 @@ func (g *git) fetchFrom(name string) {
 	g.Write("FETCH_HEAD", heads[0]+heads[1])
 }
 
+// wantedTags returns all of a peer's if they are asked for, or with follows set the new ones that lead to what is here.
+func (g *git) wantedTags(p peer, follows bool) []repo.Ref {
+	choice := g.o.Last("t", "no-tags")
+	if choice == "" {
+		choice = map[string]string{"--tags": "t", "--no-tags": "no-tags"}[g.Config.Get("remote."+p.name+".tagopt")]
+	}
+	return slices.DeleteFunc(p.under("refs/tags/"), func(tag repo.Ref) bool {
+		isFollowed := choice == "" && follows && g.Ref(tag.Name).IsZero() && g.HasObject(p.peel(tag.ID))
+		return choice != "t" && !isFollowed
+	})
+}
+
 // wantedRefs returns what the operands ask of a peer, or else what the settings do.
 func (g *git) wantedRefs(p peer) (refs []fetched) {
 	args := g.operands()
@@ -122,15 +134,22 @@ func (g *git) wantedRefs(p peer) (refs []fetched) {
 	}
 	var extras []fetched
 	for _, s := range specs {
+		if id, ok := repo.ParseID(s.from); ok {
+			refs = append(refs, fetched{s, id, given, false})
+			continue
+		}
+		if strings.HasPrefix(s.from, "^") {
+			g.Unsupported("a negative refspec")
+		}
 		if !strings.Contains(s.from, "*") {
-			full := p.FullName(s.from)
+			full := p.fullName(s.from)
 			if full == "" {
 				fatalf("couldn't find remote ref %s", s.from)
 			} else if s.from = full; s.to != "" && !strings.HasPrefix(s.to, "refs/") {
 				s.to = "refs/heads/" + s.to
 			}
 		}
-		for _, ref := range append(p.Refs("refs/"), repo.Ref{Name: "HEAD", ID: p.Head()}) {
+		for _, ref := range append(slices.Clip(p.refs), repo.Ref{Name: "HEAD", ID: p.head}) {
 			if to, ok := s.apply(ref.Name); ok {
 				tracker := g.trackerOf(p.name, ref.Name)
 				refs = append(refs, fetched{refspec{ref.Name, to, s.force}, ref.ID, given || tracker == g.Upstream(g.Branch()), false})
@@ -148,7 +167,7 @@ func (g *git) pruneTrackers(p peer, report func(name string)) {
 	for _, s := range g.fetchSpecs(p.name) {
 		for _, ref := range g.Refs("refs/") {
 			target, _ := g.Follow(ref.Name)
-			if source, ok := (refspec{from: s.to, to: s.from}).apply(ref.Name); ok && target == ref.Name && p.Ref(source).IsZero() {
+			if source, ok := (refspec{from: s.to, to: s.from}).apply(ref.Name); ok && target == ref.Name && p.ref(source).IsZero() {
 				g.DeleteRef(ref.Name)
 				report(ref.Name)
 			}

@@ -7,12 +7,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/vsh/vsh/builtins/git/internal/repo"
 	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/hostgit"
 	"github.com/vsh/vsh/internal/text/diff"
 	"github.com/vsh/vsh/proc"
 )
@@ -30,9 +32,10 @@ type git struct {
 	o         *proc.Options
 	paths     []string // what follows --
 	hasDashes bool
-	overrides []repo.Setting
+	setup     setup
 	quiet     bool
-	aliases   []alias // of the mailmap
+	headings  map[string]headingFinder // by the name of the driver
+	aliases   []alias                  // of the mailmap
 }
 
 // What a subcommand cannot do without.
@@ -54,10 +57,37 @@ func fatalf(format string, args ...any) { repo.Fatalf(format, args...) }
 
 func exit(status int) { panic(proc.Exit(status)) }
 
-// Command runs git.
-func Command(p *proc.Proc) error {
+// Config says what git gets besides the sandbox.
+type Config struct {
+	// HostSettings gives it those of the host user's settings that change what is stored, such as the
+	// identity and line ends, as they are when New is called. It never gets a credential or a program.
+	HostSettings bool
+	// Transport lets it clone, fetch and push over HTTP. Use that of curl.GitTransport.
+	Transport func(*proc.Proc, *http.Request) (*http.Response, error)
+}
+
+// A setup is what a git process passes on to the subcommands that it runs.
+type setup struct {
+	Config
+	repo.Settings
+}
+
+// Command runs git with the zero Config.
+func Command(p *proc.Proc) error { return setup{}.run(p) }
+
+// New returns git. It fails if the host's settings are wanted and faulty.
+func New(config Config) (proc.Command, error) {
+	s := setup{Config: config}
+	var err error
+	if config.HostSettings {
+		s.Host, err = hostgit.ReadUser()
+	}
+	return s.run, err
+}
+
+func (s setup) run(p *proc.Proc) error {
 	p.FailStatus = exitUsage
-	if fault := repo.Try(func() { start(p, p.Args[1:], nil) }); fault != "" {
+	if fault := repo.Try(func() { start(p, p.Args[1:], s) }); fault != "" {
 		_, _ = p.Stderr.WriteString("fatal: " + string(fault) + "\n")
 		return proc.Exit(exitFatal)
 	}
@@ -69,7 +99,7 @@ func setenv(p *proc.Proc, name, value string) {
 }
 
 // start reads the options that come before the subcommand.
-func start(p *proc.Proc, args []string, overrides []repo.Setting) {
+func start(p *proc.Proc, args []string, s setup) {
 	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
 		name, value, attached := strings.Cut(args[0], "=")
 		if !attached && slices.Contains([]string{"-C", "-c", "--git-dir", "--work-tree"}, name) {
@@ -85,8 +115,9 @@ func start(p *proc.Proc, args []string, overrides []repo.Setting) {
 			}
 		case "-c":
 			key, value, assigned := strings.Cut(value, "=")
-			overrides = append(overrides, repo.Setting{Key: repo.CanonicalKey(key), Value: value, Bare: !assigned, Scope: "command"})
-		case "--git-dir", "--work-tree", "--literal-pathspecs":
+			override := repo.Setting{Key: repo.CanonicalKey(key), Value: value, Bare: !assigned, Scope: "command"}
+			s.Overrides = append(slices.Clip(s.Overrides), override)
+		case "--git-dir", "--work-tree", "--literal-pathspecs", "--no-replace-objects":
 			setenv(p, "GIT_"+strings.ToUpper(strings.ReplaceAll(name[2:], "-", "_")), cmp.Or(value, "1"))
 		case "--version", "-v":
 			args = []string{"", "version"}
@@ -95,7 +126,7 @@ func start(p *proc.Proc, args []string, overrides []repo.Setting) {
 		case "--exec-path":
 			p.Stdout.Println("/usr/bin")
 			return
-		case "--no-pager", "-P", "--paginate", "-p", "--no-optional-locks", "--no-replace-objects":
+		case "--no-pager", "-P", "--paginate", "-p", "--no-optional-locks":
 		default:
 			p.Usagef("unknown option: %s", args[0])
 		}
@@ -103,14 +134,14 @@ func start(p *proc.Proc, args []string, overrides []repo.Setting) {
 	if len(args) == 0 {
 		args, p.Status = []string{"help"}, 1
 	}
-	g := &git{Repo: repo.Open(p, overrides), overrides: overrides}
+	g := &git{Repo: repo.Open(p, s.Settings), setup: s}
 	defer g.Close()
 	g.dispatch(args[0], args[1:])
 }
 
 // absentCommands are those of real git that vsh lacks.
 const absentCommands = " annotate bundle checkout-index difftool fast-export fast-import filter-branch interpret-trailers lfs maintenance mergetool mktree pack-refs patch-id " +
-	"range-diff repack replace request-pull rerere send-email show-branch sparse-checkout stripspace verify-commit verify-pack verify-tag whatchanged "
+	"range-diff repack request-pull rerere send-email show-branch sparse-checkout stripspace verify-commit verify-pack verify-tag whatchanged "
 
 // selfParsing are the commands whose options depend on their other arguments.
 const selfParsing = " bisect reflog rev-parse stash "
@@ -132,6 +163,10 @@ func (g *git) dispatch(name string, args []string) {
 		g.parse(name, args, sub.usage)
 	}
 	g.require(sub.needs)
+	g.checkSettings(name)
+	if slices.Contains([]string{"fetch", "push", "fsck", "gc", "prune", "replace"}, name) {
+		g.IgnoreReplacements()
+	}
 	sub.run(g)
 }
 
@@ -160,14 +195,7 @@ func (g *git) given() []proc.Option {
 
 // openAt opens another repository or work tree, with the same options. The caller closes it.
 func (g *git) openAt(dir string) *git {
-	return &git{Repo: repo.OpenAt(g.Proc, dir, g.overrides), o: g.o, overrides: g.overrides, quiet: g.quiet}
-}
-
-// refuseSealed stops what would take objects out of reach of the seal, or bring in others' that it has not judged.
-func (g *git) refuseSealed(action string) {
-	if g.Sealed {
-		fatalf("cannot %s: the objects of %s are sealed, as they may hold files that the shell's ignore patterns hide", action, g.Common)
-	}
+	return &git{Repo: repo.OpenAt(g.Proc, dir, g.setup.Settings), o: g.o, setup: g.setup, quiet: g.quiet}
 }
 
 func (g *git) require(needs need) {
@@ -183,7 +211,7 @@ func (g *git) require(needs need) {
 
 // call runs another subcommand in the same process.
 func (g *git) call(name string, args ...string) {
-	(&git{Repo: g.Repo, overrides: g.overrides}).dispatch(name, args)
+	(&git{Repo: g.Repo, setup: g.setup}).dispatch(name, args)
 }
 
 // notef prints a line on standard error.

@@ -85,6 +85,7 @@ func (g *git) readTree() {
 	if !g.o.Has("empty") {
 		files = g.Files(g.resolve(g.need(1, 1)[0], "tree", "Not a valid object name %s"))
 	}
+	files = g.KeepHidden(files)
 	if !g.o.Has("u") {
 		g.SetIndex(files)
 	} else if g.require(workTree); g.o.Has("reset") {

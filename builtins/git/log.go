@@ -214,7 +214,7 @@ func (g *git) show() {
 			}
 		case "tree":
 			g.Stdout.Println(choose(l.started, "\n", ""), l.paint(yellow, "tree "+name), "\n")
-			for e := range g.Tree(id) {
+			for e := range g.ShownEntries(name, id) {
 				g.Stdout.Println(e.Path, choose(e.Mode == repo.Folder, "/", ""))
 			}
 			l.started = true

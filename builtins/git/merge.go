@@ -34,7 +34,8 @@ Bring another line of history into the current branch.
   -e, --edit                 pass the message through GIT_EDITOR
       --no-edit              do not, as by default
       --no-verify            do not run the pre-merge-commit and commit-msg hooks
-      --no-gpg-sign, --no-log  ignored` + strategyOptions + `
+      --no-gpg-sign          do not sign, whatever the settings say
+      --no-log               do not list the merged commits in the message` + strategyOptions + `
 To undo: --stat --commit
 Unsupported: --log -S --gpg-sign
 `
@@ -68,11 +69,12 @@ func (g *git) applyMerge(ours repo.Files, m repo.Merge, verbose bool) bool {
 	return true
 }
 
-func conflictList(stages repo.Files) string {
+func (g *git) conflictList(stages repo.Files) string {
 	if stages == nil {
 		return ""
 	}
-	return "\n# Conflicts:\n#\t" + strings.Join(stages.Conflicts(), "\n#\t") + "\n"
+	start := "\n" + g.commentChar()
+	return start + " Conflicts:" + start + "\t" + strings.Join(stages.Conflicts(), start+"\t") + "\n"
 }
 
 func (g *git) merge() {
@@ -198,7 +200,7 @@ func (g *git) mergeMessage(name string) string {
 			message += "\n\n" + g.refField(repo.Ref{ID: g.Ref(full)}, "contents")
 		}
 	}
-	if message = tidy(message, false); g.o.Has("signoff") {
+	if message = tidy(message); g.o.Has("signoff") {
 		return g.signOff(message)
 	}
 	return message
@@ -225,13 +227,14 @@ func (g *git) reviewMerge(message string) (_ string, vetoed bool) {
 		g.edit("", "MERGE_MSG", g.Read("MERGE_MSG")+"\n")
 	}
 	vetoed = verifies && !g.hook("commit-msg", file)
-	message = tidy(g.Read("MERGE_MSG"), edits)
+	message = g.tidyMessage(g.Read("MERGE_MSG"), edits)
 	g.Remove("MERGE_MSG")
 	return message, vetoed || message == ""
 }
 
 func (g *git) mergeCommits(head, theirs repo.ID, name string) {
 	strategy, ours, message := g.o.Choice("s", "--strategy", "ort", "ort", "recursive", "ours"), g.FilesOf(head), g.mergeMessage(name)
+	g.checkMergeSettings()
 	stops := g.o.Has("squash", "no-commit")
 	if !stops {
 		g.identity("committer")
@@ -273,7 +276,7 @@ func (g *git) mergeCommits(head, theirs repo.ID, name string) {
 		g.Write("MERGE_HEAD", theirs.String()+"\n")
 		g.Write("MERGE_MODE", choose(g.o.Has("no-ff"), "no-ff", ""))
 	}
-	if g.Write("MERGE_MSG", message+conflictList(m.Stages)); m.Stages != nil {
+	if g.Write("MERGE_MSG", message+g.conflictList(m.Stages)); m.Stages != nil {
 		g.Stdout.Println("Automatic merge failed; fix conflicts and then commit the result.", choose(g.Has("MERGE_AUTOSTASH"), "\nWhen finished, apply stashed changes with `git stash pop`", ""))
 		exit(1)
 	}

@@ -59,16 +59,17 @@ func fileNameOf(message string) string {
 	return strings.TrimRight(name, ".-")
 }
 
-// tidy drops needless white space from a message, and with comments set its lines that start with #.
-func tidy(message string, comments bool) string {
+// tidy drops needless white space from a message.
+func tidy(message string) string {
 	var text strings.Builder
 	gap := ""
 	for line := range strings.Lines(message) {
-		if line = strings.TrimRight(line, " \t\r\n"); line == "" {
-			gap = choose(text.Len() > 0, "\n", "")
-		} else if !comments || line[0] != '#' {
+		line = strings.TrimRight(line, " \t\r\n")
+		if line != "" {
 			text.WriteString(gap + line + "\n")
 			gap = ""
+		} else if text.Len() > 0 {
+			gap = "\n"
 		}
 	}
 	return text.String()

@@ -72,7 +72,7 @@ func (g *git) notes() {
 		g.notef("Overwriting existing notes for object %s", id)
 	}
 	if note.Mode = 0; text != "" {
-		note.Mode, note.ID = repo.Regular, g.Store("blob", tidy(text, false))
+		note.Mode, note.ID = repo.Regular, g.Store("blob", tidy(text))
 	}
 	why, parent := "Notes "+choose(text == "", "removed", "added")+" by 'git notes "+verb+"'", g.Ref(notesRef)
 	g.SetRef(notesRef, g.StoreCommit(&repo.Commit{Tree: g.StoreTree(notes.With(repo.Files{note})), Parents: choose(parent.IsZero(), nil, []repo.ID{parent}),

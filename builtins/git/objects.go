@@ -30,13 +30,13 @@ List the entries of a tree.
 func (g *git) lsTree() {
 	args := g.need(1, proc.Any)
 	tree := g.resolve(args[0], "tree", "Not a valid object name %s")
-	if g.o.Has("full-tree") {
+	if g.o.Has("full-tree") || g.Above != "" && strings.Contains(args[0], ":") {
 		g.Prefix = ""
 	}
-	g.listTree(tree, "", mapSlice(choose(len(args) == 1, []string{"."}, args[1:]), g.Within))
+	g.listTree(tree, "", g.ShowsIn(args[0]), mapSlice(choose(len(args) == 1, []string{"."}, args[1:]), g.Within))
 }
 
-func (g *git) listTree(tree repo.ID, dir string, paths []string) {
+func (g *git) listTree(tree repo.ID, dir string, shows func(repo.Entry) bool, paths []string) {
 	g.Meter.Call()
 	defer g.Meter.Return()
 	o := g.o
@@ -46,8 +46,11 @@ func (g *git) listTree(tree repo.ID, dir string, paths []string) {
 		selected := slices.ContainsFunc(paths, func(path string) bool {
 			return path == "" || name == path || strings.HasPrefix(name, strings.TrimSuffix(path, "/")+"/")
 		})
+		if !(leads || selected) || !shows(repo.Entry{Path: name, ID: e.ID, Mode: e.Mode}) {
+			continue
+		}
 		enters := leads || isTree && selected && o.Has("r")
-		if (leads || selected) && !g.Hidden(name) && (!enters || o.Has("t") || o.Has("d") && o.Has("r")) && (e.Kind() != "blob" || !o.Has("d")) {
+		if (!enters || o.Has("t") || o.Has("d") && o.Has("r")) && (e.Kind() != "blob" || !o.Has("d")) {
 			id, size := g.Abbrev(e.ID, g.abbrevOr(40)), choose(o.Has("l"), "       -", "")
 			if o.Has("l") && e.Kind() == "blob" {
 				g.Scope(func() { size = fmt.Sprintf(" %7d", len(g.Content(e))) })
@@ -61,7 +64,7 @@ func (g *git) listTree(tree repo.ID, dir string, paths []string) {
 			}
 		}
 		if enters {
-			g.listTree(e.ID, name+"/", paths)
+			g.listTree(e.ID, name+"/", shows, paths)
 		}
 	}
 }
@@ -117,13 +120,13 @@ func (g *git) catFile() {
 	case !found || kind == "":
 		fatalf("Not a valid object name %s", name)
 	case mode == "":
-		g.Stdout.Print(g.Object(g.resolve(name, args[0], "git cat-file %s: bad file"), args[0]))
+		g.Stdout.Print(g.Shown(name, g.resolve(name, args[0], "git cat-file %s: bad file"), args[0]))
 	case mode == "t":
 		g.Stdout.Println(kind)
 	case mode == "s":
-		g.Stdout.Printf("%d\n", len(g.Object(id, kind)))
+		g.Stdout.Printf("%d\n", len(g.Shown(name, id, kind)))
 	case kind == "tree":
-		for e := range g.Tree(id) {
+		for e := range g.ShownEntries(name, id) {
 			g.Stdout.Printf("%06o %s %s\t%s\n", e.Mode, e.Kind(), e.ID, g.quote(e.Path))
 		}
 	default:
@@ -134,7 +137,9 @@ func (g *git) catFile() {
 func (g *git) catBatch(format string, withContent bool) {
 	lines := g.MustInput("-").Lines('\n')
 	if g.o.Has("batch-all-objects") {
-		g.refuseSealed("read every object")
+		if g.Sealed() {
+			fatalf("cannot read every object: those of %s are sealed, as they may hold files that the shell hides", g.Common)
+		}
 		lines = slices.Values(mapSlice(slices.CompactFunc(g.Inventory(), func(a, b repo.Stored) bool { return a.ID == b.ID }), func(o repo.Stored) []byte { return []byte(o.String()) }))
 	}
 	for line := range lines {
@@ -148,7 +153,7 @@ func (g *git) catBatch(format string, withContent bool) {
 			continue
 		}
 		g.Scope(func() {
-			data := g.Object(id, g.Kind(id))
+			data := g.Shown(name, id, g.Kind(id))
 			g.Stdout.Println(strings.NewReplacer("%(objectname)", id.String(), "%(objecttype)", g.Kind(id), "%(objectsize)", fmt.Sprint(len(data)), "%(rest)", rest).Replace(format))
 			if withContent {
 				g.Stdout.Println(data)
@@ -176,7 +181,10 @@ func (g *git) hashObject() {
 		g.Scope(func() {
 			text := g.readFile(name)
 			if path, inside := strings.CutPrefix(g.FS.Abs(name), g.Root+"/"); inside && name != "-" && kind == "blob" && g.Root != "" && !g.o.Has("no-filters") {
-				text = g.ToStore(path, text)
+				if g.o.Has("w") {
+					g.Prepare(g.Above+path, text)
+				}
+				text = g.ToStore(g.Above+path, text)
 			}
 			g.Stdout.Println(choose(g.o.Has("w"), g.Store, repo.Hash)(kind, text).String())
 		})

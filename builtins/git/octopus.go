@@ -27,6 +27,7 @@ func (g *git) mergeMany(names []string) {
 	} else if staged := g.stagedPaths(); staged != nil {
 		g.failf(2, "error: Your local changes to the following files would be overwritten by merge:\n    %s\nMerge with strategy octopus failed.", strings.Join(staged, "\n    "))
 	}
+	g.checkMergeSettings()
 	head := g.Head()
 	c := &repo.Commit{Parents: []repo.ID{head}, Author: g.identity("author"), Committer: g.identity("committer"), Message: g.octopusMessage(names)}
 	files, merged := g.FilesOf(head), []repo.ID{head}
@@ -61,7 +62,7 @@ func (g *git) mergeMany(names []string) {
 
 func (g *git) octopusMessage(names []string) string {
 	if message, given := g.givenMessage(); given {
-		return tidy(message, false)
+		return tidy(message)
 	} else if slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(g.RefOf(name), "refs/heads/") }) {
 		g.Unsupported("merging several commits that are not branches without -m")
 	}

@@ -17,7 +17,8 @@ const pickOptions = `
   -m, --mainline=N           take a merge's changes from its Nth parent
   -s, --signoff              add a Signed-off-by line
   -e, --edit                 pass the message through GIT_EDITOR
-      --no-edit, --no-gpg-sign  ignored
+      --no-gpg-sign  do not sign, whatever the settings say
+      --no-edit  as by default
       --skip                 pass over the commit that stopped it` + strategyOptions + `
       --strategy=NAME        ort, or recursive for the same
 Unsupported: -S --gpg-sign
@@ -57,7 +58,7 @@ func formatSteps(steps []step, name func(repo.ID) string) string {
 
 func (g *git) parseSteps(text string) (steps []step) {
 	verbs := []string{"pick", "reword", "edit", "squash", "fixup", "drop", "break", "xexec", "revert", "noop"}
-	for _, line := range diff.Lines(g.Meter, tidy(text, true)) {
+	for _, line := range diff.Lines(g.Meter, g.tidyMessage(text, true)) {
 		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if word == "" {
 			continue
@@ -231,7 +232,7 @@ func (g *git) pick(verb string, original *repo.Commit) {
 	if !applied {
 		fatalf("%s failed", verb)
 	}
-	if g.Write("MERGE_MSG", c.Message+conflictList(m.Stages)); reverts == (o.Has("n") || m.Stages != nil) || !reverts && !o.Has("n") {
+	if g.Write("MERGE_MSG", c.Message+g.conflictList(m.Stages)); reverts == (o.Has("n") || m.Stages != nil) || !reverts && !o.Has("n") {
 		g.Write(pickHead(verb), original.ID.String()+"\n")
 	}
 	if m.Stages != nil {
@@ -247,7 +248,7 @@ func (g *git) pick(verb string, original *repo.Commit) {
 		g.printEmpty(head)
 		exit(1)
 	} else if o.Has("e") {
-		c.Message = tidy(g.edit("", "COMMIT_EDITMSG", c.Message), true)
+		c.Message = g.tidyMessage(g.edit("", "COMMIT_EDITMSG", c.Message), true)
 	}
 	g.record(c, verb)
 	g.clearMergeState()

@@ -15,7 +15,7 @@ func (g *git) runAlias(text string, args []string) {
 	if script, ok := strings.CutPrefix(text, "!"); ok {
 		exit(g.shell(script, args...))
 	}
-	start(g.Proc, append(splitWords(text), args...), g.overrides)
+	start(g.Proc, append(splitWords(text), args...), g.setup)
 }
 
 func splitWords(text string) (words []string) {
@@ -54,7 +54,7 @@ func (g *git) spawn(isHook bool, args []string) int {
 	child := g.Child()
 	_ = child.FS.Chdir(cmp.Or(g.Root, "."))
 	setenv(child, "GIT_PREFIX", g.Prefix)
-	for i, s := range g.overrides {
+	for i, s := range g.setup.Overrides {
 		n := repo.Number(g.Getenv("GIT_CONFIG_COUNT")) + i
 		setenv(child, "GIT_CONFIG_KEY_"+strconv.Itoa(n), s.Key)
 		setenv(child, "GIT_CONFIG_VALUE_"+strconv.Itoa(n), choose(s.Bare, "true", s.Value))
@@ -71,14 +71,25 @@ func (g *git) spawn(isHook bool, args []string) int {
 func (g *git) hookFile(name string) string {
 	file := g.Path("hooks/" + name)
 	if dir := g.UserPath(g.Config.Get("core.hookspath")); dir != "" {
-		file = choose(strings.HasPrefix(dir, "/"), dir, g.Full(dir)) + "/" + name
+		file = choose(strings.HasPrefix(dir, "/"), g.InSandbox(dir), g.Full(dir)) + "/" + name
 	}
 	return choose(g.FS.Access(file, vfs.Executable) == nil, choose(g.Root == "", file, strings.TrimPrefix(file, g.Root+"/")), "")
 }
 
 // hook runs a hook if there is one, and reports whether it lets the command go on.
 func (g *git) hook(name string, args ...string) bool {
-	return g.hookFile(name) == "" || g.spawn(true, append([]string{g.hookFile(name)}, args...)) == 0
+	file := g.hookFile(name)
+	if file == "" || g.isLFSHook(name) {
+		return true
+	}
+	return g.spawn(true, append([]string{file}, args...)) == 0
+}
+
+// isLFSHook reports whether a hook is one of those with which Git LFS only sets the permissions of locked files.
+func (g *git) isLFSHook(name string) bool {
+	text, _ := g.ReadAt(g.Path("hooks/" + name))
+	isStock := strings.Count(text, "\n") <= 3 && strings.HasSuffix(text, "\ngit lfs "+name+" \"$@\"\n")
+	return isStock && g.Config.Get("core.hookspath") == ""
 }
 
 func (g *git) editor() string {

@@ -11,7 +11,7 @@ import (
 )
 
 const pushUsage = `git push [OPTION]... [REPOSITORY [REFSPEC]...]
-Send commits to another repository in the sandbox.
+Send commits to another repository.
 
       --all               every branch
       --tags              every tag
@@ -30,44 +30,82 @@ Unsupported: --mirror --prune --atomic --porcelain -o --push-option --signed
 type pushed struct {
 	refspec
 	id repo.ID // zero to delete it
+
+	flag, summary, note string // as they are printed; the flag is ! if it is refused, and "" if there is nothing to do
 }
 
 func (g *git) push() {
 	if len(g.operands())+len(g.remotes()) == 0 {
-		fatalf("No configured push destination.\nEither specify the URL from the command-line or configure a remote repository using\n\n    git remote add <name> <url>\n\nand then push using the remote name\n\n    git push <name>\n")
+		fatalf("No configured push destination.\nEither specify the URL from the command-line or configure a remote repository using\n\n" +
+			"    git remote add <name> <url>\n\nand then push using the remote name\n\n    git push <name>\n")
 	}
-	p := g.connect(g.o.Arg(0, g.usualRemote()), true)
-	defer p.Close()
+	usual := cmp.Or(g.Config.Get("branch."+g.Branch()+".pushremote"), g.Config.Get("remote.pushdefault"), g.usualRemote())
+	p := g.connect(g.o.Arg(0, usual), true)
+	defer p.close()
+	g.refuseSetting("remote." + p.name + ".mirror")
 	for _, hook := range []string{"pre-receive", "update", "post-receive", "post-update"} {
-		if p.hookFile(hook) != "" {
+		if p.local != nil && p.local.hookFile(hook) != "" {
 			g.Unsupported("the receiver's " + hook + " hook")
 		}
 	}
-	refs, heading := g.refsToPush(p), "To "+p.url+"\n"
-	behind := false
-	if g.o.Has("no-verify") || g.prePush(p, refs) {
+	refs := g.refsToPush(p)
+	if !g.o.Has("no-verify") && !g.prePush(p, refs) {
+		g.failf(1, "error: failed to push some refs to '%s'", p.url)
+	}
+	for i := range refs {
+		g.judgePush(p, &refs[i])
+	}
+	if !g.o.Has("n") {
+		g.send(p, refs)
 		for _, ref := range refs {
-			if line := g.pushRef(p, ref); line != "" && (!g.quiet || g.Status != 0) {
-				g.notef("%s%s", heading, line)
-				heading, behind = "", behind || strings.HasSuffix(line, "(non-fast-forward)") || strings.HasSuffix(line, "(fetch first)")
-			}
+			g.trackPush(p, ref)
 		}
-	} else {
-		g.Status = 1
+	}
+	g.reportPush(p, refs)
+}
+
+func (g *git) reportPush(p peer, refs []pushed) {
+	heading := "To " + p.url + "\n"
+	isBehind := false
+	for _, ref := range refs {
+		if ref.flag == "!" {
+			g.Status = 1
+		}
+		if ref.flag != "" && (!g.quiet || g.Status != 0) {
+			g.notef("%s%s", heading, ref)
+			heading = ""
+			isBehind = isBehind || ref.note == "non-fast-forward" || ref.note == "fetch first"
+		}
 	}
 	if g.Status != 0 {
-		if g.notef("error: failed to push some refs to '%s'", p.url); behind {
-			g.hint("pushupdaterejected", "The remote branch has commits that yours lacks. Pull them before you push again.")
-		}
+		g.notef("error: failed to push some refs to '%s'", p.url)
 	} else if heading != "" {
 		g.tellf("Everything up-to-date")
 	}
+	if isBehind {
+		g.hint("pushupdaterejected", "The remote branch has commits that yours lacks. Pull them before you push again.")
+	}
 }
+
+func (ref pushed) String() string {
+	line := fmt.Sprintf(" %s %-17s ", ref.flag, ref.summary)
+	if ref.from != "" {
+		line += repo.ShortName(ref.from) + " -> "
+	}
+	line += repo.ShortName(ref.to)
+	if ref.note != "" {
+		line += " (" + ref.note + ")"
+	}
+	return line
+}
+
+func (ref *pushed) refuse(summary, why string) { ref.flag, ref.summary, ref.note = "!", summary, why }
 
 func (g *git) refsToPush(p peer) (refs []pushed) {
 	o, texts := g.o, g.operands()
 	texts = texts[min(1, len(texts)):]
 	if len(texts) == 0 && !o.Has("all", "tags") {
+		g.refuseSetting("remote." + p.name + ".push")
 		texts = []string{g.usualPush(p)}
 	}
 	for _, ref := range slices.Concat(choose(o.Has("all"), g.Refs("refs/heads/"), nil), choose(o.Has("tags"), g.Refs("refs/tags/"), nil)) {
@@ -85,8 +123,8 @@ func (g *git) refsToPush(p peer) (refs []pushed) {
 		switch kind := choose(strings.HasPrefix(full, "refs/tags/"), "refs/tags/", "refs/heads/"); {
 		case ref.to == "" && strings.HasPrefix(full, "refs/"):
 			ref.to = full
-		case strings.HasPrefix(p.FullName(ref.to), "refs/"):
-			ref.to = p.FullName(ref.to)
+		case strings.HasPrefix(p.fullName(ref.to), "refs/"):
+			ref.to = p.fullName(ref.to)
 		case ref.from == "":
 			g.failf(1, "error: unable to delete '%s': remote ref does not exist\nerror: failed to push some refs to '%s'", ref.to, p.url)
 		case strings.HasPrefix(ref.to, "refs/"):
@@ -97,10 +135,10 @@ func (g *git) refsToPush(p peer) (refs []pushed) {
 		}
 		refs = append(refs, ref)
 	}
-	for _, tag := range choose(o.Has("follow-tags"), g.Refs("refs/tags/"), nil) {
+	for _, tag := range choose(o.Has("follow-tags") || g.Config.Bool("push.followtags", false), g.Refs("refs/tags/"), nil) {
 		id, ok := g.Peel(tag.ID, "commit")
-		if ok && id != tag.ID && p.Ref(tag.Name).IsZero() && slices.ContainsFunc(refs, func(ref pushed) bool { return g.Kind(ref.id) == "commit" && g.IsAncestor(id, ref.id) }) {
-			refs = append(refs, pushed{refspec{from: tag.Name, to: tag.Name}, tag.ID})
+		if ok && id != tag.ID && p.ref(tag.Name).IsZero() && slices.ContainsFunc(refs, func(ref pushed) bool { return g.Kind(ref.id) == "commit" && g.IsAncestor(id, ref.id) }) {
+			refs = append(refs, pushed{refspec: refspec{from: tag.Name, to: tag.Name}, id: tag.ID})
 		}
 	}
 	return refs
@@ -134,44 +172,76 @@ func (g *git) prePush(p peer, refs []pushed) bool {
 	}
 	lines := ""
 	for _, ref := range refs {
-		if ref.id != p.Ref(ref.to) {
-			lines += fmt.Sprintln(cmp.Or(g.RefOf(ref.from), ref.from, "(delete)"), ref.id, ref.to, p.Ref(ref.to))
+		if ref.id != p.ref(ref.to) {
+			lines += fmt.Sprintln(cmp.Or(g.RefOf(ref.from), ref.from, "(delete)"), ref.id, ref.to, p.ref(ref.to))
 		}
 	}
 	return g.spawn(false, []string{"sh", "-c", `printf %s "$3" | "$0" "$1" "$2"`, g.hookFile("pre-push"), cmp.Or(p.name, p.url), p.url, lines}) == 0
 }
 
-// pushRef moves one reference if it may, and returns the line that says so.
-func (g *git) pushRef(p peer, ref pushed) string {
-	o, old, tracker := g.o, p.Ref(ref.to), g.trackerOf(p.name, ref.to)
-	flag, summary, note := g.moveSummary(ref.to, old, ref.id, ref.force || o.Has("f", "force-with-lease"))
-	switch branch, isBranch := strings.CutPrefix(ref.to, "refs/heads/"); {
-	case old == ref.id:
-		flag = ""
-	case o.Has("force-with-lease") && !o.Has("f") && g.Ref(tracker) != old:
-		flag, summary, note = "!", "[rejected]", "stale info"
-	case flag == "!" && !ref.id.IsZero():
-	case isBranch && p.checkedOutAt(branch) != "":
-		flag, summary, note = "!", "[remote rejected]", "branch is currently checked out"
-	case ref.id.IsZero():
-		flag, summary, note = "-", "[deleted]", ""
-	}
+// judgePush decides whether a reference may move, as far as can be told from here.
+func (g *git) judgePush(p peer, ref *pushed) {
+	old := p.ref(ref.to)
+	ref.flag, ref.summary, ref.note = g.moveSummary(ref.to, old, ref.id, ref.force || g.o.Has("f", "force-with-lease"))
 	switch {
-	case flag == "!":
-		g.Status = 1
-	case o.Has("n"):
-	case flag == "-":
-		if p.DeleteRef(ref.to); tracker != "" {
-			g.DeleteRef(tracker)
+	case old == ref.id:
+		ref.flag = ""
+	case g.o.Has("force-with-lease") && !g.o.Has("f") && g.Ref(g.trackerOf(p.name, ref.to)) != old:
+		ref.refuse("[rejected]", "stale info")
+	case ref.id.IsZero():
+		ref.flag, ref.summary, ref.note = "-", "[deleted]", ""
+	}
+	if p.local == nil || ref.flag == "" || ref.flag == "!" {
+		return
+	}
+	switch branch, isBranch := strings.CutPrefix(ref.to, "refs/heads/"); {
+	case !isBranch:
+	case p.local.checkedOutAt(branch) != "":
+		ref.refuse("[remote rejected]", "branch is currently checked out")
+	case ref.flag == "-" && p.local.Config.Bool("receive.denydeletes", false):
+		ref.refuse("[remote rejected]", "deletion prohibited")
+	case ref.flag == "+" && p.local.Config.Bool("receive.denynonfastforwards", false):
+		ref.refuse("[remote rejected]", "non-fast-forward")
+	}
+}
+
+// send moves the peer's references that may move.
+func (g *git) send(p peer, refs []pushed) {
+	var moving []*pushed
+	for i, ref := range refs {
+		if ref.flag != "" && ref.flag != "!" {
+			moving = append(moving, &refs[i])
 		}
+	}
+	var refusals map[string]string
+	if p.server != nil && moving != nil {
+		refusals = p.server.sendPack(p.advertisement, moving)
+	}
+	for _, ref := range moving {
+		switch {
+		case refusals[ref.to] != "":
+			ref.refuse("[remote rejected]", refusals[ref.to])
+		case p.local == nil:
+		case ref.id.IsZero():
+			p.local.DeleteRef(ref.to)
+		default:
+			p.local.CopyFrom(g.Repo, ref.id)
+			p.local.SetRef(ref.to, ref.id, "push")
+		}
+	}
+}
+
+// trackPush notes here what a reference of the peer has become.
+func (g *git) trackPush(p peer, ref pushed) {
+	tracker := g.trackerOf(p.name, ref.to)
+	switch {
+	case tracker == "" || ref.flag == "!":
+	case ref.id.IsZero():
+		g.DeleteRef(tracker)
 	default:
-		p.CopyFrom(g.Repo, ref.id)
-		if p.SetRef(ref.to, ref.id, "push"); tracker != "" {
-			g.SetRef(tracker, ref.id, "update by push")
-		}
-		if full, _ := g.Follow(g.RefOf(ref.from)); o.Has("u") && tracker != "" && strings.HasPrefix(full, "refs/heads/") {
+		g.SetRef(tracker, ref.id, "update by push")
+		if full, _ := g.Follow(g.RefOf(ref.from)); g.o.Has("u") && strings.HasPrefix(full, "refs/heads/") {
 			g.track(repo.ShortName(full), tracker, false)
 		}
 	}
-	return choose(flag == "", "", fmt.Sprintf(" %s %-17s %s%s%s", flag, summary, choose(ref.from == "", "", repo.ShortName(ref.from)+" -> "), repo.ShortName(ref.to), choose(note == "", "", " ("+note+")")))
 }

@@ -32,7 +32,8 @@ Make the commits of a branch again on top of another.
   -s, --strategy=NAME        ort, or recursive for the same
       --no-autosquash        do not, whatever the settings say
       --no-autostash         the same
-  -m, --merge, --no-verify, --keep-empty, --no-fork-point, --no-gpg-sign, --no-stat  ignored` + strategyOptions + `
+      --no-gpg-sign  do not sign, whatever the settings say
+  -m, --merge, --no-verify, --keep-empty, --no-fork-point, --no-stat  ignored` + strategyOptions + `
 Unsupported: -r --rebase-merges --update-refs --fork-point --stat --empty --ignore-date --whitespace
 `
 
@@ -75,6 +76,7 @@ func (g *git) rebase() {
 	if branch != g.Branch() {
 		g.refuseCheckedOut(branch)
 	}
+	g.checkStackedBranches(upstream, tip, branch)
 	stash := g.setAside()
 	if !o.Has("i", "x", "root") && !g.remakesAll() && g.IsAncestor(onto, tip) && slices.Equal(g.MergeBases(upstream, tip), []repo.ID{onto}) &&
 		!slices.ContainsFunc(g.Range(onto, tip), func(n *repo.Node) bool { return len(n.Parents) > 1 }) {
@@ -241,7 +243,7 @@ func (g *git) rebaseStep(s step, rest []step) {
 			exit(1)
 		} else if m.Stages != nil {
 			g.Write("REBASE_HEAD", s.id.String()+"\n")
-			g.Write("MERGE_MSG", original.Message+conflictList(m.Stages))
+			g.Write("MERGE_MSG", original.Message+g.conflictList(m.Stages))
 			g.notef("error: could not apply %s... %s", g.Short(s.id), s.text)
 			g.hint("mergeconflict", "Resolve all conflicts manually, mark them as resolved with\n\"git add/rm <conflicted_files>\", then run \"git rebase --continue\".\n"+
 				"You can instead skip this commit: run \"git rebase --skip\".\nTo abort and get back to the state before \"git rebase\", run \"git rebase --abort\".")
@@ -263,7 +265,7 @@ func (g *git) commitStep(s step, rest []step, resumed bool) {
 	switch {
 	case s.melds() || inPlace:
 		if c.Parents, c.Author, c.Message = head.Parents, head.Author, head.Message; verb == "squash" {
-			c.Message += "\n" + choose(strings.HasPrefix(original.Message, "squash! "), "# ", "") + original.Message
+			c.Message += "\n" + choose(strings.HasPrefix(original.Message, "squash! "), g.commentChar()+" ", "") + original.Message
 			g.Write(rebaseDir+"message-squash", "")
 		} else if _, body := repo.SplitMessage(original.Message); verb == replacing {
 			c.Message, verb = choose(strings.HasPrefix(original.Message, "amend! "), body, original.Message), "fixup"
@@ -285,7 +287,7 @@ func (g *git) commitStep(s step, rest []step, resumed bool) {
 	edits := resumed || verb == "reword" || g.Has(rebaseDir+"message-squash") && (len(rest) == 0 || !rest[0].melds())
 	if edits {
 		g.Remove(rebaseDir + "message-squash")
-		c.Message = tidy(g.edit("", "COMMIT_EDITMSG", c.Message), true)
+		c.Message = g.tidyMessage(g.edit("", "COMMIT_EDITMSG", c.Message), true)
 	}
 	if g.record(c, g.action("rebase")+" ("+choose(resumed, "continue", verb)+")"); edits {
 		(&git{Repo: g.Repo}).summarise(c, head.ID, !resumed || inPlace)

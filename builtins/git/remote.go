@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -26,7 +25,10 @@ func (g *git) remotes() (names []string) {
 }
 
 func (g *git) remoteURL(name string, toPush bool) string {
-	return cmp.Or(choose(toPush, g.Config.Get("remote."+name+".pushurl"), ""), g.Config.Get("remote."+name+".url"))
+	if forPush := g.Config.Get("remote." + name + ".pushurl"); toPush && forPush != "" {
+		return g.rewritten(forPush, false)
+	}
+	return g.rewritten(g.Config.Get("remote."+name+".url"), toPush)
 }
 
 func (g *git) remote() {
@@ -52,7 +54,7 @@ func (g *git) remote() {
 		}
 	case "prune":
 		p := g.connect(name, false)
-		defer p.Close()
+		defer p.close()
 		heading := "Pruning " + name + "\nURL: " + p.url + "\n"
 		g.pruneTrackers(p, func(ref string) {
 			g.Stdout.Println(heading, " * [pruned] ", repo.ShortName(ref))

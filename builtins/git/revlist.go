@@ -76,7 +76,7 @@ func (h *history) listObjects(commits []*repo.Node, visit func(id repo.ID, path 
 	}
 	for _, n := range commits {
 		h.WalkTree(n.Tree, seen, func(e repo.Entry) {
-			if e.Path == "" || !h.Hidden(e.Path) && (h.walk.Paths.Match(e.Path) || e.Mode == repo.Folder && h.walk.Paths.Enters(e.Path+"/")) {
+			if e.Path == "" || !h.Withheld(e) && (h.walk.Paths.Match(e.Path) || e.Mode == repo.Folder && h.walk.Paths.Enters(e.Path+"/")) {
 				visit(e.ID, e.Path)
 			}
 		})

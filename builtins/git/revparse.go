@@ -27,7 +27,7 @@ Print the ids of revisions, and facts about the repository.
 
 // place answers the options of rev-parse that ask about the repository.
 func (g *git) place(option string) (string, bool) {
-	inDir, up := strings.HasPrefix(g.FS.Dir()+"/", g.Dir+"/"), strings.Repeat("../", strings.Count(g.Prefix, "/"))
+	inDir, up := strings.HasPrefix(g.FS.Dir()+"/", g.Dir+"/"), strings.Repeat("../", strings.Count(g.Prefix, "/")-strings.Count(g.Above, "/"))
 	dir := choose(g.FS.Dir() == g.Dir, ".", choose(g.Dir == g.FS.Dir()+"/.git", ".git", g.Dir))
 	if option == "--show-toplevel" {
 		g.require(workTree)
@@ -35,7 +35,7 @@ func (g *git) place(option string) (string, bool) {
 	answer, ok := map[string]any{
 		"--show-toplevel": g.Root, "--show-prefix": g.Prefix, "--show-cdup": up, "--git-dir": dir, "--absolute-git-dir": g.Dir,
 		"--git-common-dir": choose(g.Common == g.Root+"/.git", up+".git", g.Common), "--show-object-format": "sha1",
-		"--is-inside-work-tree": g.Root != "" && !inDir, "--is-inside-git-dir": inDir, "--is-bare-repository": g.Config.Bool("core.bare", false), "--is-shallow-repository": g.Has("shallow"),
+		"--is-inside-work-tree": g.Root != "" && !inDir, "--is-inside-git-dir": inDir, "--is-bare-repository": g.IsBare(), "--is-shallow-repository": g.Has("shallow"),
 	}[option]
 	return fmt.Sprint(answer), ok
 }
@@ -65,7 +65,11 @@ func (g *git) revParse() {
 			}
 		case "--git-path":
 			args = args[min(1, len(args)-1):]
-			g.Stdout.Println(g.Relative(strings.TrimPrefix(g.Path(args[0]), g.Root+"/")))
+			file, inWorkTree := strings.CutPrefix(g.Path(args[0]), g.Root+"/")
+			if inWorkTree {
+				file = g.Relative(g.Above + file)
+			}
+			g.Stdout.Println(file)
 		case "--path-format":
 			absolute = value == "absolute"
 		case "--show-superproject-working-tree":

@@ -25,7 +25,7 @@ Show what is staged, changed and untracked.
   -v, --verbose                show the staged changes too; twice for the others as well
       --renames, --find-renames  look for them, as by default
       --ahead-behind, --no-column  ignored
-      --ignore-submodules[=WHEN]  ignored
+      --ignore-submodules[=WHEN]  leave out submodules, if WHEN is all
 `
 
 // A status is the state of the index and the work tree.
@@ -49,7 +49,7 @@ func (g *git) newStatus(spec repo.Pathspec, untracked string, ignored, renames b
 func (g *git) statusAgainst(base repo.ID, spec repo.Pathspec, untracked string, ignored, renames bool) *status {
 	s := &status{git: g, painter: g.painter("status"), unborn: base.IsZero(), head: g.FilesOf(base), conflicts: g.Select(g.Index().Files, spec).Conflicts()}
 	merged := func(changes []repo.Change) []repo.Change {
-		changes = slices.DeleteFunc(changes, func(c repo.Change) bool { return c.Status == 'U' })
+		changes = slices.DeleteFunc(g.withoutSubmodules(changes), func(c repo.Change) bool { return c.Status == 'U' })
 		if renames && g.Config.Bool("status.renames", g.Config.Bool("diff.renames", true)) {
 			return g.FindRenames(changes, repo.Renames{})
 		}
@@ -85,7 +85,7 @@ func (g *git) status() {
 // stagedPaths returns where the index differs from HEAD. The intent to add a file counts.
 func (g *git) stagedPaths() (paths []string) {
 	for name, row := range repo.Zip(g.FilesOf(g.Head()), g.Index().Files) {
-		if (!row[0].Same(row[1]) || row[1].Stage != 0) && !g.Hidden(name) {
+		if (!row[0].Same(row[1]) || row[1].Stage != 0) && !g.Hidden(name) && !g.Withheld(row[0]) {
 			paths = append(paths, name)
 		}
 	}

@@ -29,3 +29,11 @@ func (g *git) submodule() {
 		g.Stdout.Println(sign, choose(g.o.Has("cached") || sign == "-", e, disk).ID.String(), " ", g.Relative(e.Path))
 	}
 }
+
+// withoutSubmodules applies --ignore-submodules. Its other values concern the files within one, which are never compared.
+func (g *git) withoutSubmodules(changes []repo.Change) []repo.Change {
+	if !g.uses("ignore-submodules") || g.o.Value("ignore-submodules", "all") != "all" {
+		return changes
+	}
+	return slices.DeleteFunc(changes, func(c repo.Change) bool { return c.Old.Mode == repo.Gitlink || c.New.Mode == repo.Gitlink })
+}

@@ -62,6 +62,7 @@ func subcommands() map[string]subcommand {
 			"rebase":           {(*git).rebase, rebaseUsage, workTree},
 			"reflog":           {(*git).reflog, reflogUsage, repository},
 			"remote":           {(*git).remote, remoteUsage, repository},
+			"replace":          {(*git).replace, replaceUsage, repository},
 			"reset":            {(*git).reset, resetUsage, repository},
 			"restore":          {(*git).restore, restoreUsage, workTree},
 			"rev-list":         {(*git).revList, revListUsage, repository},

@@ -14,6 +14,7 @@ List, make and delete tags.
   -a, --annotate      make a tag with a message
   -m, --message=TEXT  a paragraph of it
   -F, --file=FILE     read it from FILE
+      --no-sign       do not sign, whatever the settings say
   -f, --force         replace a tag that exists
   -d, --delete        delete tags
 Unsupported: -s --sign -u --local-user -v --verify` + refOptions
@@ -55,13 +56,19 @@ func (g *git) makeTag(name string) {
 	case !old.IsZero() && !g.o.Has("f"):
 		fatalf("tag '%s' already exists", name)
 	}
+	if !g.o.Has("no-sign") {
+		g.refuseSetting("tag.gpgSign")
+	}
+	if g.o.Has("m", "F") && !g.o.Has("a", "no-sign") {
+		g.refuseSetting("tag.forceSignAnnotated")
+	}
 	if message, given := g.givenMessage(); given || g.o.Has("a") {
 		if !given {
-			if message = g.edit("", "TAG_EDITMSG", ""); tidy(message, true) == "" {
+			if message = g.edit("", "TAG_EDITMSG", ""); g.tidyMessage(message, true) == "" {
 				fatalf("no tag message?")
 			}
 		}
-		id = g.Store("tag", fmt.Sprintf("object %s\ntype %s\ntag %s\ntagger %s\n\n%s", id, g.Kind(id), name, g.identity("committer"), tidy(message, true)))
+		id = g.Store("tag", fmt.Sprintf("object %s\ntype %s\ntag %s\ntagger %s\n\n%s", id, g.Kind(id), name, g.identity("committer"), g.tidyMessage(message, true)))
 	}
 	if g.SetRef("refs/tags/"+name, id, ""); !old.IsZero() && old != id {
 		g.sayf("Updated tag '%s' (was %s)", name, g.Short(old))

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -76,7 +77,7 @@ func (g *git) fsck() {
 func (g *git) noteLost(id repo.ID) {
 	if kind := g.Kind(id); kind != "blob" {
 		g.Write("lost-found/"+choose(kind == "commit", "commit/", "other/")+id.String(), id.String()+"\n")
-	} else if !g.Sealed { // or it could be a hidden file's
+	} else if !g.Sealed() { // or it could be a hidden file's
 		g.Write("lost-found/other/"+id.String(), g.Object(id, kind))
 	}
 }
@@ -99,12 +100,20 @@ Delete the loose objects that nothing leads to.
 `
 
 func (g *git) gc() {
-	if !g.o.Has("auto", "no-prune") {
-		g.dropUnreachable(g.deadline(g.o.Value("prune", "2 weeks ago")), g.o.Has("prune"))
+	if !g.o.Has("auto", "no-prune") && !g.isPrecious() {
+		expiry := g.o.Value("prune", cmp.Or(g.Config.Get("gc.pruneexpire"), "2 weeks ago"))
+		g.dropUnreachable(g.deadline(expiry), g.o.Has("prune"))
 	}
 }
 
-func (g *git) prune() { g.dropUnreachable(g.deadline(g.o.Value("expire", "now")), false) }
+func (g *git) isPrecious() bool { return g.Config.Bool("extensions.preciousobjects", false) }
+
+func (g *git) prune() {
+	if g.isPrecious() {
+		fatalf("cannot prune in a precious-objects repo")
+	}
+	g.dropUnreachable(g.deadline(g.o.Value("expire", "now")), false)
+}
 
 func (g *git) dropUnreachable(deadline int64, packedToo bool) {
 	reached, kept := g.Reachable(g.roots(true)), 0

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vsh/vsh/builtins/git/internal/repo"
 	"github.com/vsh/vsh/internal/text/width"
+	"github.com/vsh/vsh/vfs"
 )
 
 const worktreeUsage = `git worktree (add PATH [COMMIT] | list | remove PATH | prune) [OPTION]...
@@ -43,7 +44,7 @@ func (g *git) workTrees() []workTreeInfo {
 	for _, e := range entries {
 		dir := g.Common + "/worktrees/" + e.Name
 		link, _ := g.ReadAt(dir + "/gitdir")
-		trees = append(trees, workTreeInfo{root: strings.TrimSuffix(strings.TrimSpace(link), "/.git"), dir: dir})
+		trees = append(trees, workTreeInfo{root: g.workTreeNamedBy(dir, strings.TrimSpace(link)), dir: dir})
 	}
 	for i := range trees {
 		t := &trees[i]
@@ -56,6 +57,17 @@ func (g *git) workTrees() []workTreeInfo {
 	}
 	slices.SortFunc(trees[1:], func(a, b workTreeInfo) int { return strings.Compare(a.root, b.root) })
 	return trees
+}
+
+// workTreeNamedBy returns the work tree that a linked git folder points back to.
+func (g *git) workTreeNamedBy(dir, link string) string {
+	if outer := g.FS.OuterRepository(); outer != nil && outer.GitDir == dir {
+		return outer.Workspace
+	}
+	if strings.HasPrefix(link, "../") {
+		link = path.Join(dir, link)
+	}
+	return g.InSandbox(strings.TrimSuffix(link, "/.git"))
 }
 
 // checkedOutAt returns the work tree that is on a branch, or "".
@@ -76,7 +88,15 @@ func (g *git) refuseCheckedOut(branch string) {
 
 func (g *git) isGone(t workTreeInfo) bool {
 	_, err := g.FS.Lstat(t.root + "/.git")
-	return t.dir != g.Common && errors.Is(err, fs.ErrNotExist)
+	return t.dir != g.Common && errors.Is(err, fs.ErrNotExist) && !g.isOutside(t)
+}
+
+// isOutside reports whether the host made a work tree where the sandbox cannot see it.
+func (g *git) isOutside(t workTreeInfo) bool {
+	isShown := slices.ContainsFunc(g.FS.MountPoints(), func(m vfs.MountPoint) bool {
+		return m.HostDir != "" && strings.HasPrefix(t.root+"/", m.Path+"/")
+	})
+	return t.dir != g.Common && !isShown && !g.FS.InOverlay(t.dir+"/gitdir")
 }
 
 func (g *git) worktree() {
@@ -95,12 +115,9 @@ func (g *git) worktree() {
 }
 
 func (g *git) pruneWorkTrees() {
-	trees := g.workTrees()
-	for _, t := range trees {
+	for _, t := range g.workTrees() {
 		switch _, locked := g.ReadAt(t.dir + "/locked"); {
 		case locked || !g.isGone(t):
-		case !g.FS.InOverlay(t.dir+"/gitdir") && !strings.HasPrefix(t.root, trees[0].root+"/"):
-			g.notef("warning: not pruning '%s', which may exist outside the sandbox; git worktree remove forgets it", t.root)
 		default:
 			if g.forgetWorkTree(t); g.o.Has("v") {
 				g.notef("Removing worktrees/%s: gitdir file points to non-existent location", path.Base(t.dir))
@@ -126,7 +143,6 @@ func (g *git) listWorkTrees() {
 }
 
 func (g *git) addWorkTree(place, start string) {
-	g.refuseSealed("add a work tree")
 	option, creates := g.o.Get("b", "B")
 	root, branch := g.FS.Abs(place), option.Value
 	switch exists := func(name string) bool { return !g.Ref("refs/heads/" + name).IsZero() }; {
@@ -179,6 +195,9 @@ func (g *git) removeWorkTree(place string) {
 	} else if i == 0 {
 		fatalf("'%s' is a main working tree", place)
 	}
+	if g.isOutside(trees[i]) {
+		fatalf("'%s' is outside the sandbox", place)
+	}
 	if t := trees[i]; !g.isGone(t) {
 		linked := g.openAt(t.root)
 		defer linked.Close()
@@ -194,6 +213,7 @@ func (g *git) removeWorkTree(place string) {
 }
 
 func (g *git) forgetWorkTree(t workTreeInfo) {
+	g.DropIndex(t.dir)
 	if err := g.FS.RemoveAll(t.dir); err != nil {
 		fatalf("failed to delete '%s': %v", t.dir, err)
 	}

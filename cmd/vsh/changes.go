@@ -37,6 +37,10 @@ func (s *settings) checkReview() error {
 	switch {
 	case s.commit && (s.spec.Workspace == "" || s.spec.ReadOnly || s.discard):
 		return errors.New("--commit needs --workspace, without --read-only or --discard")
+	case s.commitOptions.Overwrite && !s.commit:
+		return errors.New("--overwrite needs --commit")
+	case s.commitOptions.AllowGitHooks && !s.commit:
+		return errors.New("--allow-git-hooks needs --commit")
 	case s.flags.Changed("only") && !s.commit && !s.discard:
 		return errors.New("--only needs --commit or --discard")
 	}

@@ -67,6 +67,9 @@ func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) 
 	if err := f.Parse(args); err != nil {
 		return s, err
 	}
+	if err := s.checkSlips(args); err != nil {
+		return s, err
+	}
 	if err := s.policy.read(&s.spec); err != nil {
 		return s, err
 	}
@@ -83,6 +86,7 @@ func (s *settings) declare() {
 	f.declarePolicy()
 	s.policy.declare(s.flags)
 	f.declareNetwork()
+	f.declareGit()
 	f.declareHost()
 	f.declareDeterminism()
 	f.BoolVar(&s.json, "json", false, "print the result as one JSON object")

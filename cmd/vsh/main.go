@@ -65,6 +65,9 @@ func (p program) run(ctx context.Context, args []string) int {
 	if err := p.configure(s); err != nil {
 		return p.fail(2, err)
 	}
+	for _, flag := range s.lateFlags() {
+		p.note("%s comes after the script's name, so it goes to the script; put -- before that name if this is meant", flag)
+	}
 	script, options, err := s.script(p.stdin)
 	if err != nil {
 		return p.fail(127, err)

@@ -22,7 +22,7 @@ const mcpSynopsis = `Usage: vsh mcp [flags]
 Offer the shell to an agent, as a Model Context Protocol server on standard input and output.
 
 Examples:
-  vsh mcp -w . --ignore '**/.env' --state /tmp/s      # review with: vsh -w . --state /tmp/s --diff
+  vsh mcp -w . --state /tmp/s                         # review with: vsh -w . --state /tmp/s --diff
   vsh mcp -w . --commit --block 'git push'            # write the changes after each call
   vsh mcp -w . --dialect gemini --settings ~/.gemini/settings.json
 
@@ -31,6 +31,7 @@ Flags:
 
 type mcpFlags struct {
 	dialect, settings string
+	showSecrets       bool
 	options           tool.Options
 }
 
@@ -44,6 +45,8 @@ func (m *mcpFlags) declare(f *pflag.FlagSet) {
 	f.StringVar(&m.settings, "settings", "", "read the dialect's own settings from the JSON `FILE`")
 	f.BoolVar(&m.options.AllowCommit, "allow-commit", false, "let the model commit, in the vsh dialect")
 	f.BoolVar(&m.options.Overlay, "overlay", false, "keep writes pending, in the other dialects")
+	f.BoolVar(&m.showSecrets, "show-secrets", false, "let the model read .env, private keys and other credentials")
+	_ = f.MarkHidden("hide-secrets")
 	f.Lookup("commit").Usage = "write the changes to the workspace after each call"
 	for _, name := range scriptFlags() {
 		_ = f.MarkHidden(name)
@@ -86,6 +89,12 @@ func (p program) mcp(ctx context.Context, args []string) int {
 		return 0
 	} else if err != nil {
 		return p.fail(2, fmt.Errorf("%w\nTry 'vsh mcp --help' for more information", err))
+	}
+	if m.showSecrets && s.spec.HideSecrets {
+		return p.fail(2, errors.New("--show-secrets and --hide-secrets contradict each other"))
+	}
+	if !s.flags.Changed("hide-secrets") {
+		s.spec.HideSecrets = !m.showSecrets
 	}
 	if err := p.configure(s); err != nil {
 		return p.fail(2, err)

@@ -27,6 +27,7 @@ type policyFile struct {
 	policy.Rules
 	JournalPath string   `json:"journal"` // relative to the file
 	Ignore      []string `json:"ignore"`
+	HideSecrets bool     `json:"hideSecrets"`
 	ReadOnly    bool     `json:"readOnly"`
 
 	flag string // that gave it, for messages
@@ -45,6 +46,7 @@ func (p *policyFiles) read(s *spec.Spec) error {
 			return fmt.Errorf("%s: %w", file.flag, err)
 		}
 		s.Ignore = append(s.Ignore, file.Ignore...)
+		s.HideSecrets = s.HideSecrets || file.HideSecrets
 		s.ReadOnly = s.ReadOnly || file.ReadOnly
 		p.layers = append(p.layers, file)
 	}

@@ -142,6 +142,9 @@ func (p program) makeToken(args []string) int {
 	if len(args) > 1 {
 		scopes = args[1:]
 	}
+	if err := server.CheckScopes(scopes); err != nil {
+		return p.fail(2, err)
+	}
 	token, credential := server.NewToken(name, scopes...)
 	entry, _ := json.Marshal(credential)
 	_, _ = fmt.Fprintf(p.stdout, "%s\n%s\n", token, entry)

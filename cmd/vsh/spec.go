@@ -3,13 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/vsh/vsh/internal/app/spec"
-	"github.com/vsh/vsh/internal/kernel/budget"
-	"github.com/vsh/vsh/internal/text/gitignore"
 )
 
 // specFlags are the command line's spelling of a Spec. Each flag notes the setting that it stands
@@ -62,7 +61,9 @@ func (f specFlags) declareFiles() {
 	f.FuncP("workspace", "w", "show the folder `DIR` at /workspace", f.setWorkspace)
 	f.spells("workspace", "workspace")
 	f.text("dir", "workspace-at", &s.Dir, "show the workspace at `PATH` instead")
-	f.parsed("ignore", "ignore", f.addIgnore, "hide what matches a gitignore `PATTERN` (repeatable)")
+	f.list("ignore", "ignore", &s.Ignore, "hide what matches a gitignore `PATTERN`")
+	f.list("ignoreFiles", "ignore-file", &s.IgnoreFiles, "hide what matches the patterns in `FILE`, such as .gitignore")
+	f.toggle("hideSecrets", "hide-secrets", &s.HideSecrets, "hide .env, private keys and other credentials")
 	f.toggle("readOnly", "read-only", &s.ReadOnly, "refuse changes to the workspace")
 	f.parsed("mounts", "mount", f.addMount, "show another folder, given as `DIR:PATH[:ro]` (repeatable)")
 	f.parsed("env", "env", f.addEnv, "set a variable, given as `NAME=VALUE` (repeatable)")
@@ -100,9 +101,26 @@ func (f specFlags) declarePolicy() {
 
 func (f specFlags) declareNetwork() {
 	f.list("network.allow", "allow-net", &f.spec.Network.Allow,
-		"let curl and wget reach `DEST`: a domain, *.domain or URL prefix, after any methods")
+		"let curl, wget and git reach `DEST`: a domain, *.domain or URL prefix, after any methods")
+	f.list("network.push", "allow-push", &f.spec.Network.Push, "let git also push to `DEST`")
 	f.parsed("network.headers", "net-header", f.addHeader,
 		"add a header that scripts cannot see, given as `'DEST NAME=VARIABLE'`, from this program's environment (repeatable)")
+}
+
+// declareGit gives git what it has in a terminal, unless a flag takes it away.
+func (f specFlags) declareGit() {
+	without := func(setting, flag string, value *bool, usage string) {
+		*value = true
+		f.BoolFunc(flag, usage, func(text string) error {
+			off, err := strconv.ParseBool(text)
+			*value = !off
+			return err
+		})
+		f.spells(flag, setting)
+	}
+	git := &f.spec.Git
+	without("git.outerRepository", "no-outer-repository", &git.OuterRepository, "keep git from a repository that lies outside the workspace")
+	without("git.userSettings", "no-git-settings", &git.UserSettings, "keep git from your identity and other settings of ~/.gitconfig")
 }
 
 func (f specFlags) declareHost() {
@@ -129,11 +147,6 @@ func (f specFlags) setWorkspace(dir string) error {
 	}
 	f.spec.Workspace = dir
 	return nil
-}
-
-func (f specFlags) addIgnore(pattern string) error {
-	f.spec.Ignore = append(f.spec.Ignore, pattern)
-	return new(gitignore.Rules).Add(budget.Unlimited(), pattern, 0)
 }
 
 func (f specFlags) addMount(text string) error {

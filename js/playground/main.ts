@@ -29,7 +29,8 @@ function scriptButton(label: string, script: string, className?: string): HTMLBu
 }
 
 function rules(): Rules {
-  return { ignore: byID<HTMLTextAreaElement>("ignore").value.split("\n").filter(Boolean), readOnly: byID<HTMLInputElement>("read-only").checked };
+  const lines = byID<HTMLTextAreaElement>("ignore").value.split("\n");
+  return { ignore: lines.filter((line) => !/^\s*(#|$)/.test(line)), readOnly: byID<HTMLInputElement>("read-only").checked };
 }
 
 function colour(patchLines: string[]): HTMLElement[] {

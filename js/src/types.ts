@@ -35,6 +35,16 @@ export interface Network {
   allow?: string[];
   /** Added to the requests for a destination. Scripts never see them. */
   headers?: { destination: string; name: string; value: string }[];
+  /** Those of the allowed destinations that git may also push to. */
+  push?: string[];
+}
+
+/** What git gets of the host in Node, besides the workspace. */
+export interface Git {
+  /** The workspace's repository, where that lies outside it. A commit then writes there too. */
+  outerRepository?: boolean;
+  /** The user's identity, and the other settings that change what is stored. */
+  userSettings?: boolean;
 }
 
 export interface ShellOptions {
@@ -46,12 +56,17 @@ export interface ShellOptions {
   dir?: string;
   /** Gitignore patterns for what scripts can neither see nor change. */
   ignore?: string[];
+  /** In Node, files such as .gitignore whose patterns come before those. */
+  ignoreFiles?: string[];
+  /** Hides .env, private keys and other credentials. A pattern that starts with ! shows some again. */
+  hideSecrets?: boolean;
   readOnly?: boolean;
   mounts?: Mount[];
   env?: Record<string, string>;
   limits?: Limits;
   policy?: Policy;
   network?: Network;
+  git?: Git;
   /** Sends the requests that `network` allows, in place of the global one. Refusing private addresses is then its job. */
   fetch?: typeof fetch;
   commands?: Record<string, Command>;

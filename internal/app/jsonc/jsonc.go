@@ -3,12 +3,10 @@ package jsonc
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
-	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -39,19 +37,18 @@ func decode(data []byte, v any, strict bool) error {
 		decoder.DisallowUnknownFields()
 	}
 	err := decoder.Decode(v)
-	var typeErr *json.UnmarshalTypeError
-	if errors.As(err, &typeErr) {
-		return at(typeErr.Offset, "%s should be %s, not %s", strings.TrimSpace("the setting "+typeErr.Field), Describe(typeErr.Type), typeErr.Value)
+	if err != nil {
+		if found := findFault(value{text: data}, reflect.TypeOf(v), "", strict); found != nil {
+			return at(int64(found.offset), "%s", found.text)
+		}
+		return err
 	}
-	keyErr := eachKey(json.NewDecoder(bytes.NewReader(data)), func(key string, offset int64, repeated bool) error {
-		if err != nil && err.Error() == "json: unknown field "+strconv.Quote(key) {
-			return at(offset, "unknown key %q", key)
-		} else if repeated { // the later one would silently replace the earlier
+	return eachKey(json.NewDecoder(bytes.NewReader(data)), func(key string, offset int64, repeated bool) error {
+		if repeated { // the later one would silently replace the earlier
 			return at(offset, "the key %q is given twice", key)
 		}
 		return nil
 	})
-	return cmp.Or(keyErr, err)
 }
 
 // Describe says what JSON must hold for a value of type t. A type with a spelling of its own says so by a method Wanted.

@@ -2,6 +2,7 @@ package jsonc
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,4 +32,20 @@ func TestFaultsAreNamed(t *testing.T) {
 	} {
 		assert.ErrorContains(t, DecodeStrict([]byte(text), &settings{}), want)
 	}
+}
+
+func TestAFaultIsPlacedAmongLikeKeys(t *testing.T) {
+	type inner struct{ Rules settings }
+	var entries []struct {
+		inner
+		Block time.Time
+	}
+	for text, want := range map[string]string{
+		"[{\"rules\": {\"block\": []}},\n{\"rules\": {\n\"rules\": 1}}]": `line 3: unknown key "rules.rules"`,
+		"[{},\n{\"rules\": {\"block\": [\"a\",\n1]}}]":                   "line 3: the setting rules.block should be a string, not number",
+		"[{},\n{\"block\": \"soon\"}]":                                   "line 2: the setting block: ",
+	} {
+		assert.ErrorContains(t, DecodeStrict([]byte(text), &entries), want)
+	}
+	assert.Equal(t, 3, Line([]byte("[{\"a\": 1},\n{\n\"a\": 2}]"), "1", "a", "absent"))
 }

@@ -27,7 +27,7 @@ import (
 
 func TestEveryRouteRefusesEveryWrongCredential(t *testing.T) {
 	c := start(t, Config{}, entry("acme"), entry("other"), entry("revoked"))
-	require.NoError(t, c.server.SetTenants(tenantsFile(entry("acme"), entry("other"), strings.Replace(entry("weak"), `"mcp:shell", "metrics"`, `"mcp:read"`, 1)), ""))
+	require.NoError(t, c.server.SetTenants(tenantsFile(entry("acme"), entry("other"), strings.Replace(entry("weak"), `"mcp:shell", "metrics"`, "", 1)), ""))
 	shell := c.newShell()
 	c.run(shell, "echo mine > file")
 	wrong := []string{"", "Bearer", "Bearer wrong", "Bearer acme-toke", "Bearer ACME-TOKEN", "acme-token", "Basic acme-token", "Bearer revoked-token",
@@ -129,7 +129,7 @@ func TestBadRequestsNameTheirFault(t *testing.T) {
 		{"/v1/shells", `{"limits": {"memory": -1}}`, `"limits.memory" must be a number above zero`},
 		{"/v1/shells", `{"limits": {"disk": "1TiB"}}`, `"limits.disk" is above`},
 		{"/v1/shells", `{"ignore": ["!.env"]}`, `negated`},
-		{"/v1/shells", `{"ignore": ["a/../b"]}`, `ignore pattern`},
+		{"/v1/shells", `{"ignore": ["../b"]}`, `ignore pattern`},
 		{"/v1/shells", `{"workspace": "/"}`, `unknown field "workspace"`},
 		{"/v1/shells", `{"policy": {"role": "king"}}`, `"policy"`},
 		{"/v1/run", `{"script": "", "shell": {"limits": {"timeout": "2h"}}}`, `"limits.timeout" is above`},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/spec"
+	"github.com/vsh/vsh/internal/text/gitignore"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/tool"
 )
@@ -46,7 +47,30 @@ func (s settings) check(t *tenant) error {
 	} else if data, _ := json.Marshal(s); len(data) > maxSettings {
 		return tooLarge(maxSettings)
 	}
+	for _, pattern := range s.Ignore {
+		if err := patternFault(pattern); err != nil {
+			return badRequest(`"ignore": %v`, err)
+		}
+	}
+	if _, err := policy.New(policy.Rules{Allow: s.Policy.Allow, Block: s.Policy.Block}); err != nil {
+		return badRequest(`"policy": %v`, err)
+	}
 	return nil
+}
+
+func patternFault(pattern string) error {
+	_, err := gitignore.Spell(pattern)
+	return err
+}
+
+func ruleFault(entry string) error {
+	_, err := policy.New(policy.Rules{Block: []string{entry}})
+	return err
+}
+
+// withoutVoid drops the entries that can match nothing. New settings have none, but a stored shell's may.
+func withoutVoid(entries []string, fault func(string) error) []string {
+	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return fault(entry) != nil })
 }
 
 // limits returns the shell's, which are never above the tenant's.
@@ -59,14 +83,16 @@ func (s settings) limits(t *tenant) vsh.Limits {
 func (s settings) config(t *tenant) (config vsh.Config, err error) {
 	config = t.config
 	config.Limits = s.limits(t)
-	config.Ignore, config.ReadOnly = slices.Concat(config.Ignore, s.Ignore), config.ReadOnly || s.ReadOnly
+	config.Ignore, config.ReadOnly = slices.Concat(config.Ignore, withoutVoid(s.Ignore, patternFault)), config.ReadOnly || s.ReadOnly
 	env, err := environment(s.Env)
 	if err != nil {
 		return config, err
 	}
 	config.Env = slices.Concat(config.Env, env)
 	if p := s.Policy; !reflect.ValueOf(p).IsZero() {
-		rules := policy.Rules{Allow: p.Allow, Block: p.Block, Role: p.Role, DryRun: p.DryRun, CommonSecrets: p.CommonSecrets}
+		rules := policy.Rules{Role: p.Role, DryRun: p.DryRun, CommonSecrets: p.CommonSecrets}
+		rules.Allow = withoutVoid(p.Allow, ruleFault)
+		rules.Block = withoutVoid(p.Block, ruleFault)
 		if config.Policy, err = config.Policy.With(rules); err != nil {
 			return config, badRequest(`"policy": %v`, err)
 		}

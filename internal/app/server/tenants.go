@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -119,7 +120,7 @@ func (s *Server) SetTenants(data []byte, dir string) error {
 			t, err = s.newTenant(entry.Name, entry.terms)
 		}
 		if err != nil {
-			return fmt.Errorf("tenant %d (%q): %s", i+1, entry.Name, strings.TrimPrefix(err.Error(), "vsh: "))
+			return fmt.Errorf("line %d: tenant %d (%q): %s", lineOfFault(data, i, err), i+1, entry.Name, strings.TrimPrefix(err.Error(), "vsh: "))
 		}
 		current[t.name], next[digest] = t, grant{t, entry.Scopes}
 	}
@@ -142,13 +143,29 @@ func (c Credential) digest() (digest [sha256.Size]byte, err error) {
 	case c.Scopes == nil:
 		return digest, errors.New(`"scopes" is missing`)
 	}
-	return [sha256.Size]byte(decoded), nil
+	return [sha256.Size]byte(decoded), CheckScopes(c.Scopes)
+}
+
+// CheckScopes refuses a scope that no route asks for, as a token with it would not do what was meant.
+func CheckScopes(scopes []string) error {
+	for _, scope := range scopes {
+		if scope != ScopeShell && scope != ScopeMetrics {
+			return fmt.Errorf(`"scopes": %q is neither %q nor %q`, scope, ScopeShell, ScopeMetrics)
+		}
+	}
+	return nil
+}
+
+// lineOfFault returns the line of the setting that an entry's fault starts with, or else that of the entry.
+func lineOfFault(data []byte, entry int, err error) int {
+	words := strings.FieldsFunc(strings.TrimPrefix(err.Error(), "vsh: "), func(r rune) bool { return strings.ContainsRune(`". :`, r) })
+	return jsonc.Line(data, append([]string{strconv.Itoa(entry)}, words[:min(2, len(words))]...)...)
 }
 
 func (s *Server) newTenant(name string, terms terms) (t *tenant, err error) {
 	q := terms.Quotas
 	if q.Rate < 0 || q.Cores < 0 {
-		return nil, errors.New("a quota is negative")
+		return nil, errors.New(`"quotas": a quota is negative`)
 	}
 	t = &tenant{
 		name: name, terms: terms, limits: terms.Limits.Or(spec.DefaultLimits()),

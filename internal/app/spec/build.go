@@ -47,8 +47,8 @@ func Build(s Spec, parts Parts) (vsh.Config, error) {
 		// Of two commands with one name, the later wins.
 		b.addPacks,
 		b.addHost,
-		b.addGit,
 		b.addNetwork,
+		b.addGit,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -65,7 +65,12 @@ func (b *builder) addFiles() error {
 		c.Workspace = vfs.Dir(b.Workspace)
 	}
 	c.Dir = cmp.Or(b.Dir, c.Dir)
-	c.Ignore = slices.Concat(c.Ignore, b.Ignore)
+	fromFiles, err := b.readIgnoreFiles()
+	if err != nil {
+		return err
+	}
+	c.Ignore = slices.Concat(fromFiles, c.Ignore, b.Ignore)
+	c.HideSecrets = c.HideSecrets || b.HideSecrets
 	c.ReadOnly = c.ReadOnly || b.ReadOnly
 	c.Mounts = slices.Clone(c.Mounts)
 	for _, mount := range b.Mounts {

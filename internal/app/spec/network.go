@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/vsh/vsh/builtins/curl"
+	"github.com/vsh/vsh/proc"
 )
 
 // networkParts are apart from the other Parts, so that the npm package's core module links no net/http.
@@ -40,8 +41,21 @@ func (b *builder) addNetwork() error {
 	return nil
 }
 
+// gitTransport returns nil if there is no network.
+func (b *builder) gitTransport() (func(*proc.Proc, *http.Request) (*http.Response, error), error) {
+	if len(b.Network.Allow) == 0 {
+		return nil, nil
+	}
+	config, err := b.Network.config()
+	if err != nil {
+		return nil, err
+	}
+	config.Transport = b.parts.Transport
+	return curl.GitTransport(config)
+}
+
 func (n Network) config() (curl.Config, error) {
-	config := curl.Config{Allow: n.Allow}
+	config := curl.Config{Allow: n.Allow, Push: n.Push}
 	for _, header := range n.Headers {
 		value, err := header.secret()
 		if err != nil {

@@ -22,6 +22,10 @@ type Spec struct {
 	Dir string `json:"dir,omitzero"`
 	// Ignore holds gitignore patterns for what scripts can neither see nor change.
 	Ignore []string `json:"ignore,omitzero"`
+	// IgnoreFiles are files of the host, such as .gitignore, whose patterns come before those.
+	IgnoreFiles []string `json:"ignoreFiles,omitzero"`
+	// HideSecrets hides .env, private keys and other credentials. A pattern that starts with ! shows some again.
+	HideSecrets bool `json:"hideSecrets,omitzero"`
 	// ReadOnly refuses changes to the workspace. /tmp and the home folder stay writable.
 	ReadOnly bool `json:"readOnly,omitzero"`
 	// Mounts are other folders of the host. Writes to them are never committed.
@@ -33,6 +37,7 @@ type Spec struct {
 	Policy  policy.Rules `json:"policy,omitzero"`
 	Network Network      `json:"network,omitzero"`
 	Host    Host         `json:"host,omitzero"`
+	Git     Git          `json:"git,omitzero"`
 
 	// Packs are the folders of tool packs, or their URLs in JavaScript. Nil means the installed ones.
 	Packs []string `json:"packs,omitzero"`
@@ -54,6 +59,16 @@ type Network struct {
 	// Allow lists destinations: a domain, *.domain or a URL prefix, each after any methods, as in "GET,HEAD example.com".
 	Allow   []string `json:"allow,omitzero"`
 	Headers []Header `json:"headers,omitzero"`
+	// Push lists, in the same way, the allowed destinations that git may also push to.
+	Push []string `json:"push,omitzero"`
+}
+
+// Git says what git gets of the host besides the workspace. The program gives it both, unless told not to.
+type Git struct {
+	// OuterRepository is the workspace's repository where that lies outside it. A commit then writes there too.
+	OuterRepository bool `json:"outerRepository,omitzero"`
+	// UserSettings are those of the host's user that change what is stored, such as the identity. A deterministic shell gets none.
+	UserSettings bool `json:"userSettings,omitzero"`
 }
 
 // A Header is added to the requests for a destination, and scripts never see it.
@@ -92,6 +107,7 @@ func (s Spec) RelativeTo(dir string) Spec {
 		}
 	}
 	resolve(&s.Workspace)
+	resolveAll(&s.IgnoreFiles)
 	resolveAll(&s.Packs)
 	resolveAll(&s.Host.Folders)
 	s.Mounts = slices.Clone(s.Mounts)

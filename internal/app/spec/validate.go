@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vsh/vsh/internal/text/gitignore"
 	"github.com/vsh/vsh/proc"
 )
 
@@ -20,6 +21,8 @@ func (s Spec) Validate() error {
 		return errors.New(`"seed" needs "deterministic"`)
 	case len(s.Network.Headers) > 0 && len(s.Network.Allow) == 0:
 		return errors.New(`"network.headers" needs "network.allow"`)
+	case len(s.Network.Push) > 0 && len(s.Network.Allow) == 0:
+		return errors.New(`"network.push" needs "network.allow"`)
 	case len(s.Host.Programs) == 0 && !isUnset(s.Host):
 		return errors.New(`the jail's other settings need "host.programs"`)
 	}
@@ -31,6 +34,11 @@ func (s Spec) Validate() error {
 	for _, mount := range s.Mounts {
 		if err := checkFolder("mounts", mount.Source); err != nil {
 			return err
+		}
+	}
+	for _, pattern := range s.Ignore {
+		if _, err := gitignore.Spell(pattern); err != nil {
+			return fmt.Errorf(`"ignore": %w`, err)
 		}
 	}
 	_, err := Environment(s.Env)

@@ -51,7 +51,7 @@ func (f *FS) Commit(o CommitOptions) (report CommitReport, err error) {
 		return report, syscall.EROFS
 	}
 	var work, rest, done []delta
-	guard := f.newGitGuard()
+	guard := f.newGitGuard(f.workspace)
 	for _, d := range all {
 		switch isDir := d.after != nil && d.after.mode.IsDir(); {
 		case !chosen.covers(d.path) && (!isDir || !chosen.leadsTo(d.path)):
@@ -146,7 +146,7 @@ func (f *FS) conflicts(d delta, overwrite bool) bool {
 			return true
 		}
 	}
-	return !overwrite && !f.unchanged(d.before, now)
+	return !overwrite && !f.unchanged(d.before, now) && !f.unchanged(f.workspace.withPasswords(d.path, d.before), now)
 }
 
 // isWritten reports whether the host has the new version already, as after an interrupted commit.

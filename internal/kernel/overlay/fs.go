@@ -16,10 +16,8 @@ import (
 
 	"github.com/spf13/afero"
 
-	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/kernel/pmap"
 	"github.com/vsh/vsh/internal/kernel/sched"
-	"github.com/vsh/vsh/internal/text/gitignore"
 )
 
 // A Mount places a filesystem in the tree. Writes to it stay in the overlay.
@@ -34,20 +32,22 @@ type Mount struct {
 type Denial struct {
 	Op   string
 	Path string // absolute, in the virtual tree
-	Rule string // "ignore" or "read-only"
+	Rule string // "ignore", "secret" or "read-only"
 }
 
 // Config is what package vsh builds a filesystem from. Embedders use vsh.Config.
 type Config struct {
-	Workspace  Mount
-	Mounts     []Mount
-	OtherPaths []string  // at which the workspace is found too
-	Commands   *Commands // shown in /usr/bin
-	MaxBytes   int64
-	MaxEntries int64
-	Unsealed   bool // git's object stores stay readable despite ignore patterns
-	Sched      *sched.Scheduler
-	OnDenied   func(Denial)
+	Workspace   Mount
+	Mounts      []Mount
+	OtherPaths  []string  // at which the workspace is found too
+	Commands    *Commands // shown in /usr/bin
+	MaxBytes    int64
+	MaxEntries  int64
+	Unsealed    bool // git's object stores stay readable despite ignore patterns
+	HideSecrets bool // the host's files with the names of secrets are hidden, and the passwords in git's settings
+	OuterGit    bool // git gets the workspace's repository even if that lies outside
+	Sched       *sched.Scheduler
+	OnDenied    func(Denial)
 }
 
 // An FS is safe for concurrent use.
@@ -57,6 +57,8 @@ type FS struct {
 	workspace  *mount
 	otherPaths []string
 	born       int64
+	outer      *OuterRepository
+	refused    refusedSecrets
 
 	mu sync.RWMutex
 	state
@@ -69,20 +71,24 @@ type FS struct {
 }
 
 type mount struct {
-	index         int
-	path          string
-	layer         layer // nil if there is nothing under the overlay
-	source        afero.Fs
-	readOnly      bool
-	ignore        gitignore.Rules
-	frozen        atomic.Bool
-	caseSensitive atomic.Bool // the layer has been seen to tell letter cases apart
+	index          int
+	path           string
+	layer          layer // nil if there is nothing under the overlay
+	source         afero.Fs
+	readOnly       bool
+	ignore         *hiding     // nil if nothing is hidden
+	holdsHistoryOf *historyTop // of the mount of an outer repository
+	windowsNames   bool
+	findsNested    sync.Once
+	nested         []string // the host's work trees below it, as the first commit found them
+	frozen         atomic.Bool
+	caseSensitive  atomic.Bool // the layer has been seen to tell letter cases apart
 }
 
 // Home is the user's home folder.
 const Home = "/home/user"
 
-// New returns a filesystem with no changes. It reads nothing but the mounts' top folders.
+// New returns a filesystem with no changes. It reads nothing but the mounts' top folders, and the paths in patterns.
 func New(config Config) (*FS, error) {
 	f := &FS{config: config, owner: pmap.NewOwner(), lastIno: 1000, born: config.Sched.Now().UnixNano()}
 	f.mounts = []*mount{{path: "/", layer: systemLayer{config.Commands}, readOnly: true}}
@@ -102,6 +108,9 @@ func New(config Config) (*FS, error) {
 	for _, name := range config.OtherPaths {
 		f.addOtherPath(name)
 	}
+	if err := f.setRules(); err != nil {
+		return nil, err
+	}
 	return f, nil
 }
 
@@ -114,11 +123,7 @@ func (f *FS) addMount(spec Mount) error {
 	case f.mountAt(m.path) != nil, top == "dev", top == "bin", m.path == "/usr", within(m.path, "/usr/bin"):
 		return fmt.Errorf("mount point %q is taken", spec.Path)
 	}
-	for _, pattern := range spec.Ignore {
-		if err := m.ignore.Add(budget.Unlimited(), pattern, 0); err != nil {
-			return fmt.Errorf("ignore %w", err)
-		}
-	}
+	m.windowsNames = hasWindowsNames(spec.Source)
 	if spec.Source != nil {
 		m.layer = newLayer(spec.Source)
 		if err := m.layer.check(); err != nil {
@@ -200,6 +205,9 @@ func (f *FS) report(op string, err error) error {
 	var denied *denial
 	if !errors.As(err, &denied) {
 		return err
+	}
+	if denied.rule == "secret" {
+		f.refused.add(denied.path)
 	}
 	if f.config.OnDenied != nil {
 		f.config.OnDenied(Denial{Op: op, Path: denied.path, Rule: denied.rule})

@@ -16,6 +16,8 @@ func (p *place) checkWritable() error {
 		return syscall.EROFS
 	case p.mount.readOnly:
 		return &denial{syscall.EROFS, p.path, "read-only"}
+	case p.isPinned():
+		return &denial{syscall.EACCES, p.path, "ignore"}
 	}
 	return nil
 }

@@ -1,107 +1,128 @@
 package overlay
 
 import (
+	"io"
 	"io/fs"
 	"path"
-	"slices"
+	"path/filepath"
 	"strings"
+
+	"github.com/vsh/vsh/internal/kernel/gitguard"
+	"github.com/vsh/vsh/internal/kernel/hostgit"
 )
 
-// A gitGuard finds the changes that would make the host's own git run a program, and so let a script out.
+// A gitGuard puts the changes of one mount to package gitguard. It is used under the lock.
 type gitGuard struct {
-	fs       *FS
-	hookDirs []string // where the repository's settings say that its hooks are
+	guard *gitguard.Guard
+	mount *mount
 }
 
-const maxGitConfig = 1 << 20
+func (f *FS) newGitGuard(m *mount) gitGuard {
+	config := gitguard.Config{Top: m.path, Host: layerTree{m.layer, m.path}}
+	if dir := m.hostDir(); dir != "" {
+		config = gitguard.Config{Top: filepath.ToSlash(realHostPath(dir)), Host: hostgit.Files{}, Places: hostgit.Find()}
+		m.findsNested.Do(func() { m.nested = gitguard.FindWorkTrees(config.Host, config.Top) })
+		config.Nested = m.nested
+	}
+	config.Pending = func(dir string) []string {
+		return f.pendingNames(m, strings.TrimPrefix(dir[len(config.Top):], "/"))
+	}
+	return gitGuard{gitguard.New(config), m}
+}
 
-func (f *FS) newGitGuard() gitGuard {
-	g := gitGuard{fs: f}
-	if config, _ := f.onHost(".git/config"); config != nil {
-		settings, _ := gitSettings(config)
-		for _, setting := range settings {
-			if dir, ok := strings.CutPrefix(setting, "core.hookspath="); ok {
-				dir = path.Clean(strings.Trim(dir, `"`))
-				g.hookDirs = append(g.hookDirs, strings.ToLower(strings.TrimSuffix(dir, "/_"))) // husky's call those one up
-			}
+// pendingNames lists what the overlay has made or touched in a folder, or all that it holds if it was moved.
+func (f *FS) pendingNames(m *mount, dir string) (names []string) {
+	p := f.top(m)
+	if dir != "" {
+		p = f.locate(&f.state, m, dir)
+	}
+	if p.lower != "" && p.lower != p.relative() && p.kind.IsDir() {
+		entries, _ := f.list(&f.state, &p)
+		for _, e := range entries {
+			names = append(names, e.Name)
+		}
+		return names
+	}
+	if p.node != nil {
+		for name := range p.node.entries.All() {
+			names = append(names, name)
 		}
 	}
-	return g
+	return names
 }
 
 func (g gitGuard) runsProgram(d delta) bool {
-	if d.after == nil || d.after.mode.IsDir() {
+	if d.after == nil {
 		return false
 	}
-	name := strings.ToLower(d.path)
-	parts := strings.Split(name, "/")
-	base := parts[len(parts)-1]
-	inGit := slices.ContainsFunc(parts, func(part string) bool { return strings.TrimRight(part, ". ") == ".git" || part == "git~1" })
-	switch {
-	case slices.ContainsFunc(g.hookDirs, func(dir string) bool { return within(name, dir) }):
-		return true
-	case inGit && slices.Contains(parts, "refs") && d.after.mode.IsRegular() && !slices.Contains(parts, "modules"):
-		return false // a branch may have any name
-	case (base == "config" || base == "config.worktree") && (inGit || g.isRepository(path.Dir(d.path))):
-		return !harmlessConfig(d)
-	case !inGit:
-		return path.Base(path.Dir(name)) == "hooks" && g.isRepository(path.Dir(path.Dir(d.path)))
-	case slices.Contains(parts, "hooks"):
-		return !strings.HasSuffix(base, ".sample")
-	case base == "git-rebase-todo":
-		if d.after.size > maxGitConfig { // a sparse file may be vast
-			return true
-		}
-		text, _ := d.after.bytes()
-		return slices.ContainsFunc(strings.Split(string(text), "\n"), func(line string) bool {
-			word, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(line, "\t", " ")), " ")
-			return word == "x" || word == "exec"
-		})
+	if d.after.mode.IsDir() {
+		return g.guard.WakesRepository(d.path)
 	}
-	// These send git to another folder for its settings.
-	return d.after.mode.Type() == fs.ModeSymlink || strings.TrimRight(base, ". ") == ".git" || base == "commondir" || base == "strategy"
-}
-
-// isRepository reports whether git would take a folder for a bare repository.
-func (g gitGuard) isRepository(dir string) bool {
-	return g.fs.locate(&g.fs.state, g.fs.workspace, path.Join(dir, "HEAD")).exists
-}
-
-const harmlessGitKeys = ` core.repositoryformatversion core.filemode core.bare core.logallrefupdates core.ignorecase core.symlinks
-	core.precomposeunicode core.autocrlf core.eol core.safecrlf core.quotepath core.abbrev user.name user.email init.defaultbranch
-	branch.remote branch.merge branch.rebase branch.description remote.url remote.fetch pull.rebase pull.ff push.default merge.ff
-	merge.conflictstyle color.ui diff.renames advice.detachedhead `
-
-// harmlessConfig reports whether every setting that a change adds is one of a known few.
-func harmlessConfig(d delta) bool {
-	settings, ok := gitSettings(d.after)
-	old, _ := gitSettings(d.before)
-	return ok && !slices.ContainsFunc(settings, func(setting string) bool {
-		key, value, _ := strings.Cut(setting, "=")
-		redirects := strings.HasSuffix(key, "url") || strings.HasSuffix(key, "remote")
-		return !slices.Contains(old, setting) && (!slices.Contains(strings.Fields(harmlessGitKeys), key) || redirects && strings.Contains(value, "::"))
+	return g.guard.RunsProgram(gitguard.Change{
+		Path:   d.path,
+		IsLink: d.after.mode.Type() == fs.ModeSymlink,
+		Before: func() string { return g.guard.Host.Read(path.Join(g.guard.Top, d.path)) },
+		After: func() (string, bool) {
+			if d.after.size > hostgit.LongestFile { // a sparse file may be vast
+				return "", false
+			}
+			text, err := d.after.bytes()
+			return string(g.mount.restorePasswords(d.path, text)), err == nil
+		},
 	})
 }
 
-// gitSettings returns section.key=value for each line. It reports false for any syntax but the plainest.
-func gitSettings(v *version) (settings []string, ok bool) {
-	if v == nil || !v.mode.IsRegular() || v.size > maxGitConfig {
-		return nil, false
+// A layerTree is a mount's layer at the mount's path, with nothing around it.
+type layerTree struct {
+	layer layer
+	top   string
+}
+
+func (t layerTree) lower(name string) (string, bool) {
+	name = path.Clean(name)
+	if name == t.top {
+		return ".", true
 	}
-	text, err := v.bytes()
-	section, ok := "", err == nil
-	for line := range strings.Lines(string(text)) {
-		switch line = strings.TrimSpace(line); {
-		case strings.HasSuffix(line, `\`):
-			ok = false
-		case line == "" || line[0] == '#' || line[0] == ';':
-		case line[0] == '[':
-			section, _, _ = strings.Cut(strings.Trim(line, "[]"), " ")
-			ok = ok && strings.Index(line, "]") == len(line)-1
-		default:
-			key, value, _ := strings.Cut(line, "=")
-			settings = append(settings, strings.ToLower(section+"."+strings.TrimSpace(key))+"="+strings.TrimSpace(value))
+	return strings.CutPrefix(name, t.top+"/")
+}
+
+func (t layerTree) Read(name string) string {
+	mode, exists := t.Mode(name)
+	if !exists || !mode.IsRegular() {
+		return ""
+	}
+	lower, _ := t.lower(name)
+	file, err := t.layer.open(lower)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	text, _ := io.ReadAll(io.NewSectionReader(unmasked(file), 0, hostgit.LongestFile))
+	return string(text)
+}
+
+func (t layerTree) Mode(name string) (fs.FileMode, bool) {
+	lower, inside := t.lower(name)
+	if !inside {
+		return 0, false
+	}
+	attrs, err := t.layer.lstat(lower)
+	return attrs.mode, err == nil
+}
+
+func (t layerTree) Readlink(name string) string {
+	lower, _ := t.lower(name)
+	target, _ := t.layer.readlink(lower)
+	return target
+}
+
+func (t layerTree) List(dir string) map[string]fs.FileMode {
+	types := map[string]fs.FileMode{}
+	if lower, inside := t.lower(dir); inside {
+		entries, _ := t.layer.list(lower)
+		for _, e := range entries {
+			types[e.Name] = e.Type
 		}
 	}
-	return settings, ok
+	return types
 }

@@ -15,7 +15,8 @@ const maxHeldDirs = 64
 
 // hostLayer reads a host folder through os.Root, one name at a time from open folders.
 type hostLayer struct {
-	path string
+	path  string
+	masks bool // passwords in git's settings
 
 	mu    sync.Mutex // is not held during a system call of a search, which would put its other workers to sleep
 	dirs  map[string]*heldDir
@@ -172,6 +173,9 @@ func (l *hostLayer) open(path string) (file lowerFile, err error) {
 		file, err = dir.open(name)
 		return err
 	})
+	if err == nil && l.masks {
+		return withoutPasswords(l, path, file)
+	}
 	return file, err
 }
 

@@ -58,7 +58,7 @@ func (w hostWriter) write(d delta) error {
 		return w.source.Mkdir(name, 0o700)
 	}
 	_ = w.source.Remove(temporary) // it is there only after a crash
-	err := w.create(temporary, d.after)
+	err := w.create(temporary, w.fs.workspace.withPasswords(d.path, d.after))
 	if err == nil && runtime.GOOS == "wasip1" && now != nil && now.mode.IsRegular() && d.after.mode.IsRegular() {
 		return w.overwrite(temporary, name)
 	} else if err == nil {
@@ -66,8 +66,10 @@ func (w hostWriter) write(d delta) error {
 	}
 	if err != nil {
 		_ = w.source.Remove(temporary)
+		return err
 	}
-	return err
+	w.fs.workspace.noteWritten(d.path)
+	return nil
 }
 
 // overwrite copies a file over another, which under WASI is the only way to keep that one's permissions.

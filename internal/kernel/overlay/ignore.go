@@ -3,12 +3,30 @@ package overlay
 import (
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/text/gitignore"
 )
+
+// A hiding is what one mount keeps from scripts: what patterns match, the host's secrets, and
+// the stores in which git has copies of both. A mount that keeps nothing has none.
+// Its rules do not change once New has returned.
+type hiding struct {
+	rules       gitignore.Rules
+	hasAccents  bool            // some pattern is not ASCII, so names are compared in one normal form
+	secrets     bool            // the host's files with the names of secrets are hidden
+	secretLinks map[string]bool // the files that links with such names lead to
+	checkouts   []checkout
+	seals       bool
+
+	stores  sync.Map // a storeCheck for each folder that could be a store of objects
+	written sync.Map // the attributes of each file with a secret's name that this shell has put on the host
+}
 
 // A denial is an errno that a rule caused.
 type denial struct {
@@ -18,67 +36,111 @@ type denial struct {
 
 func (d *denial) Error() string { return d.errno.Error() }
 
-func (m *mount) ignores(path string, isDir bool) bool {
+func (h *hiding) judge(path string, isDir bool) gitignore.Verdict {
+	if h.rules == nil {
+		return gitignore.Unmatched
+	}
+	if h.hasAccents {
+		path = norm.NFC.String(path)
+	}
 	// The patterns are the embedder's and paths are short, so the work needs no script's budget.
 	meter := budget.NewMeter(nil, 0, nil)
-	return m.ignore.Match(&meter, path, isDir) == gitignore.Ignored
+	return h.rules.Match(&meter, path, isDir)
 }
 
-// Ignores returns a test of whether the patterns hide an absolute path that has no symlinks,
-// whether or not it exists. It returns nil if there are no patterns.
+// ignores reports whether a pattern hides a path, given that none hides its parents.
+func (h *hiding) ignores(path string, isDir bool) bool {
+	return h.judge(path, isDir) == gitignore.Ignored
+}
+
+// covers reports whether a pattern hides a path or a folder above it.
+func (h *hiding) covers(path string, isDir bool) bool {
+	if h.rules == nil {
+		return false
+	}
+	for i := range len(path) {
+		if path[i] == '/' && h.ignores(path[:i], true) {
+			return true
+		}
+	}
+	return h.ignores(path, isDir)
+}
+
+// Ignores returns a test of whether an absolute path that has no symlinks is hidden: by a
+// pattern, whether or not it exists, or as a secret of the host. It returns nil if nothing is hidden.
 func (v *View) Ignores() func(path string, isDir bool) bool {
-	mounts := slices.DeleteFunc(slices.Clone(v.fs.mounts), func(m *mount) bool { return m.ignore == nil })
-	if len(mounts) == 0 {
+	f := v.fs
+	if !slices.ContainsFunc(f.mounts, func(m *mount) bool { return m.ignore != nil }) {
 		return nil
 	}
 	return func(path string, isDir bool) bool {
-		return slices.ContainsFunc(mounts, func(m *mount) bool {
-			path, within := strings.CutPrefix(path, m.path+"/")
-			for i := 0; within && i < len(path); i++ {
-				if path[i] == '/' && m.ignores(path[:i], true) {
-					return true
-				}
-			}
-			return within && m.ignores(path, isDir)
-		})
+		m, relative := f.mountOf(path)
+		if m.ignore == nil || relative == "." {
+			return false
+		}
+		return m.ignore.covers(relative, isDir) || f.hasSecretAt(m, relative)
 	}
 }
 
-// hides reports whether p is ignored, given that its parents are not.
-func (v *View) hides(p *place) bool {
-	m, path := p.mount, p.relative()
+// mountOf returns the innermost mount that holds an absolute path, and the path within it.
+func (f *FS) mountOf(path string) (*mount, string) {
+	inner := f.mounts[0]
+	for _, m := range f.mounts {
+		if len(m.path) > len(inner.path) && within(path, m.path) {
+			inner = m
+		}
+	}
+	return inner, (&place{path: path, mount: inner}).relative()
+}
+
+// hides reports whether p is hidden, given that its parents are not.
+func (v *View) hides(p *place) bool { return v.ruleAgainst(p) != "" }
+
+// ruleAgainst returns the kind of rule that hides p, given that none hides its parents, or "".
+func (v *View) ruleAgainst(p *place) string {
+	h := p.mount.ignore
+	if h == nil {
+		return ""
+	}
+	path := p.relative()
+	isDir := p.kind.IsDir()
 	switch {
-	case m.ignore == nil:
-		return false
-	case !v.unsealed && !v.fs.config.Unsealed && m.isIndexOfStore(path):
-		return true
-	case !p.exists: // either kind, so that the answer does not tell whether it exists
-		return m.ignores(path, false) || m.ignores(path, true)
-	case m.ignores(path, p.kind.IsDir()):
-		return true
-	case p.lower == "":
-		return false
+	case !p.exists && (h.ignores(path, false) || h.ignores(path, true)): // so the answer does not tell whether it exists
+		return "ignore"
+	case p.exists && h.ignores(path, isDir):
+		return "ignore"
+	case p.lower != "" && p.lower != path && h.ignores(p.lower, isDir): // the host put it in a folder that was moved
+		return "ignore"
+	case p.lower != "" && !isDir && !v.restoring && h.isSecret(p.lower) && !p.mount.wroteItself(p.lower):
+		return "secret"
+	case v.isSealed(p):
+		return "ignore"
 	}
-	// A moved folder may gain, at the host's hands, an entry that is ignored where it really is.
-	return p.lower != path && m.ignores(p.lower, p.kind.IsDir()) ||
-		!v.unsealed && !v.fs.config.Unsealed && isObjectStore(p.lower)
+	return ""
 }
 
-// isObjectStore reports whether path is where a git repository, or one of its submodules,
-// keeps the content of every file that it ever had.
-func isObjectStore(path string) bool {
-	dir, name := splitLower(path)
-	return name == "objects" && (strings.HasSuffix(dir, ".git") || strings.Contains(dir, ".git/modules/") || strings.HasSuffix(dir, ".git/lfs"))
-}
-
-// isIndexOfStore reports whether path is the index beside an object store of the host. It is sealed
-// with the store, as whoever writes it can give any object a visible name.
-func (m *mount) isIndexOfStore(path string) bool {
-	if m.layer == nil || !strings.HasSuffix(path, ".git/index") {
-		return false
+// checkStep returns why a view may not come to p from its folder. Listed says that a listing gave its name.
+func (v *View) checkStep(p *place, listed bool) error {
+	m := p.mount
+	if m.holdsHistoryOf != nil && !v.isGits {
+		return syscall.ENOENT
 	}
-	_, err := m.layer.kind(strings.TrimSuffix(path, "index") + "objects")
-	return err == nil
+	if m.ignore == nil && !m.windowsNames || p.isMountPoint() {
+		return nil
+	}
+	if m.windowsNames && !listed && !p.isPlainOnWindows() {
+		return syscall.EINVAL
+	}
+	if m.ignore == nil {
+		return nil
+	}
+	if rule := v.ruleAgainst(p); rule != "" {
+		return &denial{syscall.EACCES, p.path, rule}
+	}
+	if !listed && p.isAlias() {
+		return &denial{syscall.EACCES, p.path, "ignore"}
+	}
+	return nil
 }
 
 // isAlias reports whether the host took p's name for another, as one that folds letter case
@@ -115,7 +177,10 @@ func (v *View) checkMove(from, to *place) error {
 	return v.fs.descend(&v.fs.state, from, func(p *place) error {
 		moved := *p
 		moved.path = to.path + p.path[len(from.path):]
-		if v.hides(p) || v.hides(&moved) {
+		if v.ruleAgainst(p) == "secret" {
+			return &denial{syscall.EACCES, p.path, "secret"}
+		}
+		if v.hides(p) || v.hides(&moved) || p.isPinned() {
 			return &denial{syscall.EACCES, from.path, "ignore"}
 		}
 		return nil

@@ -42,7 +42,7 @@ func newLayer(source afero.Fs) layer {
 	if dir, ok := source.(*hostDir); ok {
 		return &hostLayer{path: dir.path}
 	}
-	return aferoLayer{source}
+	return aferoLayer{fs: source}
 }
 
 // toErrno drops what an error says of the host.
@@ -65,7 +65,10 @@ func attributesOf(info fs.FileInfo) attributes {
 	return attributes{info.Mode(), info.Size(), info.ModTime().UnixNano()}
 }
 
-type aferoLayer struct{ fs afero.Fs }
+type aferoLayer struct {
+	fs    afero.Fs
+	masks bool // passwords in git's settings
+}
 
 // name gives the source's name for a path. Sources differ in whether they want it absolute,
 // and afero.MemMapFs keeps "a" and "/a" apart, so both are tried.
@@ -140,6 +143,9 @@ func (l aferoLayer) open(path string) (lowerFile, error) {
 		return nil, err
 	}
 	file, err := l.fs.OpenFile(name, os.O_RDONLY, 0)
+	if err == nil && l.masks {
+		return withoutPasswords(l, path, file)
+	}
 	return file, toErrno(err)
 }
 

@@ -10,6 +10,9 @@ type MountPoint struct {
 // MountPoints lists the folders that hold all but the system's files, the workspace first.
 func (v *View) MountPoints() (points []MountPoint) {
 	for _, m := range v.fs.mounts[1:] {
+		if m.holdsHistoryOf != nil && !v.isGits {
+			continue
+		}
 		point := MountPoint{Path: m.path, ReadOnly: m.readOnly}
 		if dir, ok := m.source.(*hostDir); ok {
 			point.HostDir = dir.path

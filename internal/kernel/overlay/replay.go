@@ -16,6 +16,7 @@ import (
 // any others. It is how a commit and a discard keep the rest, and how a saved overlay comes back.
 func (f *FS) replay(m *mount, deltas []delta) error {
 	view := f.Unseal(f.View())
+	view.restoring = true
 	freed := map[uint64]bool{} // the numbers of lower files that are gone, for them to be moved
 	for _, d := range slices.Backward(deltas) {
 		t, err := view.resolve(nil, join(m.path, d.path), false)

@@ -129,8 +129,8 @@ func (v *View) step(dir *place, path string, kind fs.FileMode) (place, error) {
 		return place{}, syscall.EACCES
 	}
 	p, err := v.fs.child(&v.fs.state, dir, path, kind)
-	if dir.mount.ignore != nil && !p.isMountPoint() && (v.hides(&p) || kind == unknownKind && p.isAlias()) {
-		return place{}, &denial{syscall.EACCES, path, "ignore"}
+	if refusal := v.checkStep(&p, kind != unknownKind); refusal != nil {
+		return place{}, refusal
 	}
 	if path == "/proc" && v.Descriptors != nil && p.mount == dir.mount {
 		return v.procPlace(), nil

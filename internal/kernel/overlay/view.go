@@ -17,9 +17,12 @@ type View struct {
 	Umask       fs.FileMode
 	Descriptors Descriptors // what /dev/fd shows; may be nil
 
-	fs       *FS
-	dir      string
-	unsealed bool
+	fs        *FS
+	dir       string
+	unsealed  bool   // every store is open
+	openStore string // or only this one
+	isGits    bool   // it shows an outer repository
+	restoring bool   // it puts back a script's own changes, even where the host now has a secret
 }
 
 // Descriptors is a process's table of open files.
@@ -39,6 +42,7 @@ func (f *FS) View() View { return View{Umask: 0o022, fs: f, dir: f.workspace.pat
 // Unseal returns v with access to git's object stores. Whoever holds the FS gives that to git alone.
 func (f *FS) Unseal(v View) View {
 	v.unsealed = true
+	v.isGits = true
 	return v
 }
 
@@ -235,6 +239,9 @@ func (v *View) ReadDir(name string) (entries []Entry, err error) {
 				p, _ := v.fs.child(&v.fs.state, &dir, join(dir.path, e.Name), e.Type)
 				return !p.isMountPoint() && v.hides(&p)
 			})
+		}
+		if dir.path == "/" && v.fs.outer != nil && !v.isGits {
+			entries = slices.DeleteFunc(entries, func(e Entry) bool { return "/"+e.Name == outerGitPath })
 		}
 		if dir.path == "/dev/fd" && v.Descriptors != nil {
 			for _, fd := range v.Descriptors.ListDescriptors() {

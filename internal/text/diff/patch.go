@@ -57,6 +57,7 @@ type Format struct {
 	Functions            bool              // the context is whole functions
 	Trivial              func(string) bool // an edit of only such lines is no change
 	IsHeading            func(string) bool
+	HeadingText          func(line string) string // the part of such a line that is shown; all of it if nil
 	OldPrefix, NewPrefix string
 	Abbreviate           func(id string) string // nil for whole ids
 	Literals             bool                   // binary files are written out, so that the patch applies
@@ -263,6 +264,9 @@ func (w *patchWriter) hunks(a, b []string, hunks []Hunk) {
 	for _, h := range hunks {
 		w.paint("\x1b[36m", h.Range())
 		if heading := headingBefore(h.A); heading != "" {
+			if w.HeadingText != nil {
+				heading = w.HeadingText(heading)
+			}
 			heading = strings.TrimRight(heading[:min(80, len(heading))], spaces)
 			for !utf8.ValidString(heading) {
 				heading = heading[:len(heading)-1]

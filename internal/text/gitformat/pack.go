@@ -118,9 +118,33 @@ func (at packed) check(ok bool) {
 	}
 }
 
+// A deltaBase is what a delta applies to: an entry before it in its pack, or else the object with an id.
+type deltaBase struct {
+	offset int64
+	id     ID
+}
+
 // entry reads a whole object, or a delta and where its base is.
 func (s *Store) entry(at packed) (o Object, base packed) {
+	o, named := s.readEntryAt(at)
+	switch {
+	case o.Kind != "":
+		return o, packed{}
+	case named.offset > 0:
+		return o, packed{at.pack, named.offset}
+	}
+	base, found := s.findPacked(named.id)
+	at.check(found)
+	return o, base
+}
+
+func (s *Store) readEntryAt(at packed) (Object, deltaBase) {
 	s.source.Reset(io.NewSectionReader(at.pack.data, at.offset, 1<<40))
+	return s.readEntry(at)
+}
+
+// readEntry reads the entry that the source has come to. A delta has no kind.
+func (s *Store) readEntry(at packed) (o Object, base deltaBase) {
 	first, err := s.source.ReadByte()
 	at.check(err == nil)
 	size := uint64(first & 15)
@@ -131,13 +155,10 @@ func (s *Store) entry(at packed) (o Object, base packed) {
 	}
 	switch kind := int(first >> 4 & 7); kind {
 	case offsetDelta:
-		base = packed{at.pack, at.offset - readOffset(s.source)}
+		base.offset = at.offset - readOffset(s.source)
 		at.check(base.offset > 0 && base.offset < at.offset)
 	case idDelta:
-		var id ID
-		_, _ = io.ReadFull(s.source, id[:]) // a part of an id is not found
-		base, _ = s.findPacked(id)
-		at.check(base.pack != nil)
+		_, _ = io.ReadFull(s.source, base.id[:]) // a part of an id is not found
 	case 1, 2, 3, 4:
 		o.Kind = packKinds[kind]
 	default:

@@ -70,6 +70,19 @@ func (rules *Rules) Add(m *budget.Meter, pattern string, flags glob.Flags) error
 	return nil
 }
 
+// Check returns why a pattern can match nothing, if that is so.
+func Check(pattern string) error {
+	if strings.HasPrefix(pattern, "#") {
+		return errors.New("it is a comment")
+	}
+	for segment := range strings.SplitSeq(strings.TrimPrefix(strings.TrimSuffix(pattern, "/"), "/"), "/") {
+		if err := check(segment); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func check(segment string) error {
 	if segment == "" || segment == "." || segment == ".." {
 		return errors.New(`an empty, "." or ".." part can match nothing`)

@@ -61,6 +61,12 @@ class Header(TypedDict):
 class Network(TypedDict, total=False):
     allow: Sequence[str]
     headers: Sequence[Header]
+    push: Sequence[str]
+
+
+class Git(TypedDict, total=False):
+    outer_repository: bool
+    user_settings: bool
 
 
 class Host(TypedDict, total=False):
@@ -81,6 +87,8 @@ class Options(TypedDict, total=False):
     """A workspace in memory instead, by relative path. A file that starts with #! is executable."""
     dir: str
     ignore: Sequence[str]
+    ignore_files: Sequence[Path]
+    hide_secrets: bool
     read_only: bool
     mounts: Sequence[Mount]
     env: Mapping[str, str]
@@ -88,6 +96,7 @@ class Options(TypedDict, total=False):
     policy: Policy
     network: Network
     host: Host
+    git: Git
     packs: Sequence[Path]
     commands: "Mapping[str, Command]"
     deterministic: bool

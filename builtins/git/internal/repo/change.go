@@ -44,7 +44,7 @@ func (r *Repo) Compare(from, to Files, spec Pathspec) (changes []Change) {
 				row[i] = Entry{Path: name}
 			}
 		}
-		if (!row[0].Same(row[1]) || row[0].Stage+row[1].Stage != 0) && spec.Match(name) && !r.Hidden(name) {
+		if (!row[0].Same(row[1]) || row[0].Stage+row[1].Stage != 0) && spec.Match(name) && !r.hidesChange(row[0], row[1]) {
 			changes = append(budget.Grow(r.Meter, changes, 1, changeSize), NewChange(row[0], row[1]))
 		}
 	}
@@ -115,10 +115,10 @@ func (r *Repo) compareTrees(from, to ID, dir string, spec Pathspec, yield func(C
 		}
 		name := dir + cmp.Or(old.Path, fresh.Path)
 		if old.Path, fresh.Path = name, name; old.Mode == Folder || fresh.Mode == Folder {
-			if spec.Enters(name+"/") && !r.compareTrees(old.ID, fresh.ID, name+"/", spec, yield) {
+			if spec.Enters(name+"/") && !r.isHiddenPath(name, true) && !r.compareTrees(old.ID, fresh.ID, name+"/", spec, yield) {
 				return false
 			}
-		} else if spec.Match(name) && !r.Hidden(name) && !yield(NewChange(old, fresh)) {
+		} else if spec.Match(name) && !r.hidesChange(old, fresh) && !yield(NewChange(old, fresh)) {
 			return false
 		}
 	}
@@ -129,6 +129,7 @@ func (r *Repo) compareTrees(from, to ID, dir string, spec Pathspec, yield func(C
 type Renames struct {
 	Least  int // up to diff.Identical; half of that by default
 	Copies bool
+	Limit  int // on the files whose contents are compared; 1,000 by default, as in git
 }
 
 type renameFinder struct {
@@ -143,12 +144,10 @@ type renameFinder struct {
 
 type candidate struct{ source, target, score int }
 
-// renameLimit is git's bound on the pairs that are compared.
-const renameLimit = 1000 * 1000
-
 // FindRenames pairs added files with the deleted ones that they are most like.
 func (r *Repo) FindRenames(changes []Change, o Renames) []Change {
 	o.Least = cmp.Or(o.Least, diff.Identical/2)
+	o.Limit = cmp.Or(o.Limit, max(0, Number(r.Config.Get("diff.renamelimit"))), 1000)
 	f := renameFinder{r, o, changes, nil, nil, map[int]int{}, map[int]candidate{}, map[ID]diff.Sketch{}}
 	for i, c := range changes {
 		if c.Status == 'A' {
@@ -265,7 +264,7 @@ func (f *renameFinder) byName() {
 }
 
 func (f *renameFinder) byContent() {
-	if budget.Times(len(f.sources), len(f.targets)) > renameLimit {
+	if budget.Times(len(f.sources), len(f.targets)) > budget.Times(f.Limit, f.Limit) {
 		_, _ = f.Stderr.WriteString("warning: exhaustive rename detection was skipped due to too many files.\n")
 		return
 	}

@@ -26,7 +26,7 @@ func Header(object, name string) string {
 
 func (r *Repo) parseCommit(id ID, data string) *Commit {
 	headers, message, _ := strings.Cut(data, "\n\n")
-	c := &Commit{ID: id, Message: message, Grafted: r.shallow != "" && strings.Contains(r.shallow, id.String())}
+	c := &Commit{ID: id, Message: message, Grafted: r.isShallowEnd(id)}
 	for line := range strings.SplitSeq(headers, "\n") {
 		switch name, value, _ := strings.Cut(line, " "); name {
 		case "tree":
@@ -55,20 +55,21 @@ func (r *Repo) Commit(id ID) *Commit {
 		r.Meter.Fit(budget.Times(strings.Count(data, "\n"), 48)) // for those who split the message into lines
 		r.keep(len(data) + 400)
 		c = r.parseCommit(id, data)
-		if r.commits[id] = c; r.Sealed {
-			r.roots = append(r.roots, c.Tree)
-		}
+		r.commits[id] = c
 	}
 	return c
 }
 
 // StoreCommit writes a commit and sets its ID.
 func (r *Repo) StoreCommit(c *Commit) ID {
+	if v := r.ownVault(); v != nil {
+		v.repair(c)
+	}
 	text := "tree " + c.Tree.String() + "\n"
 	for _, parent := range c.Parents {
 		text += "parent " + parent.String() + "\n"
 	}
-	c.ID = r.Store("commit", text+"author "+c.Author.String()+"\ncommitter "+c.Committer.String()+"\n\n"+c.Message)
+	c.ID = r.receive("commit", text+"author "+c.Author.String()+"\ncommitter "+c.Committer.String()+"\n\n"+c.Message)
 	return c.ID
 }
 

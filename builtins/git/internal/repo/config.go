@@ -1,14 +1,10 @@
 package repo
 
 import (
-	"cmp"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/vsh/vsh/internal/text/gitformat"
-	"github.com/vsh/vsh/internal/text/gitignore"
 )
 
 // A Setting is one value of the configuration.
@@ -16,7 +12,8 @@ type Setting struct {
 	Key, Value  string // the section and the name in the key are in lower case
 	Bare        bool   // it has no "=", which means true
 	File, Scope string
-	start, end  int // in the file
+	OfHost      bool // it is from the host's user, and has no file in the sandbox
+	start, end  int  // in the file
 }
 
 // Config is settings in the order read. The last of a key decides.
@@ -53,64 +50,6 @@ func (c Config) Bool(key string, fallback bool) bool {
 		return s.Bare || !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(s.Value))
 	}
 	return fallback
-}
-
-// UserPath expands a leading ~ of a setting.
-func (r *Repo) UserPath(name string) string {
-	if strings.HasPrefix(name, "~/") {
-		return r.Getenv("HOME") + name[1:]
-	}
-	return name
-}
-
-func (r *Repo) userFile(name string) string {
-	return cmp.Or(r.Getenv("XDG_CONFIG_HOME"), r.Getenv("HOME")+"/.config") + "/git/" + name
-}
-
-// GlobalConfig returns the path of the user's settings.
-func (r *Repo) GlobalConfig() string {
-	return cmp.Or(r.Getenv("GIT_CONFIG_GLOBAL"), r.Getenv("HOME")+"/.gitconfig")
-}
-
-func (r *Repo) readSettings(overrides []Setting) {
-	r.Config = slices.Concat(r.ReadConfig(r.userFile("config"), "global"), r.ReadConfig(r.GlobalConfig(), "global"))
-	if r.Dir != "" {
-		r.Config = append(r.Config, r.ReadConfig(r.Path("config"), "local")...)
-	}
-	for i := range min(Number(r.Getenv("GIT_CONFIG_COUNT")), len(r.Env)) {
-		n := strconv.Itoa(i)
-		r.Config = append(r.Config, Setting{Key: CanonicalKey(r.Getenv("GIT_CONFIG_KEY_" + n)), Value: r.Getenv("GIT_CONFIG_VALUE_" + n), Scope: "command"})
-	}
-	r.Config = append(r.Config, overrides...)
-}
-
-// ReadConfig returns the settings of a file and of those that it includes.
-func (r *Repo) ReadConfig(file, scope string) (all Config) {
-	r.Meter.Enter()
-	defer r.Meter.Leave()
-	text, _ := r.ReadAt(file)
-	for _, s := range r.parseConfig(file, text) {
-		if s.Scope = scope; !s.isSection() {
-			all = append(all, s)
-		}
-		if s.Key == "include.path" || r.isMetCondition(s.Key) {
-			all = append(all, r.ReadConfig(relativeTo(path.Dir(file), r.UserPath(s.Value)), scope)...)
-		}
-	}
-	return all
-}
-
-func (r *Repo) isMetCondition(key string) bool {
-	pattern, ok := strings.CutPrefix(key, "includeif.gitdir:")
-	if pattern = r.UserPath(strings.TrimSuffix(pattern, ".path")); !ok || r.Dir == "" || !strings.HasSuffix(key, ".path") {
-		return false
-	} else if strings.HasSuffix(pattern, "/") {
-		pattern += "**"
-	}
-	if !path.IsAbs(pattern) {
-		pattern = "**/" + pattern
-	}
-	return gitignore.Parse(r.Meter, pattern, 0).Match(r.Meter, r.Dir[1:], true) == gitignore.Ignored
 }
 
 func (s Setting) isSection() bool { return strings.HasSuffix(s.Key, ".") }

@@ -10,300 +10,295 @@ import (
 	"github.com/vsh/vsh/internal/text/diff"
 )
 
+// A merge works on three lists of files, as git's "ort" strategy does, in four steps:
+//
+//  1. Paths that are the same in all three are settled. The others are pending.
+//  2. Renames move pending versions, until each file's three versions are at one path (rename.go).
+//  3. Each pending path is resolved, by taking a side or by merging content.
+//  4. A file that has ended up with the name of a folder is given another.
+//
+// It writes blobs, but touches neither the index nor the work tree.
+
 // A Merge is the result of merging three sets of files.
 type Merge struct {
-	Result Files // for the work tree, with conflict markers
-	Stages Files // of the conflicts, for the index
-	Notes  []string
+	Result Files    // for the work tree, with conflict markers
+	Stages Files    // of the conflicts, for the index; nil if the merge is clean
+	Notes  []string // what git prints, in order of path
 }
 
-type merger struct {
-	*Repo
-	diff.MergeOptions
-	Merge
-	notes map[string][]string
-}
+// A side is one of the three inputs of a merge. Its stage in the index is one more.
+type side int
 
-// A trio is the base, ours and theirs of one file, which may be at three paths.
+const (
+	base side = iota
+	ours
+	theirs
+)
+
+func (s side) other() side { return ours + theirs - s }
+
+func (s side) stage() uint8 { return uint8(s) + 1 }
+
+// A trio is the versions of one file, by side. Each keeps the path that its side has it at, and
+// one with no mode is absent.
 type trio [3]Entry
 
-func (m *merger) notef(path, format string, args ...any) {
-	m.notes[path] = append(m.notes[path], fmt.Sprintf(format, args...))
-}
+// A merger is a merge under way. Every path of the inputs is either pending or has been moved
+// to Result and Stages, which are sorted only at the end.
+type merger struct {
+	*Repo
+	Merge
+	options diff.MergeOptions
 
-func (m *merger) label(side int) string { return []string{m.Base, m.Ours, m.Theirs}[side] }
+	inputs   [3]Files
+	pending  map[string]trio
+	renamed  [3]map[string]string // for ours and theirs: the new path of each renamed file of the base
+	doubtful map[string]bool      // paths that a folder's rename chose, which the user must confirm
+	notes    map[string][]string
+}
 
 // MergeCommits merges two commits. Several bases are first merged into one.
-func (r *Repo) MergeCommits(ours, theirs ID, o diff.MergeOptions) Merge {
-	bases := r.MergeBases(ours, theirs)
-	if o.Base = "merged common ancestors"; len(bases) == 1 {
-		o.Base = r.Short(bases[0])
-	} else if len(bases) == 0 {
+func (r *Repo) MergeCommits(head, other ID, o diff.MergeOptions) Merge {
+	bases := r.MergeBases(head, other)
+	switch len(bases) {
+	case 0:
 		o.Base = "empty tree"
+	case 1:
+		o.Base = r.Short(bases[0])
+	default:
+		o.Base = "merged common ancestors"
 	}
-	return r.MergeFiles(r.mergedBase(bases), r.FilesOf(ours), r.FilesOf(theirs), o)
+	return r.MergeFiles(r.mergedBase(bases), r.FilesOf(head), r.FilesOf(other), o)
 }
 
-func (r *Repo) mergedBase(bases []ID) (files Files) {
+// mergedBase merges bases into one another, the oldest first. Conflict markers stay in the files.
+func (r *Repo) mergedBase(bases []ID) Files {
+	if len(bases) == 0 {
+		return nil
+	}
 	r.Meter.Enter()
 	defer r.Meter.Leave()
-	for i, base := range slices.Backward(bases) {
-		if i == len(bases)-1 {
-			files = r.FilesOf(base)
-			continue
-		}
-		o := diff.MergeOptions{Ours: "Temporary merge branch 1", Theirs: "Temporary merge branch 2", MarkerSize: 9}
-		files = r.MergeFiles(r.mergedBase(r.MergeBases(base, bases[i+1:]...)), files, r.FilesOf(base), o).Result
+	o := diff.MergeOptions{Ours: "Temporary merge branch 1", Theirs: "Temporary merge branch 2", MarkerSize: 9}
+	merged := r.FilesOf(bases[len(bases)-1])
+	for i := len(bases) - 2; i >= 0; i-- {
+		common := r.mergedBase(r.MergeBases(bases[i], bases[i+1:]...))
+		merged = r.MergeFiles(common, merged, r.FilesOf(bases[i]), o).Result
 	}
-	return files
+	return merged
 }
 
-// MergeFiles merges what two sides made of a base, following renamed files. It writes only objects.
-func (r *Repo) MergeFiles(base, ours, theirs Files, o diff.MergeOptions) Merge {
-	o.Algorithm, o.Style = cmp.Or(o.Algorithm, diff.Histogram), cmp.Or(o.Style, r.Config.Get("merge.conflictstyle"))
-	m := &merger{Repo: r, MergeOptions: o, notes: map[string][]string{}}
-	files, settled := map[string]trio{}, Files{}
-	for path, row := range Zip(base, ours, theirs) {
-		if r.Meter.Reserve(entrySize); row[0].Same(row[1]) && row[0].Same(row[2]) {
-			settled = append(settled, row[1])
-		} else {
-			r.Meter.Reserve(4 * entrySize)
-			files[path] = trio(row)
-		}
+// MergeFiles merges what two sides made of a base, following renamed files.
+func (r *Repo) MergeFiles(baseFiles, ourFiles, theirFiles Files, o diff.MergeOptions) Merge {
+	o.Algorithm = cmp.Or(o.Algorithm, diff.Histogram)
+	o.Style = cmp.Or(o.Style, r.Config.Get("merge.conflictstyle"))
+	m := &merger{
+		Repo:     r,
+		options:  o,
+		inputs:   [3]Files{baseFiles, ourFiles, theirFiles},
+		pending:  map[string]trio{},
+		doubtful: map[string]bool{},
+		notes:    map[string][]string{},
 	}
-	renamed := [3]map[string]string{nil, m.renames(base, ours), m.renames(base, theirs)}
-	doubtful := m.followFolders(files, renamed, [3]Files{base, ours, theirs})
-	m.followRenames(files, renamed)
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		stages := len(m.Stages)
-		if m.file(path, files[path]); doubtful[path] && len(m.Stages) == stages {
-			m.conflict(path, Entry{}, files[path])
-		}
-	}
-	m.Result = append(m.Result, settled...)
+	m.settleUnchanged()
+	m.followRenames()
+	m.resolvePending()
 	m.Result.Sort()
 	m.Stages.Sort()
-	m.moveFromFolders(ours)
-	for _, path := range slices.Sorted(maps.Keys(m.notes)) {
+	m.moveOutOfFolders()
+	for _, path := range sortedKeys(m.notes) {
 		m.Notes = append(m.Notes, m.notes[path]...)
 	}
 	return m.Merge
 }
 
-func (m *merger) renames(base, side Files) map[string]string {
-	renamed, empty := map[string]string{}, Hash("blob", "")
-	changes := slices.DeleteFunc(m.Compare(base, side, nil), func(c Change) bool { return c.Old.ID == empty || c.New.ID == empty })
-	for _, c := range m.FindRenames(changes, Renames{}) {
-		if c.Status == 'R' {
-			renamed[c.Old.Path] = c.New.Path
-		}
-	}
-	return renamed
+func sortedKeys[V any](byPath map[string]V) []string { return slices.Sorted(maps.Keys(byPath)) }
+
+func (m *merger) notef(path, format string, args ...any) {
+	m.notes[path] = append(m.notes[path], fmt.Sprintf(format, args...))
 }
 
-// renamedFolders returns where most files of each folder went that a side no longer has.
-func renamedFolders(renamed map[string]string, side Files) map[string]string {
-	votes, folders := map[[2]string]int{}, map[string]string{}
-	for from, to := range renamed {
-		for from, to = parentDir(from), parentDir(to); from != "" && len(side.Under(from[:len(from)-1])) == 0; from, to = parentDir(from), parentDir(to) {
-			if votes[[2]string{from, to}]++; to == "" || from[len(parentDir(from)):] != to[len(parentDir(to)):] {
-				break
-			}
-		}
-	}
-	most := map[string]int{}
-	for move, n := range votes {
-		if n > most[move[0]] {
-			folders[move[0]], most[move[0]] = move[1], n
-		} else if n == most[move[0]] {
-			delete(folders, move[0])
-		}
-	}
-	return folders
+func (m *merger) label(s side) string {
+	return [...]string{base: m.options.Base, ours: m.options.Ours, theirs: m.options.Theirs}[s]
 }
 
-// followFolders moves the files that one side put in a folder which the other renamed. It returns
-// the new paths that the user must confirm.
-func (m *merger) followFolders(files map[string]trio, renamed [3]map[string]string, sides [3]Files) map[string]bool {
-	doubtful, confirms := map[string]bool{}, cmp.Or(m.Config.Get("merge.directoryrenames"), "conflict") == "conflict"
-	for side := 1; side <= 2 && m.Config.Bool("merge.directoryrenames", true); side++ {
-		folders, origins := renamedFolders(renamed[3-side], sides[3-side]), map[string]string{}
-		for from, to := range renamed[side] {
-			origins[to] = from
-		}
-		for _, path := range slices.Sorted(maps.Keys(files)) {
-			t, dir := files[path], parentDir(path)
-			for _, ok := folders[dir]; !ok && dir != ""; _, ok = folders[dir] {
-				dir = parentDir(dir)
-			}
-			to := folders[dir] + path[len(dir):]
-			if _, taken := files[to]; taken || t[0].Mode+t[3-side].Mode != 0 || doubtful[path] || sides[side].Get(to).Mode != 0 {
-				continue
-			}
-			how := path + " added in " + m.label(side)
-			if from := origins[path]; files[from][0].Same(files[from][3-side]) { // git does not look for a rename that cannot matter
-				delete(renamed[side], from)
-			} else {
-				how, renamed[side][from] = from+" renamed to "+path+" in "+m.label(side)+",", to
-			}
-			delete(files, path)
-			if files[to], doubtful[to] = t, confirms; confirms {
-				m.notef(to, "CONFLICT (file location): %s inside a directory that was renamed in %s, suggesting it should perhaps be moved to %s.", how, m.label(3-side), to)
-			} else {
-				m.notef(to, "Path updated: %s inside a directory that was renamed in %s; moving it to %s.", how, m.label(3-side), to)
-			}
-		}
-	}
-	return doubtful
-}
-
-// followRenames brings the versions of each renamed file together at its new path.
-func (m *merger) followRenames(files map[string]trio, renamed [3]map[string]string) {
-	for side := 1; side <= 2; side++ {
-		for _, from := range slices.Sorted(maps.Keys(renamed[side])) {
-			other, to := 3-side, renamed[side][from]
-			old, pending := files[from]
-			moved, elsewhere := files[to], renamed[other][from]
-			switch delete(files, from); {
-			case !pending:
-				continue
-			case elsewhere == to:
-				moved[0] = old[0]
-			case elsewhere != "":
-				m.splitRename(trio{old[0], moved[1], files[elsewhere][2]})
-				delete(files, to)
-				delete(files, elsewhere)
-				continue
-			case old[other].Mode == 0:
-				m.notef(to, "CONFLICT (rename/delete): %s renamed to %s in %s, but deleted in %s.", from, to, m.label(side), m.label(other))
-				if moved[other].Mode == 0 {
-					moved[0] = old[0]
-				}
-				if moved[0].Same(moved[side]) {
-					m.conflict(to, moved[side], moved)
-					delete(files, to)
-					continue
-				}
-			case moved[other].Mode != 0: // the other side has a file of its own there
-				old[side] = moved[side]
-				moved[side], _ = m.content(from, old)
-				moved[side].Path = to
-			default:
-				moved[0], moved[other] = old[0], old[other]
-			}
-			files[to] = moved
+func (m *merger) settleUnchanged() {
+	for path, row := range Zip(m.inputs[:]...) {
+		m.Meter.Reserve(entrySize)
+		t := trio(row)
+		if t[base].Same(t[ours]) && t[base].Same(t[theirs]) {
+			m.Result = append(m.Result, t[ours])
+		} else {
+			m.Meter.Reserve(4 * entrySize)
+			m.pending[path] = t
 		}
 	}
 }
 
-func (m *merger) splitRename(t trio) {
-	merged, _ := m.content(t[0].Path, t)
-	m.notef(t[0].Path, "CONFLICT (rename/rename): %s renamed to %s in %s and to %s in %s.", t[0].Path, t[1].Path, m.Ours, t[2].Path, m.Theirs)
-	m.conflict(t[0].Path, Entry{}, trio{t[0]})
-	m.conflict(t[1].Path, merged, trio{1: merged})
-	m.conflict(t[2].Path, merged, trio{2: merged})
+func (m *merger) resolvePending() {
+	for _, path := range sortedKeys(m.pending) {
+		t := m.pending[path]
+		isClean := m.resolve(path, t)
+		if isClean && m.doubtful[path] {
+			m.stageConflict(path, t)
+		}
+	}
 }
 
+// take puts a version in the result, unless it is absent.
 func (m *merger) take(path string, e Entry) {
 	if e.Mode != 0 {
 		m.Result = append(m.Result, Entry{Path: path, ID: e.ID, Mode: e.Mode})
 	}
 }
 
-func (m *merger) conflict(path string, shown Entry, t trio) {
-	m.take(path, shown)
-	for i, e := range t {
+// stageConflict leaves the versions at a path for the user to choose from.
+func (m *merger) stageConflict(path string, t trio) {
+	for s, e := range t {
 		if e.Mode != 0 {
-			m.Stages = append(m.Stages, Entry{Path: path, ID: e.ID, Mode: e.Mode, Stage: uint8(i + 1)})
+			m.Stages = append(m.Stages, Entry{Path: path, ID: e.ID, Mode: e.Mode, Stage: side(s).stage()})
 		}
 	}
 }
 
-func (m *merger) file(path string, t trio) {
-	switch base, ours, theirs := t[0], t[1], t[2]; {
-	case ours.Same(theirs) || base.Same(theirs):
-		m.take(path, ours)
-	case base.Same(ours):
-		m.take(path, theirs)
-	case m.Hidden(path):
-		Fatalf("both sides changed '%s', which the shell's ignore patterns hide, so it cannot be merged", path)
-	case ours.Mode == 0 || theirs.Mode == 0:
-		kept := 1
-		if ours.Mode == 0 {
-			kept = 2
-		}
-		m.notef(path, "CONFLICT (modify/delete): %s deleted in %s and modified in %s.  Version %[3]s of %[1]s left in tree.", path, m.label(3-kept), m.label(kept))
-		m.conflict(path, t[kept], t)
-	default:
-		merged, clean := m.content(path, t)
-		if kind := "content"; clean {
-			m.take(path, merged)
-		} else {
-			if base.Mode == 0 {
-				kind = "add/add"
-			}
-			m.notef(path, "CONFLICT (%s): Merge conflict in %s", kind, path)
-			m.conflict(path, merged, t)
-		}
+// resolve decides what one path holds, and reports whether that was without a conflict.
+func (m *merger) resolve(path string, t trio) (isClean bool) {
+	switch {
+	case t[ours].Same(t[theirs]) || t[base].Same(t[theirs]):
+		m.take(path, t[ours])
+		return true
+	case t[base].Same(t[ours]):
+		m.take(path, t[theirs])
+		return true
+	case slices.ContainsFunc(t[:], m.Withheld):
+		Fatalf("both sides changed '%s', which the shell hides, so it cannot be merged", path)
+	case t[ours].Mode == 0:
+		m.keepModified(path, t, theirs)
+		return false
+	case t[theirs].Mode == 0:
+		m.keepModified(path, t, ours)
+		return false
 	}
+
+	merged, isClean := m.mergeVersions(path, t)
+	m.take(path, merged)
+	if !isClean {
+		kind := "content"
+		if t[base].Mode == 0 {
+			kind = "add/add"
+		}
+		m.notef(path, "CONFLICT (%s): Merge conflict in %s", kind, path)
+		m.stageConflict(path, t)
+	}
+	return isClean
 }
 
-// pick returns the side that changed, and whether only one did.
-func pick[T comparable](base, ours, theirs T) (T, bool) {
-	if ours == base {
-		return theirs, true
-	}
-	return ours, theirs == base || theirs == ours
+// keepModified resolves a file that one side changed and the other deleted.
+func (m *merger) keepModified(path string, t trio, modifier side) {
+	m.notef(path, "CONFLICT (modify/delete): %s deleted in %s and modified in %s.  Version %[3]s of %[1]s left in tree.",
+		path, m.label(modifier.other()), m.label(modifier))
+	m.take(path, t[modifier])
+	m.stageConflict(path, t)
 }
 
-func (m *merger) content(path string, t trio) (merged Entry, clean bool) {
-	var settled bool
-	merged.Mode, clean = pick(t[0].Mode, t[1].Mode, t[2].Mode)
-	if merged.ID, settled = pick(t[0].ID, t[1].ID, t[2].ID); settled {
-		return merged, clean
+// pickChanged returns the value of the side that changed it, and whether at most one change was made.
+func pickChanged[T comparable](inBase, inOurs, inTheirs T) (T, bool) {
+	if inOurs == inBase {
+		return inTheirs, true
 	}
-	o, driver := m.MergeOptions, m.Attribute(path, "merge")
-	if t[1].Path != t[2].Path {
-		o.Base, o.Ours, o.Theirs = o.Base+":"+t[0].Path, o.Ours+":"+t[1].Path, o.Theirs+":"+t[2].Path
+	return inOurs, inTheirs == inBase || inTheirs == inOurs
+}
+
+// mergeVersions merges the mode and the content of a file that both sides have.
+func (m *merger) mergeVersions(path string, t trio) (merged Entry, isClean bool) {
+	mode, modeIsClean := pickChanged(t[base].Mode, t[ours].Mode, t[theirs].Mode)
+	id, oneChanged := pickChanged(t[base].ID, t[ours].ID, t[theirs].ID)
+	if oneChanged {
+		return Entry{ID: id, Mode: mode}, modeIsClean
 	}
-	if driver == "union" {
-		o.Favor = driver
-	}
+
+	o, byLines := m.optionsFor(path, t)
 	m.Scope(func() {
-		texts := []string{m.Content(t[0]), m.Content(t[1]), m.Content(t[2])}
-		if regular := t[1].IsFile() && t[2].IsFile(); regular && driver != "unset" && !slices.ContainsFunc(texts, diff.IsBinary) {
-			text, conflicts := diff.Merge(m.Meter, texts[0], texts[1], texts[2], o)
-			merged.ID, clean = m.Store("blob", text), clean && conflicts == 0
-		} else if merged, clean = t[1], o.Favor != ""; o.Favor == "theirs" {
-			merged = t[2]
-		} else if regular && !clean {
-			m.notef(path, "warning: Cannot merge binary files: %s (%s vs. %s)", path, o.Ours, o.Theirs)
+		texts := []string{m.Content(t[base]), m.Content(t[ours]), m.Content(t[theirs])}
+		if !byLines || slices.ContainsFunc(texts, diff.IsBinary) {
+			merged, isClean = m.pickWhole(path, t, o)
+			return
 		}
+		if m.Config.Bool("merge.renormalize", false) {
+			for s, text := range texts {
+				texts[s] = m.Renormalize(path, text)
+			}
+		}
+		text, conflicts := diff.Merge(m.Meter, texts[base], texts[ours], texts[theirs], o)
+		merged = Entry{ID: m.Store("blob", text), Mode: mode}
+		isClean = modeIsClean && conflicts == 0
 	})
 	if merged.IsFile() {
 		m.notef(path, "Auto-merging %s", path)
 	}
-	return merged, clean
+	return merged, isClean
 }
 
-// moveFromFolders gives another name to each file that has the name of a folder.
-func (m *merger) moveFromFolders(ours Files) {
-	for _, e := range m.Result {
-		if len(m.Result.Under(e.Path)) == 0 {
-			continue
-		}
-		side, stages := 2, slices.Clone(m.Stages.Stages(e.Path))
-		if ours.Get(e.Path).Mode != 0 {
-			side = 1
-		}
-		moved := Entry{Path: e.Path + "~" + strings.ReplaceAll(m.label(side), "/", "_"), ID: e.ID, Mode: e.Mode}
-		m.notef(moved.Path, "CONFLICT (file/directory): directory in the way of %s from %s; moving it to %s instead.", e.Path, m.label(side), moved.Path)
-		if len(stages) == 0 {
-			stages = Files{{ID: e.ID, Mode: e.Mode, Stage: uint8(side + 1)}}
-		}
-		for i := range stages {
-			stages[i].Path = moved.Path
-		}
-		m.Result, m.Stages = m.Result.With(Files{{Path: e.Path}, moved}), m.Stages.With(append(stages, Entry{Path: e.Path}))
+// optionsFor applies a file's attributes, and says whether it may be merged line by line.
+func (m *merger) optionsFor(path string, t trio) (o diff.MergeOptions, byLines bool) {
+	o = m.options
+	if t[ours].Path != t[theirs].Path {
+		o.Base += ":" + t[base].Path
+		o.Ours += ":" + t[ours].Path
+		o.Theirs += ":" + t[theirs].Path
 	}
+	if size := Number(m.Attribute(path, "conflict-marker-size")); size > 0 && o.MarkerSize == 0 {
+		o.MarkerSize = min(size, 1000)
+	}
+	driver := cmp.Or(m.Attribute(path, "merge"), m.Config.Get("merge.default"))
+	switch program := m.Config.Get("merge." + driver + ".driver"); {
+	case program == "true": // the usual way to keep our version
+		o.Favor = "ours"
+		return o, false
+	case program != "":
+		Fatalf("%s: the merge driver '%s' is not supported in vsh", path, driver)
+	case driver == "union":
+		o.Favor = driver
+	}
+	return o, t[ours].IsFile() && t[theirs].IsFile() && driver != "unset" && driver != "binary"
+}
+
+// pickWhole resolves content that cannot be merged. Without a favoured side that is a conflict, and ours is left.
+func (m *merger) pickWhole(path string, t trio, o diff.MergeOptions) (picked Entry, isClean bool) {
+	if o.Favor == "theirs" {
+		return t[theirs], true
+	}
+	if o.Favor == "" && t[ours].IsFile() && t[theirs].IsFile() {
+		m.notef(path, "warning: Cannot merge binary files: %s (%s vs. %s)", path, o.Ours, o.Theirs)
+	}
+	return t[ours], o.Favor != ""
+}
+
+// moveOutOfFolders gives another name to each file that has the name of a folder.
+func (m *merger) moveOutOfFolders() {
+	for _, e := range m.Result {
+		if len(m.Result.Under(e.Path)) > 0 {
+			m.moveAside(e)
+		}
+	}
+}
+
+func (m *merger) moveAside(e Entry) {
+	owner := theirs
+	if m.inputs[ours].Get(e.Path).Mode != 0 {
+		owner = ours
+	}
+	aside := e.Path + "~" + strings.ReplaceAll(m.label(owner), "/", "_")
+	m.notef(aside, "CONFLICT (file/directory): directory in the way of %s from %s; moving it to %s instead.",
+		e.Path, m.label(owner), aside)
+
+	stages := slices.Clone(m.Stages.Stages(e.Path))
+	if len(stages) == 0 {
+		stages = Files{{ID: e.ID, Mode: e.Mode, Stage: owner.stage()}}
+	}
+	for i := range stages {
+		stages[i].Path = aside
+	}
+	removal := Entry{Path: e.Path}
+	m.Result = m.Result.With(Files{removal, {Path: aside, ID: e.ID, Mode: e.Mode}})
+	m.Stages = m.Stages.With(append(stages, removal))
 }

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
-	"os"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -12,7 +12,6 @@ import (
 	"github.com/klauspost/compress/zlib"
 
 	"github.com/vsh/vsh/internal/text/gitformat"
-	"github.com/vsh/vsh/vfs"
 )
 
 // An ID names an object.
@@ -24,85 +23,45 @@ func ParseID(text string) (id ID, ok bool) { return gitformat.ParseID(text) }
 // Hash returns the id of an object. Its kind is "blob", "tree", "commit" or "tag".
 func Hash(kind, data string) ID { return gitformat.Hash(kind, data) }
 
-// A shelf is a folder of objects: the repository's own, or one that it borrows from.
-type shelf struct {
-	view *vfs.View
-	dir  string
-}
-
-func (s shelf) path(id ID) string { return s.dir + "/" + gitformat.LoosePath(id) }
-
-func (s shelf) Open(name string) (gitformat.File, error) {
-	return s.view.Open(s.dir+"/"+name, os.O_RDONLY, 0)
-}
-
-func (s shelf) Has(name string) bool {
-	_, err := s.view.Lstat(s.dir + "/" + name)
-	return err == nil
-}
-
-func (s shelf) List(dir string) (names []string) {
-	entries, _ := s.view.ReadDir(s.dir + "/" + dir)
-	for _, e := range entries {
-		names = append(names, e.Name)
-	}
-	return names
-}
-
+// objects is what a Repo knows of its stores. All of it can be read again.
 type objects struct {
-	shelves  []shelf
-	reader   *gitformat.Store
-	loose    map[byte][]string // the ids in a folder, for abbreviations
-	commits  map[ID]*Commit
-	shallow  string
-	deflater *zlib.Writer
-}
-
-func (r *Repo) openObjects() {
-	if r.reader != nil {
-		return
-	}
-	if r.Dir != "" {
-		r.findShelves()
-		r.loose = map[byte][]string{}
-		r.commits = map[ID]*Commit{}
-		r.shallow = r.Read("shallow")
-	}
-	var shelves []gitformat.Shelf
-	for _, s := range r.shelves {
-		shelves = append(shelves, s)
-	}
-	r.reader = gitformat.OpenStore(r.Meter, &r.kept, shelves...)
-}
-
-func (r *Repo) findShelves() {
-	r.shelves = []shelf{{r.store, r.Path("objects")}}
-	alternates, _ := r.slurp(r.store, r.Path("objects/info/alternates"))
-	for line := range strings.Lines(alternates) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			r.keep(64 + len(r.Common) + len(line))
-			r.shelves = append(r.shelves, shelf{r.FS, relativeTo(r.Path("objects"), line)})
-		}
-	}
-}
-
-// Close closes the files that the repository holds open.
-func (r *Repo) Close() {
-	if r.reader != nil {
-		r.reader.Close()
-	}
+	shelves      []*shelf
+	loose        map[byte][]string // the ids in a folder, for abbreviations
+	commits      map[ID]*Commit    // nil until the packs are open
+	replacements map[ID]ID
+	shallow      string
+	deflater     *zlib.Writer
 }
 
 // HasObject reports whether the repository has an object.
-func (r *Repo) HasObject(id ID) bool {
+func (r *Repo) HasObject(id ID) bool { return r.shelfOf(id) != nil }
+
+func (r *Repo) shelfOf(id ID) *shelf {
 	r.openObjects()
-	return r.reader.Has(id)
+	for _, s := range r.shelves {
+		if s.reader.Has(id) {
+			return s
+		}
+	}
+	return nil
 }
 
-// read returns an object whatever the seal says. It fits the budget, but is not charged.
-func (r *Repo) read(id ID) (o gitformat.Object, found bool) {
+// readStored returns an object whatever the seal says, and its shelf, which is nil if there is none.
+// It fits the budget, but is not charged.
+func (r *Repo) readStored(id ID) (gitformat.Object, *shelf) {
 	r.openObjects()
-	return r.reader.Read(id)
+	for _, s := range r.shelves {
+		if o, found := s.reader.Read(id); found {
+			return o, s
+		}
+	}
+	return gitformat.Object{}, nil
+}
+
+// read is readStored for the object that stands for id.
+func (r *Repo) read(id ID) (o gitformat.Object, found bool) {
+	o, from := r.readStored(r.replacement(id))
+	return o, from != nil
 }
 
 // Kind returns the kind of an object, or "" if there is none.
@@ -116,50 +75,90 @@ func (r *Repo) Kind(id ID) string {
 
 // Object returns the content of an object that must be of the given kind. A blob stays charged.
 func (r *Repo) Object(id ID, kind string) string {
-	o, found := r.read(id)
-	if !found {
+	stored := r.replacement(id)
+	o, from := r.readStored(stored)
+	if from == nil {
 		Fatalf("unable to read %s %s", kind, id)
-	} else if o.Kind != kind {
+	}
+	if o.Kind != kind {
 		Fatalf("object %s is a %s, not a %s", id, o.Kind, kind)
-	} else if kind == "blob" {
+	}
+	if kind == "blob" {
 		r.Meter.Reserve(len(o.Data))
-		r.Permit(id)
+	}
+	if from.vault != nil {
+		from.vault.noteRead(stored, o)
 	}
 	return o.Data
 }
 
-// Store writes an object unless the repository has it.
+// Store writes an object that a script has made, unless the repository has it.
 func (r *Repo) Store(kind, data string) ID {
-	id := Hash(kind, data)
-	if r.Meter.Scan(len(data)); kind == "blob" {
-		r.clear(id)
-	} else if kind == "commit" && r.Sealed {
-		r.permitAll(r.Files(r.parseCommit(id, data).Tree))
+	if v := r.ownVault(); v != nil && kind == "commit" && !v.shelf.Has(gitformat.LoosePath(Hash(kind, data))) {
+		v.checkUntampered(data)
 	}
-	if r.HasObject(id) {
+	return r.receive(kind, data)
+}
+
+// receive is Store for an object of the history, which may have done what it likes with hidden files.
+func (r *Repo) receive(kind, data string) ID {
+	r.Meter.Scan(len(data))
+	id := Hash(kind, data)
+	if kind == "blob" {
+		r.know(id)
+	}
+	if r.holds(id, kind) {
 		return id
 	}
+	if v := r.ownVault(); v != nil && kind == "commit" {
+		v.checkCommit(data)
+	}
+	r.writeLoose(id, gitformat.Object{Kind: kind, Data: data})
+	return id
+}
+
+// holds reports whether an object need not be written. A borrowed vault might not give a blob out later.
+func (r *Repo) holds(id ID, kind string) bool {
+	s := r.shelfOf(id)
+	return s != nil && (s == r.shelves[0] || s.vault == nil || kind != "blob" || s.vault.visible[id])
+}
+
+func (r *Repo) writeLoose(id ID, o gitformat.Object) {
 	if r.deflater == nil {
 		r.keep(1 << 20)
 		r.deflater, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed)
 	}
-	r.Meter.Fit(2 * len(data))
-	r.Meter.Work(len(data) / 32)
+	r.Meter.Fit(2 * len(o.Data))
+	r.Meter.Work(len(o.Data) / 32)
 	var packed bytes.Buffer
 	r.deflater.Reset(&packed)
-	_, _ = r.deflater.Write([]byte(gitformat.Object{Kind: kind, Data: data}.Header()))
-	_, _ = r.deflater.Write(bytesOf(data))
+	_, _ = r.deflater.Write([]byte(o.Header()))
+	_, _ = r.deflater.Write(bytesOf(o.Data))
 	_ = r.deflater.Close()
-	name := r.shelves[0].path(id)
-	err := r.store.MkdirAll(path.Dir(name), 0o777)
+
+	own := r.shelves[0]
+	err := own.view.MkdirAll(path.Dir(own.path(id)), 0o777)
 	if err == nil {
-		err = create(r.store, name, asString(packed.Bytes()), 0o444)
+		err = create(own.view, own.path(id), asString(packed.Bytes()), 0o444)
 	}
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		Fatalf("unable to write an object to the repository: %v", err)
 	}
 	delete(r.loose, id[0])
-	return id
+}
+
+// packs ranges over the packs of all shelves.
+func (r *Repo) packs() iter.Seq2[*shelf, *gitformat.Pack] {
+	r.openObjects()
+	return func(yield func(*shelf, *gitformat.Pack) bool) {
+		for _, s := range r.shelves {
+			for _, p := range s.reader.Packs() {
+				if !yield(s, p) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // withPrefix returns the objects whose ids start with at least two hexadecimal digits.
@@ -185,8 +184,8 @@ func (r *Repo) withPrefix(prefix string) (ids []ID) {
 			ids = append(ids, id)
 		}
 	}
-	for _, p := range r.reader.Packs() {
-		for id := range r.reader.PackedFrom(p, lowest) {
+	for s, p := range r.packs() {
+		for id := range s.reader.PackedFrom(p, lowest) {
 			if !strings.HasPrefix(id.String(), prefix) {
 				break
 			}
@@ -206,7 +205,7 @@ func (r *Repo) Abbrev(id ID, digits int) string {
 		digits = Number(r.Config.Get("core.abbrev"))
 	}
 	if count := 0; digits == 0 {
-		for _, p := range r.reader.Packs() {
+		for _, p := range r.packs() {
 			count += p.Count
 		}
 		for digits = 7; count>>(2*digits) > 0; {

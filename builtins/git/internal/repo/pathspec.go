@@ -80,8 +80,10 @@ func (r *Repo) pathItem(arg string) *PathItem {
 func (r *Repo) Within(name string) string {
 	inside := path.Join(r.Prefix, name)
 	if path.IsAbs(name) {
-		inside, _ = strings.CutPrefix(path.Clean(name)+"/", r.Root+"/")
-		inside = path.Clean(inside)
+		inside = path.Clean(name)
+		if rest, ok := strings.CutPrefix(inside+"/", r.Root+"/"); ok {
+			inside = path.Clean(r.Above + rest)
+		}
 	}
 	if path.IsAbs(inside) || inside == ".." || strings.HasPrefix(inside, "../") {
 		Fatalf("%s: '%s' is outside repository at '%s'", name, name, r.Root)
@@ -130,5 +132,5 @@ func (r *Repo) Select(files Files, spec Pathspec) Files {
 		return files
 	}
 	r.Meter.Work(len(files) * len(spec) / 4)
-	return slices.DeleteFunc(slices.Clone(files), func(e Entry) bool { return r.Hidden(e.Path) || !spec.Match(e.Path) })
+	return slices.DeleteFunc(slices.Clone(files), func(e Entry) bool { return r.Withheld(e) || !spec.Match(e.Path) })
 }

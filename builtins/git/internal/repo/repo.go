@@ -38,20 +38,30 @@ func Fatalf(format string, args ...any) {
 // Try runs fn, and returns the Error that stopped it, or "".
 func Try(fn func()) Error { return gitformat.Try(fn) }
 
-// A Repo is a repository as one process sees it.
+// A Repo is a repository as one process sees it. Paths of the work tree start at its top, which
+// is Root unless the workspace is only a folder of it.
 type Repo struct {
 	*proc.Proc
 	Dir    string // the git folder, absolute; "" outside a repository
 	Common string // what linked work trees share; otherwise Dir
 	Root   string // the work tree, absolute; "" if there is none
-	Prefix string // the working folder within Root, with a slash at its end
+	Above  string // the path of Root in a larger work tree, with a slash at its end; usually ""
+	Prefix string // the path of the working folder, in the same form
 	Config Config
 
+	Renormalizes bool // line ends are converted even in files that are staged with CRLF
+
+	given Settings
 	objects
-	seal
+	verbatim int // while it is above 0, no object is replaced
+
+	hides  func(path string, isDir bool) bool // nil if the shell hides nothing
+	vaults []*vault                           // of the shelves that are sealed
+	known  map[ID]bool
+
 	packed     map[string]ID
 	index      *Index
-	attributes map[string][]attributeLine
+	attributes *attributes
 	ignores    map[string]*ignoreFile
 	lent       map[ID]string
 	plainDir   string // a folder that was last found to have no symlink above it
@@ -59,106 +69,16 @@ type Repo struct {
 	walked     int    // the length of the path that nested calls of Tree have come to, which each level pays for
 }
 
-// Open finds the repository that the working folder is in. Without one it returns a Repo that
-// has only the user's settings. Overrides are settings from the command line.
-func Open(p *proc.Proc, overrides []Setting) *Repo {
-	r := &Repo{Proc: p}
-	if dir := p.Getenv("GIT_DIR"); dir != "" {
-		if r.Dir = r.gitDirAt(p.FS.Abs(dir)); r.Dir == "" {
-			r.Dir = r.linkedDir(p.FS.Abs(dir))
-		}
-		r.Root = p.FS.Dir()
-	} else {
-		r.discover()
+// Reload forgets what another process may have changed.
+func (r *Repo) Reload() {
+	r.index = nil
+	r.packed = nil
+	r.attributes = nil
+	r.ignores = nil
+	for _, v := range r.vaults {
+		v.searchedIndexes = false
+		v.searchedHistory = false
 	}
-	r.load(overrides)
-	return r
-}
-
-// OpenAt opens the repository whose work tree or git folder is dir.
-func OpenAt(p *proc.Proc, dir string, overrides []Setting) *Repo {
-	r := &Repo{Proc: p}
-	if real, err := p.FS.Realpath(dir); err == nil {
-		r.findAt(real)
-	}
-	r.load(overrides)
-	return r
-}
-
-func (r *Repo) discover() {
-	ceilings := ":" + r.Getenv("GIT_CEILING_DIRECTORIES") + ":"
-	for dir := r.FS.Dir(); !r.findAt(dir) && dir != "/" && !strings.Contains(ceilings, ":"+path.Dir(dir)+":"); {
-		dir = path.Dir(dir)
-	}
-}
-
-func (r *Repo) findAt(dir string) bool {
-	if r.Dir = cmp.Or(r.gitDirAt(path.Join(dir, ".git")), r.linkedDir(path.Join(dir, ".git"))); r.Dir != "" {
-		r.Root = dir
-	} else {
-		r.Dir = r.gitDirAt(dir)
-	}
-	return r.Dir != ""
-}
-
-func (r *Repo) gitDirAt(dir string) string {
-	if !r.exists(dir+"/HEAD") || !r.exists(dir+"/refs") && !r.exists(dir+"/commondir") {
-		return ""
-	}
-	real, _ := r.FS.Realpath(dir)
-	return real
-}
-
-func (r *Repo) linkedDir(file string) string {
-	text, ok := r.ReadAt(file)
-	if !ok {
-		return ""
-	}
-	target, ok := strings.CutPrefix(strings.TrimSpace(text), "gitdir: ")
-	if !ok {
-		Fatalf("invalid gitfile format: %s", file)
-	}
-	dir := r.gitDirAt(relativeTo(path.Dir(file), target))
-	if dir == "" {
-		Fatalf("not a git repository: %s (the git folder that %s names is not in the sandbox)", target, file)
-	}
-	return dir
-}
-
-func relativeTo(dir, name string) string {
-	if path.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join(dir, name)
-}
-
-func (r *Repo) load(overrides []Setting) {
-	if r.Common = r.Dir; r.Dir != "" {
-		if text, ok := r.ReadAt(r.Dir + "/commondir"); ok {
-			r.Common = relativeTo(r.Dir, strings.TrimSpace(text))
-		}
-	}
-	if r.readSettings(overrides); r.Dir == "" {
-		r.Root = ""
-		return
-	}
-	for _, s := range r.Config {
-		if name, ok := strings.CutPrefix(s.Key, "extensions."); ok && s.Value != "sha1" && s.Value != "files" && (name == "objectformat" || name == "refstorage") {
-			Fatalf("a repository with %s = %s is not supported in vsh", s.Key, s.Value)
-		}
-	}
-	switch {
-	case r.Getenv("GIT_WORK_TREE") != "":
-		r.Root, _ = r.FS.Realpath(r.Getenv("GIT_WORK_TREE"))
-	case r.Config.Bool("core.bare", false) && r.Common == r.Dir:
-		r.Root = ""
-	case r.Config.Get("core.worktree") != "":
-		r.Root, _ = r.FS.Realpath(relativeTo(r.Dir, r.Config.Get("core.worktree")))
-	}
-	if rest, ok := strings.CutPrefix(r.FS.Dir()+"/", r.Root+"/"); ok && r.Root != "" {
-		r.Prefix = rest
-	}
-	r.openSeal()
 }
 
 // Scope runs fn, and then gives back what it charged, except for the repository's caches.
@@ -166,6 +86,13 @@ func (r *Repo) Scope(fn func()) {
 	before := r.Meter.Held() - r.kept
 	fn()
 	r.Meter.Release(max(0, r.Meter.Held()-r.kept-before))
+}
+
+// Keep runs fn, and makes what it charged outlive any Scope.
+func (r *Repo) Keep(fn func()) {
+	before := r.Meter.Held() - r.kept
+	fn()
+	r.kept += max(0, r.Meter.Held()-r.kept-before)
 }
 
 func (r *Repo) keep(n int) {
@@ -219,7 +146,7 @@ func (r *Repo) ReadAt(name string) (string, bool) {
 // Path returns where a file of the git folder is.
 func (r *Repo) Path(name string) string {
 	switch first, _, _ := strings.Cut(name, "/"); first {
-	case "refs", "logs", "objects", "packed-refs", "config", "info", "hooks", "shallow":
+	case "refs", "logs", "objects", "packed-refs", "config", "info", "hooks", "shallow", "lfs":
 		if name != "logs/HEAD" && !strings.HasPrefix(name, "refs/bisect") {
 			return r.Common + "/" + name
 		}
@@ -279,9 +206,6 @@ func (r *Repo) Remove(names ...string) {
 		}
 	}
 }
-
-// Full returns the absolute name of a path in the work tree.
-func (r *Repo) Full(name string) string { return proc.JoinPath(r.Root, name) }
 
 // Relative returns a path of the work tree as it is reached from the working folder.
 func (r *Repo) Relative(name string) string {

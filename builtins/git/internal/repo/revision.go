@@ -94,14 +94,18 @@ func (r *Repo) ResolveEntry(name string) (e Entry) {
 	if strings.HasPrefix(file, "./") || strings.HasPrefix(file, "../") {
 		file = strings.TrimPrefix(path.Join("/", r.Prefix, file), "/")
 	}
-	if r.Hidden(file) {
-		Fatalf("path '%s' is hidden by the shell's ignore patterns", file)
-	} else if revision == "" {
-		return r.Index().Files.Stage(file, uint8(stage))
+	e = Entry{Path: file}
+	if revision == "" {
+		e = r.Index().Files.Stage(file, uint8(stage))
 	} else if tree, ok := r.ResolveAs(revision, "tree"); ok {
-		return r.Lookup(tree, file)
+		e = r.Lookup(tree, file)
 	}
-	return Entry{Path: file}
+	named := e
+	named.Path = strings.Trim(path.Clean("/"+file), "/")
+	if named.Path != "" && r.Withheld(named) {
+		r.RefuseHidden(named.Path)
+	}
+	return e
 }
 
 // RefOf returns the full name of the reference that a revision is, or "".

@@ -3,8 +3,6 @@ package repo
 import (
 	"iter"
 	"slices"
-	"sort"
-	"strconv"
 	"strings"
 
 	"github.com/vsh/vsh/internal/kernel/budget"
@@ -58,117 +56,6 @@ func (e Entry) Kind() string {
 		return "commit"
 	}
 	return "blob"
-}
-
-// Files is entries in order of path and stage.
-type Files []Entry
-
-func (f Files) search(path string) int {
-	return sort.Search(len(f), func(i int) bool { return f[i].Path >= path })
-}
-
-// Stages returns the entries at a path.
-func (f Files) Stages(path string) Files {
-	return f[f.search(path):f.search(path+"\x00")]
-}
-
-// Get returns the first entry at a path, or one with only the path.
-func (f Files) Get(path string) Entry {
-	if i := f.search(path); i < len(f) && f[i].Path == path {
-		return f[i]
-	}
-	return Entry{Path: path}
-}
-
-// Stage returns one side of the conflict at a path.
-func (f Files) Stage(path string, stage uint8) Entry {
-	for _, e := range f.Stages(path) {
-		if e.Stage == stage {
-			return e
-		}
-	}
-	return Entry{Path: path}
-}
-
-// Under returns the entries within a folder.
-func (f Files) Under(dir string) Files { return f[f.search(dir+"/"):f.search(dir+"0")] }
-
-// Conflicts returns the paths that are not merged.
-func (f Files) Conflicts() (paths []string) {
-	for _, e := range f {
-		if e.Stage != 0 {
-			paths = append(paths, e.Path)
-		}
-	}
-	return slices.Compact(paths)
-}
-
-// Sort puts the entries in order.
-func (f Files) Sort() {
-	slices.SortStableFunc(f, func(a, b Entry) int { return 4*strings.Compare(a.Path, b.Path) + int(a.Stage) - int(b.Stage) })
-}
-
-// With returns the files with all that is at the paths of updates replaced. An update with no
-// mode only deletes. A new file displaces a folder of its name, and a file where it needs a folder.
-func (f Files) With(updates Files) Files {
-	gone := make([]bool, len(f))
-	drop := func(from, to string) {
-		for i := f.search(from); i < len(f) && f[i].Path < to; i++ {
-			gone[i] = true
-		}
-	}
-	result := make(Files, 0, len(f)+len(updates))
-	for _, e := range updates {
-		if drop(e.Path, e.Path+"\x00"); e.Mode == 0 {
-			continue
-		}
-		drop(e.Path+"/", e.Path+"0")
-		for i := range len(e.Path) {
-			if e.Path[i] == '/' {
-				drop(e.Path[:i], e.Path[:i]+"\x00")
-			}
-		}
-		e.Disk = false
-		result = append(result, e)
-	}
-	result.Sort()
-	added := slices.CompactFunc(slices.Clone(result), func(a, b Entry) bool { return a.Path == b.Path && a.Stage == b.Stage })
-	result = result[:0]
-	for i, e := range f {
-		for len(added) > 0 && added[0].Path < e.Path {
-			result, added = append(result, added[0]), added[1:]
-		}
-		if !gone[i] {
-			result = append(result, e)
-		}
-	}
-	return append(result, added...)
-}
-
-// Zip ranges over the paths of several lists, with the first entry that each has there. The
-// slice is reused.
-func Zip(lists ...Files) iter.Seq2[string, []Entry] {
-	return func(yield func(string, []Entry) bool) {
-		lists, row := slices.Clone(lists), make([]Entry, len(lists))
-		for {
-			path := ""
-			for _, list := range lists {
-				if len(list) > 0 && (path == "" || list[0].Path < path) {
-					path = list[0].Path
-				}
-			}
-			for i := range lists {
-				for row[i] = (Entry{Path: path}); len(lists[i]) > 0 && lists[i][0].Path == path; lists[i] = lists[i][1:] {
-					if row[i].Mode == 0 {
-						row[i] = lists[i][0]
-					}
-				}
-			}
-			if path == "" || !yield(path, row) {
-				return
-			}
-		}
-	}
 }
 
 // A cursor reads the entries of one tree.
@@ -330,8 +217,8 @@ func (r *Repo) buildTree(all Files, dir string, finish func(data, dir string, fi
 			n = len(files.Under(dir + name))
 			e = Entry{Mode: Folder, ID: r.buildTree(files[:n], dir+name+"/", finish)}
 		}
-		data = append(append(strconv.AppendUint(data, uint64(e.Mode), 8), ' '), name...)
-		data, files = append(append(data, 0), e.ID[:]...), files[n:]
+		data = appendTreeEntry(data, name, e)
+		files = files[n:]
 	}
 	return finish(asString(data), dir, all)
 }

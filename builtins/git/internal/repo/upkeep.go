@@ -21,17 +21,18 @@ type Stored struct {
 // Inventory returns all objects in order of id. One that is stored twice is listed twice.
 func (r *Repo) Inventory() (all []Stored) {
 	r.openObjects()
+	own := r.shelves[0]
 	for first := range 256 {
-		dir := fmt.Sprintf("%s/%02x", r.shelves[0].dir, first)
-		entries, _ := r.store.ReadDir(dir)
+		dir := fmt.Sprintf("%s/%02x", own.dir, first)
+		entries, _ := own.view.ReadDir(dir)
 		for _, e := range entries {
 			id, ok := ParseID(dir[len(dir)-2:] + e.Name)
-			if info, err := r.store.Lstat(dir + "/" + e.Name); ok && err == nil {
+			if info, err := own.view.Lstat(dir + "/" + e.Name); ok && err == nil {
 				all = append(budget.Grow(r.Meter, all, 1, 64), Stored{id, true, info.Blocks * 512, info.ModTime()})
 			}
 		}
-		for _, p := range r.reader.Packs() {
-			for id := range r.reader.PackedFrom(p, ID{byte(first)}) {
+		for _, p := range own.reader.Packs() {
+			for id := range own.reader.PackedFrom(p, ID{byte(first)}) {
 				all = append(budget.Grow(r.Meter, all, 1, 64), Stored{ID: id})
 			}
 		}
@@ -44,37 +45,28 @@ func (r *Repo) Inventory() (all []Stored) {
 // Packs returns how many packs there are, and their size with their indexes.
 func (r *Repo) Packs() (count int, size int64) {
 	r.openObjects()
-	for _, p := range r.reader.Packs() {
-		home := p.Shelf.(shelf)
+	home := r.shelves[0]
+	for _, p := range home.reader.Packs() {
 		for _, suffix := range []string{".idx", ".pack"} {
 			if info, err := home.view.Stat(home.dir + "/" + p.Name + suffix); err == nil {
 				size += info.Size()
 			}
 		}
 	}
-	return len(r.reader.Packs()), size
+	return len(home.reader.Packs()), size
 }
 
 // Inspect returns an object's kind and the objects that it names, or "" if it is missing. It stops
 // the command if the content does not have that id. No content leaves it, so the seal does not apply.
 func (r *Repo) Inspect(id ID) (kind string, links []ID) {
-	o, found := r.read(id)
-	if r.Meter.Scan(len(o.Data)); found && Hash(o.Kind, o.Data) != id {
+	o, from := r.readStored(id)
+	r.Meter.Scan(len(o.Data))
+	if from != nil && Hash(o.Kind, o.Data) != id {
 		Fatalf("hash mismatch for object %s", id)
 	}
-	switch o.Kind {
-	case "commit":
-		c := r.parseCommit(id, o.Data)
-		links = append([]ID{c.Tree}, c.Parents...)
-	case "tag":
-		target, _ := ParseID(Header(o.Data, "object"))
-		links = []ID{target}
-	case "tree":
-		for e := range r.Tree(id) {
-			if e.Mode != Gitlink {
-				links = append(links, e.ID)
-			}
-		}
+	links = linksOf(o)
+	if o.Kind == "commit" && r.isShallowEnd(id) {
+		links = links[:1]
 	}
 	return o.Kind, links
 }
@@ -103,36 +95,9 @@ func (r *Repo) Reachable(roots []ID) map[ID]bool {
 // Drop deletes a loose object.
 func (r *Repo) Drop(id ID) {
 	name := r.shelves[0].path(id)
-	if err := r.store.Unlink(name); err != nil {
+	if err := r.shelves[0].view.Unlink(name); err != nil {
 		Fatalf("unable to remove object %s: %v", id, err)
 	}
-	_ = r.store.Rmdir(path.Dir(name)) // if it was the last
+	_ = r.shelves[0].view.Rmdir(path.Dir(name)) // if it was the last
 	delete(r.loose, id[0])
-}
-
-// CopyFrom stores what another repository needs for an object and this one lacks, each after all that it names.
-func (r *Repo) CopyFrom(source *Repo, id ID) {
-	for stack := []ID{id}; len(stack) > 0; {
-		id, depth := stack[len(stack)-1], len(stack)
-		if r.Meter.Tick(); r.HasObject(id) {
-			stack = stack[:depth-1]
-			continue
-		}
-		kind, links := source.Inspect(id)
-		if kind == "" || kind == "commit" && source.Commit(id).Grafted {
-			Fatalf("the history of %s is not whole at %s", source.Dir, id)
-		}
-		for _, link := range links {
-			if !r.HasObject(link) {
-				stack = append(budget.Grow(r.Meter, stack, 1, len(id)), link)
-			}
-		}
-		if len(stack) == depth {
-			data := source.Object(id, kind)
-			if r.Store(kind, data); kind == "blob" {
-				r.Meter.Release(len(data))
-			}
-			stack = stack[:depth-1]
-		}
-	}
 }

@@ -66,7 +66,7 @@ func (r *Repo) OnDisk(staged Entry) Entry {
 		return staged
 	}
 	r.Scope(func() { e.ID = Hash("blob", r.Content(e)) })
-	r.clear(e.ID)
+	r.know(e.ID)
 	return e
 }
 
@@ -84,6 +84,9 @@ func (r *Repo) submodule(staged Entry) Entry {
 	inner := &Repo{Proc: r.Proc}
 	if r.exists(r.Full(staged.Path+"/.git")) && Try(func() { inner.findAt(r.Full(staged.Path)) }) == "" {
 		inner.Common = inner.Dir
+		if text, ok := r.ReadAt(inner.Dir + "/commondir"); ok {
+			inner.Common = r.linkTarget(inner.Dir, strings.TrimSpace(text))
+		}
 	}
 	if head := inner.Head(); !head.IsZero() {
 		return Entry{Path: staged.Path, Mode: Gitlink, ID: head}
@@ -130,7 +133,13 @@ func (r *Repo) Lend(text string) ID {
 
 // Absorb writes the content of an entry of the work tree to the repository.
 func (r *Repo) Absorb(e Entry) Entry {
-	if e.Disk && !r.HasObject(e.ID) {
+	if e.Disk && e.IsFile() && r.needsPreparing(e.Path) {
+		r.Scope(func() {
+			content, _ := r.ReadAt(r.Full(e.Path))
+			r.Prepare(e.Path, content)
+		})
+	}
+	if e.Disk && !r.holds(e.ID, "blob") {
 		r.Scope(func() { e.ID = r.Store("blob", r.Content(e)) })
 	}
 	e.Disk = false
@@ -197,7 +206,8 @@ type Scan struct {
 
 // Others returns the untracked and the ignored paths. Those of folders end in a slash.
 func (r *Repo) Others(s Scan) (untracked, ignored []string) {
-	untracked, ignored = r.scan(s, "", r.Index().Files, false)
+	inIgnored := r.Above != "" && !s.NoIgnores && r.IgnoredAt(strings.TrimSuffix(r.Above, "/"), true) != ""
+	untracked, ignored = r.scan(s, r.Above, r.Index().Files, inIgnored)
 	slices.Sort(untracked)
 	slices.Sort(ignored)
 	return untracked, ignored
@@ -237,7 +247,7 @@ func (r *Repo) scan(s Scan, dir string, tracked Files, inIgnored bool) (untracke
 				continue
 			}
 		}
-		if !s.Spec.Match(name) {
+		if !s.Spec.Match(name) || r.Hidden(strings.TrimSuffix(name, "/")) {
 			continue
 		}
 		if r.Meter.Reserve(len(name) + 64); isIgnored {
@@ -251,7 +261,7 @@ func (r *Repo) scan(s Scan, dir string, tracked Files, inIgnored bool) (untracke
 
 // Checkout writes an entry to the work tree in place of whatever is there, and returns it as the index should have it.
 func (r *Repo) Checkout(e Entry) Entry {
-	if !r.Hidden(e.Path) {
+	if !r.Withheld(e) {
 		r.Scope(func() { e = r.Put(e, r.Content(e)) })
 	}
 	return e

@@ -1,0 +1,58 @@
+package repo
+
+import (
+	"time"
+
+	"github.com/vsh/vsh/internal/text/gitformat"
+	"github.com/vsh/vsh/vfs"
+)
+
+// A stat is what the index notes of a file so as not to read it again. If the file still has that
+// size and those times, it still has the content of its entry, unless the entry is racy.
+type stat gitformat.Stat
+
+// The places of fields in a stat. Each time is its seconds, and then its nanoseconds.
+const (
+	statChanged  = 0
+	statModified = 2
+	statMode     = gitformat.StatMode
+	statSize     = gitformat.StatSize
+)
+
+func statOf(info *vfs.Info) (s stat) {
+	s.setTime(statChanged, info.ChangeTime())
+	s.setTime(statModified, info.ModTime())
+	s[statSize] = uint32(info.Size())
+	return s
+}
+
+func (s *stat) setTime(field int, t time.Time) {
+	s[field] = uint32(t.Unix())
+	s[field+1] = uint32(t.Nanosecond())
+}
+
+func (s *stat) time(field int) time.Time { return time.Unix(int64(s[field]), int64(s[field+1])) }
+
+func (s *stat) isUnknown() bool { return *s == stat{} }
+
+// matches reports whether a file is as the index noted it.
+func (s *stat) matches(noted *stat) bool {
+	if s[statSize] != noted[statSize] || !s.time(statModified).Equal(noted.time(statModified)) {
+		return false
+	}
+	// The filesystem gives a host file's mtime for its ctime too, and then the ctime says nothing.
+	changed := s.time(statChanged)
+	return changed.Equal(s.time(statModified)) || changed.Equal(noted.time(statChanged))
+}
+
+// isRacy reports whether a file could have changed again without its time showing it: it was
+// modified no earlier than the index was written, and this process has not compared it.
+func (x *Index) isRacy(e Entry) bool {
+	return !e.fresh && !e.stat.time(statModified).Before(x.written)
+}
+
+// vouchesFor reports whether a file of the given mode and stat data must have the content of its entry.
+func (x *Index) vouchesFor(e Entry, mode uint32, now stat) bool {
+	isSettled := e.Stage == 0 && !e.Intent
+	return isSettled && mode == e.Mode && now.matches(&e.stat) && !x.isRacy(e)
+}
