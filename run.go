@@ -44,8 +44,9 @@ const (
 // A run is one call of Run on its way through the stages. It exists only in the shell's turn.
 type run struct {
 	runOptions
-	shell *Shell
-	ctx   context.Context
+	deadline sched.Deadline
+	shell    *Shell
+	ctx      context.Context
 
 	result *Result
 	cause  error         // the caller's reason for cutting it short; the later stages still run
@@ -140,6 +141,7 @@ func (r *run) execute() error {
 		Stdin:          r.foregroundInput(),
 		Stdout:         r.stdout,
 		Stderr:         r.stderr,
+		Deadline:       &r.deadline,
 		Terminal:       r.terminal,
 		Approved:       r.approved,
 		WaitForJobs:    r.waitForJobs,
@@ -171,16 +173,15 @@ func (r *run) command() proc.Command {
 // watch calls abort when the time limit passes, the context ends or the shell is closed, until stop is called.
 func (r *run) watch(abort func(cause error)) (stop func()) {
 	r.shell.onClose(abort)
-	stopTimer := func() bool { return false }
-	stopContext := stopTimer
+	stopContext := func() bool { return false }
 	if r.timeout > 0 {
-		stopTimer = sched.AfterReal(r.timeout-r.spent, func() { abort(&budget.Breach{Limit: budget.Time, Max: int64(r.timeout)}) })
+		r.deadline.Start(r.timeout-r.spent, func() { abort(&budget.Breach{Limit: budget.Time, Max: int64(r.timeout)}) })
 	}
 	if r.ctx.Done() != nil {
 		stopContext = context.AfterFunc(r.ctx, func() { abort(endOf(r.ctx)) })
 	}
 	return func() {
-		stopTimer()
+		r.deadline.Stop()
 		stopContext()
 		r.shell.onClose(nil)
 	}

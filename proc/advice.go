@@ -5,7 +5,7 @@ func Advice(name string) string {
 	switch name {
 	case "sudo", "su", "doas":
 		return "there is one user and no root here; run the command without " + name
-	case "apt", "apt-get", "dpkg", "yum", "dnf", "apk", "brew", "conda", "pip", "pip3", "gem":
+	case "apt", "apt-get", "dpkg", "yum", "dnf", "apk", "brew", "conda", "gem":
 		return "packages cannot be installed in this sandbox; `ls /usr/bin` lists what it has"
 	case "vi", "vim", "nano", "emacs":
 		return "there is no screen editor; change files with sed -i, patch, or cat > FILE <<'EOF'"
@@ -13,7 +13,7 @@ func Advice(name string) string {
 		return "this sandbox has no network; its operator can allow destinations with --allow-net"
 	case "ssh", "scp", "nc", "ping":
 		return "this sandbox has no network"
-	case "python", "python3", "node", "qjs", "sqlite3", "yq":
+	case "python", "python3", "pip", "pip3", "node", "qjs", "sqlite3", "yq":
 		return name + " is in vsh's tool pack, which the user can install with `vsh tools add` from a release, " +
 			"or with toolbox/build from the source; awk, sed, jq and bc are here"
 	case "perl", "ruby":

@@ -93,6 +93,7 @@ type hostInput struct {
 	ended   bool
 	failed  bool
 	reading <-chan struct{} // closed when the read under way returns
+	changed sched.Queue
 }
 
 func newHostInput(source io.Reader) *hostInput {
@@ -166,6 +167,7 @@ func (in *hostInput) detach() {
 	defer in.mu.Unlock()
 	in.giveBack(in.source)
 	in.ended, in.source = true, nil
+	in.changed.WakeAll()
 }
 
 // giveBack returns what the run has not consumed to a source that can take it, such as a keyboard.
@@ -183,6 +185,7 @@ func (in *hostInput) store(n int, err error) {
 		in.unread = append(in.unread, in.buffer[:n]...)
 	}
 	in.ended, in.failed = in.ended || err != nil, err != nil && err != io.EOF
+	in.changed.WakeAll()
 }
 
 func (*hostInput) write(*Proc, []byte) (int, error) { return 0, syscall.EBADF }

@@ -69,6 +69,9 @@ func (p *Proc) LookPath(name, folders string) (path string, err error) {
 			return candidate, nil
 		}
 		p.meter.Scan(640 + len(candidate))
+		if p.isVenvPython(candidate) {
+			return candidate, nil
+		}
 		if info, statErr := p.FS.Stat(candidate); statErr != nil || info.IsDir() {
 			continue
 		} else if info.Mode()&vfs.Executable != 0 {
@@ -162,6 +165,9 @@ func (p *Proc) load(path string, args []string, depth int) (name string, _ Comma
 	name, ok := p.builtinAt(path)
 	if ok {
 		return name, p.machine.Command(name), args, nil
+	}
+	if p.isVenvPython(path) {
+		return venvPython, p.machine.Command(venvPython), append([]string{p.FS.Abs(path)}, args[1:]...), nil
 	}
 	head, err := p.readHead(path)
 	if err != nil {

@@ -103,7 +103,7 @@ func (p *Proc) OpenFile(name string, flag int, perm fs.FileMode) (*File, error) 
 		d := p.descriptor(fd)
 		if regular, ok := d.stream.(diskFile); ok && regular.Type().IsRegular() { // Linux opens it anew
 			if again, err := p.FS.Open(regular.Path(), flag&^os.O_CREATE, 0); err == nil {
-				d = &description{stream: diskFile{again, flag&os.O_APPEND != 0}}
+				d = &description{stream: diskFile{again}}
 			}
 		}
 		return p.adopt(d), nil
@@ -111,7 +111,7 @@ func (p *Proc) OpenFile(name string, flag int, perm fs.FileMode) (*File, error) 
 	if file.Type() == fs.ModeNamedPipe {
 		return p.openFIFO(file, flag)
 	}
-	return p.adopt(&description{stream: diskFile{file, flag&os.O_APPEND != 0}}), nil
+	return p.adopt(&description{stream: diskFile{file}}), nil
 }
 
 // Close releases the handle. On a standard stream it does nothing.
@@ -231,10 +231,7 @@ func (f *File) Copy(source *File) error {
 	return in.Err
 }
 
-type diskFile struct {
-	*vfs.File
-	appends bool
-}
+type diskFile struct{ *vfs.File }
 
 func (f diskFile) read(_ *Proc, b []byte, delim int, _ time.Duration) (int, error) {
 	n, err := f.Read(b)
@@ -252,7 +249,7 @@ func (f diskFile) write(p *Proc, b []byte) (int, error) {
 		return f.Write(b)
 	}
 	whence := io.SeekCurrent
-	if f.appends {
+	if f.Flag()&os.O_APPEND != 0 {
 		whence = io.SeekEnd
 	}
 	offset, err := f.Seek(0, whence)

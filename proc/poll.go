@@ -8,7 +8,7 @@ type Watch struct {
 	Write bool
 }
 
-// Ready reports whether a read, or a write of up to 4096 bytes, would not wait on a pipe.
+// Ready reports whether a read, or a write of up to 4096 bytes, would not wait on a pipe or a socket.
 // The shell's own streams always count as ready.
 func (f *File) Ready(write bool) bool { return Watch{f, write}.ready(false) }
 
@@ -17,6 +17,10 @@ func (w Watch) ready(subscribe bool) bool {
 	d := w.File.description()
 	if d == nil {
 		return true
+	}
+	if w.File.Socket() != nil {
+		state := w.File.Readiness()
+		return state.HungUp || state.Failed || w.Write && state.Writable || !w.Write && state.Readable
 	}
 	end, isPipe := d.stream.(*pipeEnd)
 	if !isPipe {

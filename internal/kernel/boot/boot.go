@@ -63,9 +63,10 @@ type Setup[T any] struct {
 	Stdin          io.Reader       // may be nil
 	Stdout, Stderr io.Writer
 	Terminal       T
-	Approved       bool // a person has confirmed the script
-	WaitForJobs    bool // the run lasts until every job has ended
-	DropLateOutput bool // what its jobs write after it is discarded
+	Deadline       *sched.Deadline // of the run's time limit; may be nil
+	Approved       bool            // a person has confirmed the script
+	WaitForJobs    bool            // the run lasts until every job has ended
+	DropLateOutput bool            // what its jobs write after it is discarded
 }
 
 // A Session is one run of a script, with the jobs that it started.

@@ -65,6 +65,9 @@ type Pool struct {
 // NewPool returns a pool of size bytes; parent may be nil.
 func NewPool(size int64, parent *Pool) *Pool { return &Pool{max: size, parent: parent} }
 
+// Size returns the ceiling.
+func (p *Pool) Size() int64 { return p.max }
+
 // Used returns the bytes that are taken.
 func (p *Pool) Used() int64 { return p.used.Load() }
 

@@ -50,6 +50,8 @@ var systemFiles = [...]systemFile{
 	{"etc/passwd", 0o644, "root:x:0:0:root:/root:/bin/bash\nuser:x:1000:1000:user:/home/user:/bin/bash\n"},
 	{"etc/group", 0o644, "root:x:0:\nuser:x:1000:\n"},
 	{"etc/hostname", 0o644, "vsh\n"},
+	{"etc/hosts", 0o644, "127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost\n127.0.1.1\tvsh\n"},
+	{"etc/services", 0o644, "ftp 21/tcp\nssh 22/tcp\nsmtp 25/tcp\ndomain 53/tcp\ndomain 53/udp\nhttp 80/tcp www\nhttps 443/tcp\n"},
 	{"etc/os-release", 0o644, "PRETTY_NAME=\"vsh sandbox\"\nNAME=\"vsh\"\nID=vsh\n"},
 }
 
