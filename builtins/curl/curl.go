@@ -65,7 +65,7 @@ Transfer data over HTTP, to the destinations that this sandbox allows. There is 
       --url=URL              another URL
   -g, --globoff              take [] and {} in a URL literally
   -V                         print the version
-  -k, --insecure             accepted; certificates are checked all the same
+  -k, --insecure             take any certificate from a server in this shell; others are always checked
   -N, --no-buffer, -q, -#, --progress-bar, --no-progress-meter, --http1.1, --http2, --tlsv1.2, --tlsv1.3, --basic, --no-keepalive, -4, --ipv4  accepted; they change nothing here
       --noproxy=HOSTS        the same
       --proto=LIST           allow only these protocols, as in =https
@@ -96,6 +96,7 @@ func (n *network) curl(p *proc.Proc) error {
 		}
 		t := n.curlTransfer(p, o, content)
 		t.cookies = cookies
+		t.insecure = o.Has("k")
 		f := t.fetch(o, address, content, outputs[i])
 		if o.Has("c") {
 			f = cmp.Or(f, t.writeFile(o.Value("c", ""), cookies.String(), nil))

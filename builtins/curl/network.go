@@ -13,6 +13,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/vsh/vsh/proc"
 )
@@ -42,19 +43,26 @@ type network struct {
 	allow, credentials, push []rule
 	lookup                   func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	dial                     func(ctx context.Context, network, address string) (net.Conn, error)
+	authority                func() (*authority, error)
 }
 
-// Commands returns curl and wget, for vsh.Config.Commands.
+// Commands returns curl and wget, for vsh.Config.Commands. They always reach the servers that the shell itself runs.
+// If any destination is allowed, the commands also include the relay, through which Python reaches the same.
 func Commands(config Config) (map[string]proc.Command, error) {
 	n, err := newNetwork(config)
 	if err != nil {
 		return nil, err
 	}
-	return map[string]proc.Command{"curl": n.curl, "wget": n.wget}, nil
+	commands := map[string]proc.Command{"curl": n.curl, "wget": n.wget}
+	if len(n.allow) > 0 {
+		commands[proc.RelayName] = n.relay
+	}
+	return commands, nil
 }
 
 func newNetwork(config Config) (*network, error) {
 	n := &network{Config: config, lookup: net.DefaultResolver.LookupNetIP, dial: new(net.Dialer).DialContext}
+	n.authority = sync.OnceValues(newAuthority)
 	destinations := slices.Clone(config.Allow)
 	for _, credential := range config.Credentials {
 		destinations = append(destinations, credential.Destination)
@@ -74,7 +82,7 @@ func newNetwork(config Config) (*network, error) {
 		n.MaxResponse = 256 << 20
 	}
 	if n.Transport == nil { // no proxy, and no connection that could outlive a shell
-		n.Transport = &http.Transport{DialContext: n.dialChecked, DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: 256 << 10}
+		n.Transport = &http.Transport{DialContext: n.dialChecked, DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes}
 	}
 	return n, nil
 }

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -73,6 +74,7 @@ type transfer struct {
 	offset               int64    // of a body that is resumed
 	decompress           bool
 	maxSize              int64
+	insecure             bool // a server inside the shell may show any certificate
 	onRequest            func(*http.Request)
 	onResponse           func(*http.Response)
 
@@ -85,6 +87,10 @@ type transfer struct {
 	saved     string // the file that the body goes to
 	started   time.Time
 	times     milestones
+
+	attemptStarted time.Time
+	inside         bool  // the response comes from a process of the shell
+	lastError      error // of sending
 }
 
 // milestones are the times from the start of a transfer to the steps of its last request.
@@ -178,6 +184,7 @@ func (t *transfer) open() (f *failure) {
 
 func (t *transfer) follow() *failure {
 	t.close()
+	t.attemptStarted = t.p.Now()
 	parent, stop := context.WithTimeout(context.Background(), cmp.Or(t.timeout, proc.Forever))
 	t.ctx, t.cancel = context.WithCancelCause(parent)
 	for t.stop = stop; ; t.redirects++ {
@@ -229,8 +236,15 @@ func (t *transfer) exchange() *failure {
 		t.onRequest(request)
 	}
 	t.p.Meter.Work(10_000)
-	if t.wait(func() { t.response, err = t.send(t.p, request) }); err != nil {
-		return t.classify(err, emptyReply)
+	socket := dialLoopback(t.p, t.url)
+	t.inside = socket != nil
+	if t.inside {
+		t.response, t.lastError = t.sendInside(socket, request)
+	} else {
+		t.wait(func() { t.response, t.lastError = t.send(t.p, request) })
+	}
+	if t.lastError != nil {
+		return t.classify(t.lastError, emptyReply)
 	}
 	t.response.Request = request // without the operator's credentials
 	if t.times.answered = t.p.Now().Sub(t.started); t.cookies != nil {
@@ -247,8 +261,11 @@ func (t *transfer) classify(err error, cut int) *failure {
 	var op *net.OpError
 	var certificate *tls.CertificateVerificationError
 	switch {
-	case errors.Is(context.Cause(t.ctx), context.DeadlineExceeded):
+	case errors.Is(context.Cause(t.ctx), context.DeadlineExceeded) && !t.inside, errors.Is(err, os.ErrDeadlineExceeded):
 		return failf(timedOut, "Operation timed out after %d milliseconds with %d bytes received", t.p.Now().Sub(t.started).Milliseconds(), t.size)
+	case errors.Is(err, errRefused) && loopbackHosts(t.url) != nil:
+		port := cmp.Or(t.url.Port(), defaultPort(t.url.Scheme))
+		return failf(cannotConnect, "Failed to connect to %s port %s: nothing in this shell listens there, and outside it %v", t.url.Hostname(), port, err)
 	case errors.Is(err, errRefused):
 		return failf(cannotConnect, "%v", err)
 	case errors.As(err, &dns):
@@ -268,6 +285,9 @@ func (t *transfer) classify(err error, cut int) *failure {
 }
 
 func (t *transfer) Read(b []byte) (n int, err error) {
+	if t.inside {
+		return t.response.Body.Read(b)
+	}
 	t.wait(func() { n, err = t.response.Body.Read(b) })
 	return n, err
 }

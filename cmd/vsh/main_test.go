@@ -102,7 +102,7 @@ func TestTheNetworkIsShutUntilAFlagOpensIt(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.Header.Get("X-Key")) }))
 	defer server.Close()
 	shut := invoke(t, nil, "-c", "curl "+server.URL)
-	assert.Equal(t, 127, shut.status)
+	assert.Equal(t, 7, shut.status)
 	assert.Contains(t, shut.stderr, "--allow-net")
 	t.Setenv("KEY", "sent")
 	assert.Equal(t, outcome{0, "sent", ""}, invoke(t, nil, "--allow-net", server.URL, "--net-header", server.URL+" X-Key=KEY", "-c", "curl "+server.URL))

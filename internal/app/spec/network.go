@@ -22,10 +22,8 @@ type networkParts struct {
 }
 
 func (b *builder) addNetwork() error {
-	if len(b.Network.Allow) == 0 {
-		return nil
-	}
-	if runtime.GOOS == "wasip1" {
+	offline := len(b.Network.Allow) == 0
+	if !offline && runtime.GOOS == "wasip1" {
 		return errors.New(`"network.allow" cannot work in WebAssembly, which has no sockets`)
 	}
 	config, err := b.Network.config()
@@ -36,6 +34,9 @@ func (b *builder) addNetwork() error {
 	commands, err := curl.Commands(config)
 	if err != nil {
 		return fmt.Errorf(`"network.allow": %w`, err)
+	}
+	if offline { // they reach only the shell's own servers, so they give way to any others of their names
+		maps.Copy(commands, b.config.Commands)
 	}
 	maps.Copy(b.config.Commands, commands)
 	return nil
