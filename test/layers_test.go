@@ -59,7 +59,7 @@ var mayReachTheHost = []string{
 	"internal/testing/",
 	"internal/text/datetime/zone.go",
 	"policy/journal.go",
-	"wasm/diskcache.go",
+	"wasm/diskcache",
 	"wasm/memory_unix.go",
 }
 

@@ -8,15 +8,18 @@ import (
 	"github.com/vsh/vsh/proc"
 )
 
-// now reads a clock. Those of processor time count from the guest's start, as the monotonic one does.
+// now reads one of WASI's clocks. The monotonic one counts from the guest's start.
 func (g *guest) now(clock uint32) time.Duration {
-	const realTime, clocks = 0, 4
-	if clock >= clocks {
-		panic(errInvalid)
-	} else if clock == realTime {
+	const realTime, monotonic, processTime, threadTime = 0, 1, 2, 3
+	switch clock {
+	case realTime:
 		return time.Duration(g.p.Now().UnixNano())
+	case monotonic:
+		return g.p.Now().Sub(g.started) + time.Microsecond // Go takes zero for a broken clock
+	case processTime, threadTime:
+		return g.busy()
 	}
-	return g.p.Now().Sub(g.started) + time.Microsecond // Go takes zero for a broken clock
+	panic(errInvalid)
 }
 
 func (g *guest) clockTime(a arguments) errno { return g.answer64(a.u32(2), int64(g.now(a.u32(0)))) }
@@ -89,7 +92,9 @@ func (g *guest) poll(a arguments) errno {
 		}
 		g.p.Meter.Tick()
 	}
+	asleep := g.p.Now()
 	timedOut, count := !g.p.Poll(timeout, watches), 0
+	g.idle += g.p.Now().Sub(asleep)
 	for _, s := range subscriptions {
 		if s.after <= 0 || timedOut && s.after == timeout || s.watch.File != nil && s.watch.File.Ready(s.watch.Write) {
 			event := events[count*eventSize:][:eventSize]

@@ -2,7 +2,9 @@ package wasm
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/vsh/vsh/internal/kernel/sched"
@@ -16,20 +18,27 @@ var errNoStart = errors.New("it is not a WASI command, as it exports no _start")
 
 // A source is a module that may not have been read yet.
 type source struct {
-	sum  digest
-	read func() ([]byte, error)
-	keep bool // it is the embedder's, and costs its process nothing
+	sum     digest
+	read    func() ([]byte, error)
+	trusted bool // it is the embedder's, and costs its process nothing
 
 	size, compileCost int
+}
+
+// key names the compiled module. A script's is rewritten in another way than the embedder's.
+func (s source) key() digest {
+	return sha256.Sum256(fmt.Appendf(s.sum[:], "%d %t", instrument.Revision, s.trusted))
 }
 
 // A module is compiled once, for any number of guests.
 type module struct {
 	sum    digest
 	size   int
-	keep   bool
 	users  int
 	cancel context.CancelFunc
+
+	trusted bool // it is the embedder's: no script chose its code, and it is kept until Close
+	derived derivedCache
 
 	ready  <-chan struct{} // closed once the fields below are set
 	err    error
@@ -44,11 +53,12 @@ func (r *Runtime) acquire(name string, from source) (*module, error) {
 	if r.closed {
 		return nil, errors.New("the WASI runtime is closed")
 	}
-	m := r.modules[from.sum]
+	key := from.key()
+	m := r.modules[key]
 	if m == nil {
 		ctx, cancel := context.WithCancel(context.Background())
-		m = &module{sum: from.sum, size: from.size, cancel: cancel}
-		r.modules[from.sum] = m
+		m = &module{sum: key, size: from.size, cancel: cancel, trusted: from.trusted, derived: r.derived}
+		r.modules[key] = m
 		r.working.Add(1)
 		m.ready = sched.Outside(func() {
 			defer r.working.Done()
@@ -56,7 +66,6 @@ func (r *Runtime) acquire(name string, from source) (*module, error) {
 		})
 	}
 	m.users++
-	m.keep = m.keep || from.keep
 	r.idle = slices.DeleteFunc(r.idle, func(other *module) bool { return other == m })
 	return m, nil
 }
@@ -75,9 +84,9 @@ func (r *Runtime) release(m *module) {
 	defer r.mu.Unlock()
 	switch m.users--; {
 	case m.users > 0:
-	case r.closed, m.isReady() && m.err != nil, !m.isReady() && !m.keep:
+	case r.closed, m.isReady() && m.err != nil, !m.isReady() && !m.trusted:
 		r.discard(m)
-	case !m.keep:
+	case !m.trusted:
 		r.idle = append(r.idle, m)
 		total := 0
 		for _, idle := range r.idle {
@@ -118,13 +127,16 @@ func (r *Runtime) Close() error {
 }
 
 func (r *Runtime) compile(ctx context.Context, m *module, name string, from source) error {
-	if !from.keep { // so scripts cannot make the embedder's tools wait
+	if !from.trusted { // so scripts cannot make the embedder's tools wait
 		select {
 		case r.compilers <- struct{}{}:
 			defer func() { <-r.compilers }()
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+	}
+	if m.restore(ctx, r.config) {
+		return nil
 	}
 	binary, err := from.read()
 	if err != nil {

@@ -45,8 +45,8 @@ func (c diskCache) load(sum digest, build func(dir string) error) bool {
 	return false
 }
 
-// store calls build on a new entry, or on "" if there can be none.
-func (c diskCache) store(sum digest, build func(dir string) error) error {
+// store calls build on a new entry, or on "" if there can be none. The entry is kept if complete then succeeds.
+func (c diskCache) store(sum digest, build, complete func(dir string) error) error {
 	if c == "" || os.MkdirAll(string(c), 0o700) != nil {
 		return build("")
 	}
@@ -59,6 +59,9 @@ func (c diskCache) store(sum digest, build func(dir string) error) error {
 		return build("")
 	} else if err != nil {
 		return err
+	}
+	if complete(dir) != nil {
+		return nil
 	}
 	if os.WriteFile(filepath.Join(dir, sealName), []byte(sealOf(dir)), 0o600) == nil && os.Rename(dir, c.entry(sum)) == nil {
 		c.prune()

@@ -19,23 +19,28 @@ const (
 	maxPiece = 256 << 10
 	// stackSize is charged for the stack, or the thread, that a guest has to itself.
 	stackSize = 16 << 20
+	// threadSize is charged for the stack of each further thread.
+	threadSize = 1 << 20
 	// maxParams is the most that a host function takes.
 	maxParams = 11
 )
 
 type code struct {
 	compiled js.Value
-	imports  []hostFunction
+	imports  []importedFunction
 }
 
 func (m *module) close() { m.code = code{} }
+
+// restore has no cache to look in.
+func (*module) restore(context.Context, Config) bool { return false }
 
 func (m *module) translate(_ context.Context, binary []byte, _ string, _ Config) error {
 	engine := js.Global().Get("engine")
 	if !engine.Truthy() {
 		return errors.New("in JavaScript, modules run only through the npm package")
 	}
-	rewritten, err := instrument.RewriteWatched(binary)
+	rewritten, err := instrument.Rewrite(binary, instrument.Options{Watched: true})
 	if err != nil {
 		return fmt.Errorf("invalid module: %w", err)
 	}
@@ -72,11 +77,24 @@ func toJS(data []byte) js.Value {
 
 // An instance is the engine's part of a guest.
 type instance struct {
-	running    js.Value
-	report     js.Func
-	memorySize int
-	copies     []memoryCopy
+	running js.Value
+	report  js.Func
+	event   js.Value      // the last one, which is of the current thread
+	arrived chan struct{} // holds a value while that is new
+	size    int           // of its memory
+	copies  []memoryCopy
 }
+
+// A nativeStack needs no account here, as the engine bounds each.
+type nativeStack struct{ charged int }
+
+func (*guest) switchStack(_, _ *thread) {}
+
+func (i *instance) canStartThreads() bool { return i.running.Get("startThread").Truthy() }
+
+func (i *instance) memorySize() int64 { return int64(i.size) }
+
+func newDerivedCache(Config) derivedCache { return &memoryCache{entries: map[digest][]byte{}} }
 
 type memoryCopy struct {
 	address       uint32
@@ -90,21 +108,32 @@ func (i *instance) free() {
 	}
 }
 
-func (g *guest) execute(m *module) error {
+func (g *guest) execute() error {
 	g.reserve(stackSize)
-	var event js.Value
-	arrived := make(chan struct{}, 1)
+	g.arrived = make(chan struct{}, 1)
 	g.report = js.FuncOf(func(_ js.Value, args []js.Value) any {
-		event = args[0]
-		arrived <- struct{}{}
+		g.event = args[0]
+		g.arrived <- struct{}{}
 		return nil
 	})
-	g.running = js.Global().Get("engine").Call("start", m.compiled, g.report)
+	g.running = js.Global().Get("engine").Call("start", g.module.compiled, g.report)
+	return g.serveCalls()
+}
+
+// call runs an export on a stack of its own. Its error is the exit status of a trap.
+func (g *guest) call(name string, param uint64) error {
+	g.running.Call("startThread", name, uint32(param))
+	return g.serveCalls()
+}
+
+// serveCalls serves one thread until it ends.
+func (g *guest) serveCalls() error {
 	for {
-		g.p.Await(arrived)
-		if size := event.Get("memorySize").Int(); size > g.memorySize {
-			g.reserve(size - g.memorySize)
-			g.memorySize = size
+		g.p.Await(g.arrived)
+		event := g.event
+		if size := event.Get("memorySize").Int(); size > g.size {
+			g.reserve(size - g.size)
+			g.size = size
 		}
 		switch event.Get("type").String() {
 		case "returned":
@@ -114,9 +143,9 @@ func (g *guest) execute(m *module) error {
 		case "failed":
 			return cannotExecute(g.p, errors.New(event.Get("cause").String()))
 		}
-		result := g.serve(m.imports[event.Get("function").Int()], decodeArguments(event.Get("args")))
+		result := g.serve(g.module.imports[event.Get("function").Int()], decodeArguments(event.Get("args")))
 		g.settle()
-		g.running.Call("resume", uint32(result))
+		g.running.Call("resume", uint32(result), event)
 	}
 }
 
@@ -133,7 +162,7 @@ func decodeArguments(array js.Value) arguments {
 
 // bytes returns a copy of part of the guest's memory, or ends the call with EFAULT.
 func (g *guest) bytes(address, size uint32) []byte {
-	if int(address)+int(size) > g.memorySize {
+	if int(address)+int(size) > g.size {
 		panic(errFault)
 	} else if size == 0 {
 		return nil

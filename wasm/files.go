@@ -3,6 +3,7 @@ package wasm
 import (
 	"io"
 	"io/fs"
+	"os"
 	"slices"
 
 	"github.com/vsh/vsh/proc"
@@ -14,6 +15,8 @@ const (
 	flagAppend, flagNonblocking = 1, 4
 
 	rightRead, rightWrite, rightReadFolder, allRights = 1 << 1, 1 << 6, 1 << 14, 1<<30 - 1
+	// rightsOfContent are those that a folder lacks: to read, seek, tell, write, allocate and set the size.
+	rightsOfContent = rightRead | 1<<2 | 1<<5 | rightWrite | 1<<8 | 1<<22
 
 	maxDescriptors = 1 << 16 // the shell's own limit is on files that are open
 	maxVectors     = 1024
@@ -32,6 +35,15 @@ type openFile struct {
 
 	listing     []vfs.Entry
 	listingSize int
+	listed      int // how many of its entries getdents has given
+}
+
+func (file *openFile) isFolder() bool { return file.Disk() != nil && file.Disk().Type().IsDir() }
+
+func (file *openFile) setAppend(appends bool) {
+	if disk := file.Disk(); disk != nil {
+		disk.SetAppend(appends)
+	}
 }
 
 // openStandardFiles gives the guest its streams, and the folders through which it reaches the rest.
@@ -165,22 +177,36 @@ func (g *guest) preopenName(a arguments) errno {
 }
 
 func (g *guest) describe(a arguments) errno {
-	file, kind := &openFile{}, fs.ModeDir
+	kind := fs.ModeDir
+	rights := uint64(allRights) // a device with the right to seek is no terminal
+	var flags uint16
 	if a.int(0) != workingFolder {
-		if file, kind = g.file(a.int(0)), fs.ModeNamedPipe; file.Disk() != nil {
+		file := g.file(a.int(0))
+		kind = fs.ModeNamedPipe
+		if file.Disk() != nil {
 			kind = file.Disk().Type()
 		}
+		rights &^= file.denied
+		flags = file.flags &^ flagAppend
+		if file.Flag()&os.O_APPEND != 0 {
+			flags |= flagAppend
+		}
+	}
+	if kind.IsDir() {
+		rights = allRights &^ rightsOfContent
 	}
 	out := g.bytes(a.u32(1), 24)
 	put16(out, uint16(fileType(kind)))
-	put16(out[2:], file.flags)
-	put64(out[8:], allRights&^file.denied) // a device with the right to seek is no terminal
+	put16(out[2:], flags)
+	put64(out[8:], rights)
 	put64(out[16:], allRights)
 	return success
 }
 
 func (g *guest) setFlags(a arguments) errno {
-	g.file(a.int(0)).flags = uint16(a[1])
+	file := g.file(a.int(0))
+	file.flags = uint16(a[1])
+	file.setAppend(file.flags&flagAppend != 0)
 	return success
 }
 
@@ -225,9 +251,6 @@ func (g *guest) read(a arguments) errno {
 
 func (g *guest) write(a arguments) errno {
 	file := g.file(a.int(0))
-	if file.flags&flagAppend != 0 {
-		_, _ = file.Seek(0, io.SeekEnd) // a pipe is at its end already
-	}
 	return g.transfer(a, a.u32(3), func(buffer []byte, done int) (int, error) {
 		if file.flags&flagNonblocking != 0 && file.Disk() == nil {
 			if done > 0 {
@@ -262,6 +285,9 @@ func (g *guest) transferAt(a arguments, move func([]byte, int64) (int, error)) e
 func (g *guest) seek(a arguments) errno {
 	if a.u32(2) > io.SeekEnd {
 		return errInvalid
+	}
+	if g.file(a.int(0)).isFolder() {
+		return errBadFile
 	}
 	return g.answer64(a.u32(3), must(g.file(a.int(0)).Seek(int64(a[1]), a.int(2))))
 }

@@ -22,6 +22,12 @@ type hostFunction struct {
 	call   func(*guest, arguments) errno
 }
 
+// An importedFunction is a hostFunction that a module has asked for.
+type importedFunction struct {
+	name string
+	hostFunction
+}
+
 func wasiFunctions() map[string]hostFunction {
 	notSocket := func(g *guest, a arguments) errno { g.file(a.int(0)); return errNotSocket }
 	nothingToDo := func(g *guest, a arguments) errno { g.file(a.int(0)); return success }
@@ -89,6 +95,7 @@ func vshFunctions() map[string]hostFunction {
 		"getcwd":      {"ii", (*guest).getcwd},
 		"getpid":      {"ii", (*guest).getpid},
 		"kill":        {"ii", (*guest).kill},
+		"linux":       {"iiiiiii", (*guest).linux},
 		"lock":        {"iii", (*guest).lock},
 		"pipe":        {"i", (*guest).pipe},
 		"spawn":       {"iiiiiiiiiii", (*guest).spawn},
@@ -98,20 +105,24 @@ func vshFunctions() map[string]hostFunction {
 	}
 }
 
-var hostFunctions = sync.OnceValue(func() map[string]map[string]hostFunction {
-	return map[string]map[string]hostFunction{wasiModule: wasiFunctions(), instrument.HostModule: vshFunctions()}
-})
+var hostFunctions struct {
+	once     sync.Once
+	byModule map[string]map[string]hostFunction
+}
 
-func findImport(module, name string) (hostFunction, error) {
-	function, ok := hostFunctions()[module][name]
+func findImport(module, name string) (importedFunction, error) {
+	hostFunctions.once.Do(func() {
+		hostFunctions.byModule = map[string]map[string]hostFunction{wasiModule: wasiFunctions(), instrument.HostModule: vshFunctions()}
+	})
+	function, ok := hostFunctions.byModule[module][name]
 	if !ok {
-		return function, fmt.Errorf("it imports %q from %q, which is not WASI preview 1", name, module)
+		return importedFunction{}, fmt.Errorf("it imports %q from %q, which is not WASI preview 1", name, module)
 	}
-	return function, nil
+	return importedFunction{name, function}, nil
 }
 
 // serve is the way from a guest into the host.
-func (g *guest) serve(f hostFunction, a arguments) (result errno) {
+func (g *guest) serve(f importedFunction, a arguments) (result errno) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -121,6 +132,9 @@ func (g *guest) serve(f hostFunction, a arguments) (result errno) {
 			panic(r)
 		}
 	}()
+	if g.asWorker != nil {
+		return g.asWorker.serve(f.name, a)
+	}
 	g.p.Meter.Work(2)
 	return f.call(g, a)
 }

@@ -39,7 +39,7 @@ func toolShell(t testing.TB, plain string) *vsh.Shell {
 	if plain != "" {
 		binary, err := os.ReadFile(filepath.Join(built, "pack", pack.Modules[plain]))
 		require.NoError(t, err)
-		traits, err := instrument.Rewrite(binary)
+		traits, err := instrument.Rewrite(binary, instrument.Options{})
 		require.NoError(t, err)
 		m := &module{traits: *traits}
 		require.NoError(t, m.build(t.Context(), binary, filepath.Join(built, "plain")))

@@ -197,26 +197,31 @@ func (pack *Pack) copyChecked(w io.Writer, name string) error {
 }
 
 // Commands returns the pack's tools, for vsh.Config.Commands. Each module is read, checked
-// against its sum and compiled when it is first run.
+// against its sum and compiled when it is first run, unless the runtime has its code already.
 func (pack *Pack) Commands(r *Runtime) map[string]proc.Command {
 	commands := map[string]proc.Command{}
 	for name, module := range pack.Modules {
 		commands[name] = func(p *proc.Proc) error {
-			sum, err := pack.sum(module)
+			from, err := pack.source(module)
 			if err != nil {
 				return cannotExecute(p, err)
 			}
-			return r.run(p, source{sum: sum, keep: true, read: func() ([]byte, error) {
-				var binary bytes.Buffer
-				if info, err := fs.Stat(pack.files, module); err == nil {
-					binary.Grow(int(min(info.Size(), maxModuleSize)))
-				}
-				err := pack.copyChecked(&binary, module)
-				return binary.Bytes(), err
-			}})
+			return r.run(p, from)
 		}
 	}
 	return commands
+}
+
+func (pack *Pack) source(module string) (source, error) {
+	sum, err := pack.sum(module)
+	return source{sum: sum, trusted: true, read: func() ([]byte, error) {
+		var binary bytes.Buffer
+		if info, err := fs.Stat(pack.files, module); err == nil {
+			binary.Grow(int(min(info.Size(), maxModuleSize)))
+		}
+		err := pack.copyChecked(&binary, module)
+		return binary.Bytes(), err
+	}}, err
 }
 
 // Mounts returns the pack's support files, for vsh.Config.Mounts.

@@ -62,6 +62,11 @@ func (g *guest) pathOf(fd int) string {
 	return file.Path()
 }
 
+func (g *guest) isSymlink(path string) bool {
+	info, err := g.p.FS.Lstat(path)
+	return err == nil && info.IsSymlink()
+}
+
 func (g *guest) setCreateMode(a arguments) errno {
 	g.createMode = a.int(0) & 0o7777
 	return success
@@ -80,7 +85,7 @@ func (g *guest) open(a arguments) errno {
 	path, how, rights, flags := g.path(a[0], a[2], a[3]), a[4], a[5], uint16(a[7])
 	result, file := g.bytes(a.u32(8), 4), &openFile{flags: flags}
 	flag := os.O_RDWR
-	if rights&rightWrite == 0 || how&folder != 0 {
+	if rights&rightWrite == 0 || how&folder != 0 || reopensFolder(g.p.FS, path, rights) {
 		flag, file.denied = os.O_RDONLY, rightWrite
 	} else if rights&rightRead == 0 {
 		flag, file.denied = os.O_WRONLY, rightRead|rightReadFolder
@@ -93,10 +98,8 @@ func (g *guest) open(a arguments) errno {
 			flag |= bit.flag
 		}
 	}
-	if a[1]&followLinks == 0 && how&exclusive == 0 {
-		if info, err := g.p.FS.Lstat(path); err == nil && info.IsSymlink() {
-			return errLoop
-		}
+	if a[1]&followLinks == 0 && how&exclusive == 0 && g.isSymlink(path) {
+		return errLoop
 	}
 	if how&folder != 0 && !must(g.p.FS.Stat(path)).IsDir() {
 		return errNotFolder
@@ -104,6 +107,16 @@ func (g *guest) open(a arguments) errno {
 	file.File = must(g.p.OpenFile(path, flag, mode))
 	put32(result, uint32(g.addFile(file)))
 	return success
+}
+
+// reopensFolder reports whether a guest that asks for the right to list has named a folder. It may
+// ask for all the rights that a folder passes on, though that to write cannot apply.
+func reopensFolder(view *vfs.View, path string, rights uint64) bool {
+	if rights&rightReadFolder == 0 || path != "." && !strings.HasSuffix(path, "/.") {
+		return false
+	}
+	info, err := view.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func (g *guest) mkdir(a arguments) errno {

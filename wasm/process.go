@@ -73,35 +73,60 @@ func (g *guest) spawn(a arguments) errno {
 	name, dir, result := g.text(a[0], a[1]), g.text(a[6], a[7]), g.bytes(a.u32(10), 4)
 	args, argsCost := g.list(a.u32(2), a.u32(3))
 	env, envCost := g.list(a.u32(4), a.u32(5))
-	if len(args) == 0 || a.u32(9) > maxVectors {
+	if a.u32(9) > maxVectors {
 		return errInvalid
 	}
-	files := make([]*proc.File, a.u32(9))
-	for i := range files {
-		if fd := int(int32(get32(g.array(a.u32(8), a.u32(9), 4)[4*i:]))); fd >= 0 {
-			files[i] = g.file(fd).File
-		}
+	files := g.childFiles(a.u32(8), a.u32(9), false)
+	put32(result, uint32(g.startChild(spawnRequest{name: name, dir: dir, args: args, env: env, cost: argsCost + envCost, files: files})))
+	return success
+}
+
+// A spawnRequest describes a child.
+type spawnRequest struct {
+	name, dir string
+	args, env []string
+	cost      int // of holding those
+	files     []*proc.File
+	prepare   func(child *proc.Proc) // may be nil
+}
+
+func validEntries(env []string) []string {
+	return slices.DeleteFunc(env, func(entry string) bool { return strings.IndexByte(entry, '=') < 1 })
+}
+
+// startChild returns the child's id.
+func (g *guest) startChild(request spawnRequest) int {
+	if len(request.args) == 0 {
+		panic(errInvalid)
 	}
 	child := g.p.Child()
-	child.Args, child.Env = args, slices.DeleteFunc(env, func(entry string) bool { return strings.IndexByte(entry, '=') < 1 })
-	if dir != "" {
-		check(child.FS.Chdir(dir))
+	child.Args = request.args
+	child.Env = validEntries(request.env)
+	if request.dir != "" {
+		check(child.FS.Chdir(request.dir))
 	}
-	command := g.find(child, name)
+	command := g.find(child, request.name)
+	if request.prepare != nil {
+		request.prepare(child)
+	}
 	g.reserve(childSize)
 	for _, fd := range g.p.FS.Descriptors.ListDescriptors() {
 		_ = child.SetFile(fd, nil) // the number is in range, as it is open
 	}
-	for fd, file := range files {
+	for fd, file := range request.files {
 		_ = child.SetFile(fd, file) // one past the shell's limit stays closed
 	}
 	child.Spawn(func(p *proc.Proc) error {
-		p.Meter.Reserve(argsCost + envCost)
+		p.Meter.Reserve(request.cost)
 		return command(p)
 	})
 	g.children = append(g.children, child)
-	put32(result, uint32(child.PID()))
-	return success
+	return child.PID()
+}
+
+func (g *guest) forgetChild(child *proc.Proc) {
+	g.children = slices.DeleteFunc(g.children, func(other *proc.Proc) bool { return other == child })
+	g.release(childSize)
 }
 
 // find looks for a program on behalf of a child, in that child's folder and PATH.
@@ -118,7 +143,12 @@ func (g *guest) find(child *proc.Proc, name string) proc.Command {
 		g.p.ReportUnsupported(name)
 	}
 	check(err)
-	command, err := g.p.FindAt(path, child.Args)
+	return g.load(path, child.Args)
+}
+
+// load returns the command at a path, or ends the call as execve would.
+func (g *guest) load(path string, args []string) proc.Command {
+	command, err := g.p.FindAt(path, args)
 	if errors.Is(err, syscall.EISDIR) {
 		err = syscall.EACCES
 	} else if toErrno(err) == errIO {
@@ -142,8 +172,7 @@ func (g *guest) wait(a arguments) errno {
 	if child == nil {
 		return g.answer(a.u32(2), 0)
 	}
-	g.children = slices.DeleteFunc(g.children, func(other *proc.Proc) bool { return other == child })
-	g.release(childSize)
+	g.forgetChild(child)
 	status := child.DeathSignal()
 	if status == 0 {
 		status = child.Status << 8

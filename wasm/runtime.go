@@ -34,7 +34,7 @@ const (
 
 // Config is how a Runtime keeps compiled code. The zero Config keeps it in memory only.
 type Config struct {
-	// CacheDir is a folder of the host for compiled code, which is made if need be. That code
+	// CacheDir is a folder of the host for compiled code and bytecode, which is made if need be. That code
 	// runs unchecked, so nobody else may be able to write there.
 	CacheDir string
 	// OnCompile is told when a module starts to be compiled, and done when that is over.
@@ -45,6 +45,7 @@ type Config struct {
 type Runtime struct {
 	config    Config
 	compilers chan struct{} // holds a value for each compilation under way
+	derived   derivedCache
 
 	mu      sync.Mutex
 	modules map[digest]*module
@@ -57,7 +58,7 @@ type digest = [sha256.Size]byte
 
 // New returns a runtime. It does no work until a module runs.
 func New(config Config) *Runtime {
-	return &Runtime{config: config, compilers: make(chan struct{}, 2), modules: map[digest]*module{}}
+	return &Runtime{config: config, compilers: make(chan struct{}, 2), derived: newDerivedCache(config), modules: map[digest]*module{}}
 }
 
 // Command returns a module as a command. It is compiled on first use and kept until Close,
@@ -65,7 +66,7 @@ func New(config Config) *Runtime {
 func (r *Runtime) Command(module []byte) proc.Command {
 	sum := sync.OnceValue(func() digest { return sha256.Sum256(module) })
 	return func(p *proc.Proc) error {
-		return r.run(p, source{sum: sum(), keep: true, read: func() ([]byte, error) { return module, nil }})
+		return r.run(p, source{sum: sum(), trusted: true, read: func() ([]byte, error) { return module, nil }})
 	}
 }
 
@@ -110,7 +111,11 @@ func (r *Runtime) run(p *proc.Proc, from source) error {
 		return cannotExecute(p, err)
 	}
 	defer r.release(m)
-	if p.Await(m.ready); m.err != nil {
+	if m.trusted && !m.isReady() {
+		p.AwaitOffTheClock(m.ready)
+	}
+	p.Await(m.ready)
+	if m.err != nil {
 		return cannotExecute(p, m.err)
 	}
 	p.Meter.Release(from.compileCost - codeFactor*from.size)

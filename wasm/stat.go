@@ -72,34 +72,48 @@ func (g *guest) setTimes(path string, follow bool, a arguments) errno {
 	return toErrno(g.p.FS.Chtimes(path, times[0], times[1], follow))
 }
 
+// direntSize is that of an entry of WASI's listing, without its name.
+const direntSize = 24
+
+// listFolder reads an open folder's entries anew.
+func (g *guest) listFolder(file *openFile, path string) {
+	listing := []vfs.Entry{{Name: ".", Type: fs.ModeDir}, {Name: "..", Type: fs.ModeDir}}
+	listing = append(listing, must(g.p.FS.ReadDir(path))...)
+	size := 0
+	for _, entry := range listing {
+		size += direntSize + len(entry.Name)
+	}
+	g.reserve(size)
+	g.release(file.listingSize)
+	g.p.Meter.Work(len(listing))
+	file.listing = listing
+	file.listingSize = size
+}
+
+func (g *guest) inodeOf(folder string, entry vfs.Entry) uint64 {
+	g.p.Meter.Work(10)
+	info, err := g.p.FS.Lstat(proc.JoinPath(folder, entry.Name))
+	if err != nil {
+		return 1 // some guests skip an entry whose inode is 0
+	}
+	return info.Ino
+}
+
 func (g *guest) readFolder(a arguments) errno {
-	const headerSize = 24
 	file, out, next := g.file(a.int(0)), g.bytes(a.u32(1), a.u32(2)), a[3]
 	path := g.folder(a.int(0))
 	if next == 0 || file.listing == nil {
-		listing := append([]vfs.Entry{{Name: ".", Type: fs.ModeDir}, {Name: "..", Type: fs.ModeDir}}, must(g.p.FS.ReadDir(path))...)
-		size := 0
-		for _, entry := range listing {
-			size += headerSize + len(entry.Name)
-		}
-		g.reserve(size)
-		g.release(file.listingSize)
-		g.p.Meter.Work(len(listing))
-		file.listing, file.listingSize = listing, size
+		g.listFolder(file, path)
 	}
 	used := 0
 	for ; next < uint64(len(file.listing)) && used < len(out); next++ {
-		entry, header := file.listing[next], [headerSize]byte{}
+		entry, header := file.listing[next], [direntSize]byte{}
 		put64(header[:], next+1)
-		put64(header[8:], 1) // some guests skip an entry whose inode is 0
-		if info, err := g.p.FS.Lstat(proc.JoinPath(path, entry.Name)); err == nil {
-			put64(header[8:], info.Ino)
-		}
+		put64(header[8:], g.inodeOf(path, entry))
 		put32(header[16:], uint32(len(entry.Name)))
 		header[20] = fileType(entry.Type)
 		used += copy(out[used:], header[:])
 		used += copy(out[used:], entry.Name)
-		g.p.Meter.Work(10)
 	}
 	return g.answer(a.u32(4), used)
 }

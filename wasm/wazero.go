@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -18,8 +17,12 @@ import (
 	"github.com/vsh/vsh/wasm/internal/instrument"
 )
 
-// fuel is what the countdown starts from.
-const fuel = 16 << 10
+const (
+	// fuel is what the countdown starts from.
+	fuel = 16 << 10
+	// threadSize is charged for a thread, beside its stack.
+	threadSize = 64 << 10
+)
 
 // A module's code has a wazero runtime of its own, so that closing that frees all that it brought.
 type code struct {
@@ -39,23 +42,30 @@ func (m *module) close() {
 }
 
 func (m *module) translate(ctx context.Context, binary []byte, name string, config Config) error {
-	rewritten, err := instrument.Rewrite(binary)
+	rewritten, err := instrument.Rewrite(binary, instrument.Options{Trusted: m.trusted})
 	if err != nil {
 		return fmt.Errorf("invalid module: %w", err)
 	}
 	m.traits, m.traits.Binary = *rewritten, nil
-	build := func(dir string) error { return m.build(ctx, rewritten.Binary, dir) }
-	cache := diskCache(config.CacheDir)
-	if cache.load(m.sum, build) {
-		return nil
-	}
 	if config.OnCompile != nil {
 		defer config.OnCompile(name)()
 	}
-	if err := cache.store(m.sum, build); err != nil {
+	build := func(dir string) error { return m.build(ctx, rewritten.Binary, dir) }
+	complete := func(dir string) error { return m.hollowOut(ctx, rewritten.Binary, dir) }
+	if err := diskCache(config.CacheDir).store(m.sum, build, complete); err != nil {
 		return fmt.Errorf("invalid module: %s", firstLine(err))
 	}
+	// The cache's copy of the code is the faster one.
+	if tightened := (&module{sum: m.sum}); m.trusted && tightened.restore(ctx, config) {
+		m.close()
+		m.code = tightened.code
+	}
 	return nil
+}
+
+// restore loads the module from the disk cache, and reports whether it could.
+func (m *module) restore(ctx context.Context, config Config) bool {
+	return diskCache(config.CacheDir).load(m.sum, func(dir string) error { return m.buildHollow(ctx, dir) })
 }
 
 // build compiles the module, with wazero's cache in dir unless that is empty.
@@ -95,32 +105,53 @@ func firstLine(err error) string {
 
 // An instance is the engine's part of a guest.
 type instance struct {
+	ctx       context.Context
+	running   api.Module
 	memory    linearMemory
-	stack     reflect.Value // wazero's slice
-	stackSize int
-	unwinding any // the panic that is ending the process
+	depth     api.MutableGlobal // the bytes of stack that the current thread uses
+	unwinding any               // the panic that is ending a thread or the process
 }
 
-func (i *instance) free() { i.memory.free() }
+func (i *instance) free() {
+	if i.running != nil {
+		_ = i.running.Close(i.ctx) // it holds nothing of the host
+	}
+	i.memory.free()
+}
+
+func (*instance) canStartThreads() bool { return true }
 
 type guestKey struct{}
 
-func (g *guest) execute(m *module) error {
-	ctx := experimental.WithMemoryAllocator(context.WithValue(context.Background(), guestKey{}, g), (*allocator)(g))
-	instance, err := m.engine.InstantiateModule(ctx, m.compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions())
+func (g *guest) execute() error {
+	m := g.module
+	g.ctx = experimental.WithMemoryAllocator(context.WithValue(context.Background(), guestKey{}, g), (*allocator)(g))
+	running, err := m.engine.InstantiateModule(g.ctx, m.compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions())
 	if err != nil {
 		return cannotExecute(g.p, errors.New("invalid module: "+firstLine(err)))
 	}
-	defer func() { _ = instance.Close(ctx) }()
-	for _, name := range []string{instrument.Start, "_start"} {
-		if function := instance.ExportedFunction(name); function != nil && err == nil {
-			g.stack = stackOf(function)
-			_, err = function.Call(ctx)
+	g.running = running
+	g.depth, _ = running.ExportedGlobal(instrument.Depth).(api.MutableGlobal)
+	if m.traits.HasStart {
+		if err := g.call(instrument.Start); err != nil {
+			return err
 		}
 	}
-	if g.unwinding != nil {
-		panic(g.unwinding)
-	} else if err != nil {
+	return g.call("_start")
+}
+
+// call runs an export on a stack of its own. Its error is the exit status of a trap.
+func (g *guest) call(name string, params ...uint64) error {
+	function := g.running.ExportedFunction(name)
+	if function == nil {
+		return g.trapped("it exports no " + name)
+	}
+	_, err := function.Call(g.ctx, params...)
+	if cause := g.unwinding; cause != nil {
+		g.unwinding = nil
+		panic(cause)
+	}
+	if err != nil {
 		return g.trapped(strings.TrimPrefix(firstLine(err), "wasm error: "))
 	}
 	return nil
@@ -132,19 +163,30 @@ func (g *guest) unwind(cause any) {
 	panic(sys.NewExitError(1))
 }
 
-// stackOf finds the stack that a call runs on. wazero lets it grow to about 100 MB, and
-// offers no other way to see its size.
-func stackOf(function any) reflect.Value {
-	return reflect.ValueOf(function).Elem().FieldByName("stack")
+// A nativeStack is the one that wazero keeps for a thread. It grows to about 100 MB and never
+// shrinks, and wazero does not tell its size. So the rewritten module keeps an estimate.
+type nativeStack struct {
+	depth   uint64 // while another thread runs
+	charged int
 }
 
 func (g *guest) chargeStack() {
-	if g.stack.Kind() != reflect.Slice {
+	if g.depth == nil {
 		return
 	}
-	if size := g.stack.Cap(); size > g.stackSize {
-		g.reserve((size - g.stackSize) * int(g.stack.Type().Elem().Size()))
-		g.stackSize = size
+	const mostSize = 128 << 20
+	stack := &g.current.stack
+	size := int(min(2*uint64(uint32(g.depth.Get())), mostSize)) // it grows by doubling
+	if size > stack.charged {
+		g.reserve(size - stack.charged)
+		stack.charged = size
+	}
+}
+
+func (g *guest) switchStack(from, to *thread) {
+	if g.depth != nil {
+		from.stack.depth = g.depth.Get()
+		g.depth.Set(to.stack.depth)
 	}
 }
 
@@ -180,8 +222,8 @@ func provideImports(ctx context.Context, engine wazero.Runtime, imports []api.Fu
 	return nil
 }
 
-// Call makes a hostFunction an api.GoFunction.
-func (f hostFunction) Call(ctx context.Context, stack []uint64) {
+// Call makes an importedFunction an api.GoFunction.
+func (f importedFunction) Call(ctx context.Context, stack []uint64) {
 	g := ctx.Value(guestKey{}).(*guest)
 	defer func() {
 		if r := recover(); r != nil {

@@ -38,7 +38,7 @@ func (a *allocator) Free() {}
 
 func (a *allocator) Reallocate(size uint64) []byte {
 	g, m, n := (*guest)(a), &a.memory, int(min(size, math.MaxInt))
-	if g.stack.IsValid() { // the guest is running
+	if g.running != nil {
 		defer func() {
 			if r := recover(); r != nil {
 				g.unwind(r)
@@ -60,6 +60,8 @@ func (a *allocator) Reallocate(size uint64) []byte {
 	m.bytes = m.bytes[:n]
 	return m.bytes
 }
+
+func (g *guest) memorySize() int64 { return int64(len(g.memory.bytes)) }
 
 // bytes returns part of the guest's memory, or ends the call with EFAULT.
 func (g *guest) bytes(address, size uint32) []byte {

@@ -23,18 +23,19 @@ async function compile(binary: BufferSource): Promise<Compiled> {
 function startOnStack(module: WebAssembly.Module, report: (event: GuestEvent) => void): RunningGuest {
   const guest = new Guest();
   let stopped = false;
-  let resume: (result: number) => void;
+  const waiting = new WeakMap<GuestEvent, (result: number) => void>();
   // A guest that has been stopped is never resumed, and becomes garbage.
   const ask = (event: GuestEvent): Promise<number> =>
     new Promise((resolve) => {
-      resume = resolve;
+      waiting.set(event, resolve);
       if (!stopped) report(event);
     });
   void guest.run(module, ask, switching).then(ask);
   return {
     read: (address, size) => guest.view(address, size),
     write: (address, data) => guest.view(address, data.length).set(data),
-    resume: (result) => resume(result),
+    resume: (result, call) => waiting.get(call)?.(result),
+    startThread: (name, argument) => void guest.runThread(name, argument, switching as StackSwitching).then(ask),
     stop: () => (stopped = true),
   };
 }

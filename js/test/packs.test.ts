@@ -25,6 +25,11 @@ for (const tool of ["python", "node", "sqlite3", "yq"]) {
   });
 }
 
+test("a thread runs where the engine can switch stacks, and elsewhere fails to start", async (t) => {
+  const result = await (await shell(t, options)).run("python3 -c 'import threading; threading.Thread(target=print, args=[1]).start()'", { merged: true });
+  assert.match(result.stdout, "Suspending" in WebAssembly ? /^1\n$/ : /can't start new thread/);
+});
+
 test("the rules hold inside a tool", async (t) => {
   const sh = await shell(t, { ...options, files: { ".env": "KEY=1", a: "" }, ignore: [".env"], readOnly: true, policy: { block: ["rm"] } });
   const python = async (code: string): Promise<string> => (await sh.run("python3 -", { stdin: `import os\n${code}`, merged: true })).stdout;

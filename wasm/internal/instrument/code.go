@@ -1,5 +1,7 @@
 package instrument
 
+import "slices"
+
 const (
 	typeI32   = 0x7f
 	typeEmpty = 0x40
@@ -25,6 +27,7 @@ const (
 	opF32Const     = 0x43
 	opF64Const     = 0x44
 	opI32LtS       = 0x48
+	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
 	opI32ShrU      = 0x76
 	opRefNull      = 0xd0
@@ -48,21 +51,33 @@ const (
 // A label is a block that has not ended. Distances are the most bytes run since a count, on any path.
 type label struct {
 	loop    bool
-	skipped int // the distance on the path around the arm of an if
-	joined  int // the distance at the branches to its end
+	bare    bool // a branch to it carries no values
+	skipped int  // the distance on the path around the arm of an if
+	joined  int  // the distance at the branches to its end
 }
 
 func (w *rewriter) codeSection(r *reader) []byte {
 	n := r.count(maxItems, "functions")
+	if int(n) != len(w.functionTypes) {
+		refuse("its functions and their bodies differ in number")
+	}
 	w.tick = w.count(nil, opI32Const, 1)
-	out := appendUint(make([]byte, 0, r.left()+r.left()/4), n+w.addedFunctions)
+	w.safeTick = w.tick
+	if w.Interruptible {
+		pause := appendUint([]byte{opCall}, w.functions+addedImports+w.bulkFunctions)
+		w.safeTick = slices.Concat(w.countDown(nil, opI32Const, 1), pause, []byte{opEnd})
+	}
+	out := appendUint(make([]byte, 0, r.left()+r.left()/4), n+w.addedFunctions())
 	var body []byte
-	for range n {
-		body = w.body(body[:0], &reader{data: r.sized()})
+	for _, index := range w.functionTypes {
+		body = w.measuredBody(body[:0], r.sized(), w.signatures[index])
 		out = appendSized(out, body)
 	}
-	for i := range w.addedFunctions {
+	for i := range w.bulkFunctions {
 		out = appendSized(out, w.bulkBody(memoryCopy+byte(i)))
+	}
+	if w.Interruptible {
+		out = appendSized(out, w.pauseBody())
 	}
 	if w.locals > maxLocals+4*len(r.data) {
 		refuse("it has too many local variables")
@@ -72,11 +87,25 @@ func (w *rewriter) codeSection(r *reader) []byte {
 
 // count appends code that takes what amount computes off the countdown. It leaves the stack alone.
 func (w *rewriter) count(out []byte, amount ...byte) []byte {
+	return append(w.refuel(w.countDown(out, amount...)), opEnd)
+}
+
+// countDown is the first part of count. It opens a block that runs if the countdown has run out.
+func (w *rewriter) countDown(out []byte, amount ...byte) []byte {
 	get, set := appendUint([]byte{opGlobalGet}, w.global), appendUint([]byte{opGlobalSet}, w.global)
 	for _, code := range [...][]byte{get, amount, {opI32Sub}, set, get, {opI32Const, 0, opI32LtS, opIf, typeEmpty}} {
 		out = append(out, code...)
 	}
-	return append(w.refuel(out), opEnd)
+	return out
+}
+
+// pauseBody gives the host its turn, and then calls the module's Interrupt if the host wants that.
+func (w *rewriter) pauseBody() []byte {
+	out := w.refuel([]byte{0})
+	out = append(appendUint(append(out, opGlobalGet), w.global), opI32Const, 0, opI32LtS, opIf, typeEmpty)
+	out = appendUint(append(appendInt(append(out, opI32Const), InterruptFuel), opGlobalSet), w.global)
+	out = w.function(append(out, opCall), &reader{data: appendUint(nil, w.interrupt)})
+	return append(out, opEnd, opEnd)
 }
 
 // refuel appends code that gives the host its turn.
@@ -95,8 +124,45 @@ func (w *rewriter) countLength(out []byte) []byte {
 
 func (w *rewriter) retain(out []byte) []byte { return appendUint(append(out, opCall), w.imports+1) }
 
-func (w *rewriter) body(out []byte, r *reader) []byte {
-	locals, blocks := 0, 0
+// measuredBody rewrites a function. One that makes calls also adds its frame to the depth while it runs.
+func (w *rewriter) measuredBody(out, code []byte, typed signature) []byte {
+	r := &reader{data: code}
+	locals := w.countLocals(r)
+	out = append(out, code[:r.at]...)
+	if w.Watched {
+		out, _ = w.body(out, r, locals, nil)
+		return out
+	}
+	head, instructions := len(out), r.at
+	size := w.frameSize(locals+int(typed.params), len(code))
+	leave := w.deepen(nil, -size)
+	out = append(append(w.deepen(out, size), opBlock), typed.body...)
+	out, calls := w.body(out, r, locals, leave)
+	if calls {
+		return append(append(out, leave...), opEnd)
+	}
+	r.at = instructions
+	out, _ = w.body(out[:head], r, locals, nil)
+	return out
+}
+
+// frameSize estimates what wazero needs. It gives each value that it spills a slot of its own, so
+// a function that is made for it can have a frame of several times its code.
+func (w *rewriter) frameSize(locals, codeSize int) int32 {
+	const least, most = 48, 1 << 20
+	if w.Trusted {
+		return int32(min(least+8*locals+codeSize/32, most))
+	}
+	return int32(min(least+8*locals+2*codeSize, most))
+}
+
+func (w *rewriter) deepen(out []byte, by int32) []byte {
+	out = appendUint(append(out, opGlobalGet), w.global+2)
+	out = appendInt(append(out, opI32Const), by)
+	return appendUint(append(out, opI32Add, opGlobalSet), w.global+2)
+}
+
+func (w *rewriter) countLocals(r *reader) (locals int) {
 	for range r.count(maxLocals, "local variables") {
 		locals += int(r.below(maxLocals, "room for local variable"))
 		if r.valueType(); locals > maxLocals {
@@ -104,16 +170,24 @@ func (w *rewriter) body(out []byte, r *reader) []byte {
 		}
 	}
 	w.locals += locals
-	out = append(out, r.data[:r.at]...)
+	return locals
+}
+
+// body appends a function's instructions with their counts, and with leave before each return. It reports whether any is a call.
+func (w *rewriter) body(out []byte, r *reader, locals int, leave []byte) (_ []byte, calls bool) {
+	blocks := 0
 	w.labels = append(w.labels[:0], label{})
 	for distance := stride - grace + locals; len(w.labels) > 0; {
 		from := r.at
 		op := r.byte()
+		tick := w.tick
 		if op == opCall || op == opCallIndirect {
 			distance += grace
+			tick = w.safeTick
+			calls = true
 		}
 		if distance++; distance > stride && op != opEnd && op != opElse && op != opLoop && op != opReturn {
-			out, distance = append(out, w.tick...), 0
+			out, distance = append(out, tick...), 0
 		}
 		switch op {
 		case opCall:
@@ -133,9 +207,16 @@ func (w *rewriter) body(out []byte, r *reader) []byte {
 		default:
 			w.operands(op, r)
 		}
+		if op == opReturn {
+			out = append(out, leave...)
+		}
+		if op == opBrIf && w.Trusted {
+			out = w.branchIf(out, r.data[from+1:r.at])
+			continue
+		}
 		if out = append(out, r.data[from:r.at]...); op == opLoop {
-			out, distance = append(out, w.tick...), 0
-		} else if op == opMemoryGrow && w.watched {
+			out, distance = append(out, w.safeTick...), 0
+		} else if op == opMemoryGrow && w.Watched {
 			out = w.refuel(out)
 		}
 	}
@@ -144,7 +225,16 @@ func (w *rewriter) body(out []byte, r *reader) []byte {
 	} else if int64(locals)*int64(blocks) > maxComplexity {
 		refuse("a function is too complex to compile")
 	}
-	return out
+	return out, calls
+}
+
+// branchIf appends a br_if, as an if around a br where it can. wazero joins a comparison with its branch only in that form.
+func (w *rewriter) branchIf(out, operand []byte) []byte {
+	depth := (&reader{data: operand}).uint()
+	if !w.labels[len(w.labels)-1-int(depth)].bare {
+		return append(append(out, opBrIf), operand...)
+	}
+	return append(appendUint(append(out, opIf, typeEmpty, opBr), depth+1), opEnd)
 }
 
 // control follows an instruction that branches or joins, and returns the distance after it.
@@ -158,7 +248,7 @@ func (w *rewriter) control(op byte, r *reader, distance int) int {
 	switch op {
 	case opBlock, opLoop:
 		w.blockType(r)
-		w.labels = append(w.labels, label{loop: op == opLoop})
+		w.labels = append(w.labels, label{loop: op == opLoop, bare: r.data[r.at-2] == op && r.data[r.at-1] == typeEmpty})
 		return distance
 	case opIf:
 		w.blockType(r)
@@ -189,7 +279,7 @@ func (w *rewriter) blockType(r *reader) {
 	}
 	r.at--
 	index := r.below(w.types(), "type")
-	if negative := r.data[r.at-1]&0x40 != 0; negative || w.params[index] > maxResults {
+	if negative := r.data[r.at-1]&0x40 != 0; negative || w.signatures[index].params > maxResults {
 		refuse("a block's type is not supported")
 	}
 }

@@ -21,9 +21,28 @@ const (
 	Retain = "retain"
 	// Start is the export that replaces a start section, so that instantiating runs no code.
 	Start = "vsh.start"
-	// Memory is the export that RewriteWatched adds, if there is a memory.
+	// Memory is the export that a watched module gains, if there is a memory.
 	Memory = "vsh.memory"
+	// Depth is the global that any other gains: an estimate of the bytes of the engine's stack that are in use.
+	Depth = "vsh.depth"
 )
+
+// A module that exports a function named Interrupt can be made to call it: Refuel returns WantsInterrupt until it has.
+// The call comes before another call or at the head of a loop, and the countdown then starts from InterruptFuel.
+const (
+	Interrupt      = "vsh_interrupt"
+	WantsInterrupt = 1<<32 - 1
+	InterruptFuel  = 1 << 10
+)
+
+// Options say whom a module is rewritten for.
+type Options struct {
+	// Watched is for an engine that lets its host neither supply nor refuse memory, and bounds its stack itself.
+	// The module exports its memory, and calls Refuel each time that has grown, before it can be used.
+	Watched bool
+	// Trusted says that no script chose the code, so that a frame can be taken to have its usual size, not the worst.
+	Trusted bool
+}
 
 // Magic starts every module.
 const Magic = "\x00asm"
@@ -55,31 +74,45 @@ const (
 
 // A Module is a rewritten module and what was learnt of it.
 type Module struct {
-	Binary       []byte
-	TableEntries int64 // at the start
-	BuiltByGo    bool
-	UsesHost     bool // it imports from HostModule itself
+	Binary        []byte
+	TableEntries  int64 // at the start
+	BuiltByGo     bool
+	UsesHost      bool // it imports from HostModule itself
+	HasStart      bool // it exports Start
+	Interruptible bool // it exports Interrupt
 }
 
 type rewriter struct {
 	Module
-	params                     []uint32 // how many each type has
-	imports, functions, global uint32   // global is the index of the countdown; a scratch one follows
-	addedFunctions             uint32
-	start                      []byte // the start section
+	Options
+	signatures                 []signature // by type
+	functionTypes              []uint32    // of those that the module defines
+	imports, functions, global uint32      // global is the index of the countdown; a scratch one and the depth follow
+	bulkFunctions              uint32      // that are added; the one that interrupts follows them
+	interrupt                  uint32      // the index of that export, before rewriting
+	start                      []byte      // the start section
 	labels                     []label
-	tick                       []byte // the code that counts one
+	tick, safeTick             []byte // the code that counts one; the second may interrupt
 	locals                     int
-	watched, hasMemory         bool
+	hasMemory                  bool
 }
 
-// Rewrite returns the instrumented module, or says why there can be none.
-func Rewrite(binary []byte) (*Module, error) { return new(rewriter).rewrite(binary) }
+type signature struct {
+	params uint32
+	body   []byte // the type of a block that has its results
+}
 
-// RewriteWatched is Rewrite for an engine that lets its host neither supply nor refuse memory.
-// The module exports its memory, and calls Refuel each time that has grown, before it can be used.
-func RewriteWatched(binary []byte) (*Module, error) {
-	return (&rewriter{watched: true}).rewrite(binary)
+// The types that the rewriting adds, after the module's own.
+const (
+	typeOfImports = iota
+	typeOfBulk
+	typeOfPause
+	addedTypes
+)
+
+// Rewrite returns the instrumented module, or says why there can be none.
+func Rewrite(binary []byte, options Options) (*Module, error) {
+	return (&rewriter{Options: options}).rewrite(binary)
 }
 
 func (w *rewriter) rewrite(binary []byte) (_ *Module, err error) {
@@ -134,10 +167,29 @@ func (w *rewriter) split(r *reader, order []byte) (sections [sectionDataCount + 
 		sections[id], order = content, order[i+1:]
 	}
 	if len(sections[sectionMemory]) > 1 && sections[sectionFunction] != nil && sections[sectionCode] != nil {
-		w.addedFunctions = 2
+		w.bulkFunctions = 2
+		w.findInterrupt(&reader{data: sections[sectionExport]})
 	}
 	w.start = sections[sectionStart]
+	w.HasStart = w.start != nil
 	return sections
+}
+
+func (w *rewriter) findInterrupt(exports *reader) {
+	for range exports.count(maxItems, "exports") {
+		name, kind, index := exports.sized(), exports.byte(), exports.uint()
+		if string(name) == Interrupt && kind == 0 {
+			w.Interruptible = true
+			w.interrupt = index
+		}
+	}
+}
+
+func (w *rewriter) addedFunctions() uint32 {
+	if w.Interruptible {
+		return w.bulkFunctions + 1
+	}
+	return w.bulkFunctions
 }
 
 func (w *rewriter) section(id byte, r *reader) []byte {
@@ -174,12 +226,13 @@ func (w *rewriter) section(id byte, r *reader) []byte {
 	return r.data
 }
 
-func (w *rewriter) types() uint32 { return uint32(len(w.params)) }
+func (w *rewriter) types() uint32 { return uint32(len(w.signatures)) }
 
 func (w *rewriter) typeSection(r *reader) []byte {
 	n := r.count(maxItems, "types")
-	out := appendUint(nil, n+2)
 	from := r.at
+	total := n + addedTypes
+	added := []byte{0x60, 1, typeI32, 1, typeI32, 0x60, 3, typeI32, typeI32, typeI32, 0, 0x60, 0, 0}
 	for range n {
 		if r.byte() != 0x60 {
 			refuse("a type is not in WebAssembly 2.0")
@@ -188,22 +241,37 @@ func (w *rewriter) typeSection(r *reader) []byte {
 		for range params {
 			r.valueType()
 		}
-		for range r.count(maxResults, "results of a function") {
+		resultsAt := r.at
+		results := r.count(maxResults, "results of a function")
+		for range results {
 			r.valueType()
 		}
-		w.params = append(w.params, params)
+		body := []byte{typeEmpty}
+		if results == 1 {
+			body = r.data[r.at-1 : r.at]
+		} else if results > 1 {
+			added = append(append(added, 0x60, 0), r.data[resultsAt:r.at]...)
+			body = appendInt(nil, int32(total))
+			total++
+		}
+		w.signatures = append(w.signatures, signature{params, body})
 	}
-	return append(append(out, r.data[from:r.at]...), 0x60, 1, typeI32, 1, typeI32, 0x60, 3, typeI32, typeI32, typeI32, 0)
+	return slices.Concat(appendUint(nil, total), r.data[from:r.at], added)
 }
 
 func (w *rewriter) functionSection(r *reader) []byte {
 	n := r.count(maxItems, "functions")
-	out := appendUint(nil, n+w.addedFunctions)
+	out := appendUint(nil, n+w.addedFunctions())
 	for range n {
-		out = appendUint(out, r.below(w.types(), "type"))
+		index := r.below(w.types(), "type")
+		w.functionTypes = append(w.functionTypes, index)
+		out = appendUint(out, index)
 	}
-	for range w.addedFunctions {
-		out = appendUint(out, w.types()+1)
+	for range w.bulkFunctions {
+		out = appendUint(out, w.types()+typeOfBulk)
+	}
+	if w.Interruptible {
+		out = appendUint(out, w.types()+typeOfPause)
 	}
 	w.functions += n
 	return out
@@ -224,7 +292,7 @@ func (w *rewriter) importSection(r *reader) []byte {
 	}
 	out = append(out, r.data[from:r.at]...)
 	for _, name := range []string{Refuel, Retain} {
-		out = appendUint(append(appendSized(appendSized(out, HostModule), name), 0), w.types())
+		out = appendUint(append(appendSized(appendSized(out, HostModule), name), 0), w.types()+typeOfImports)
 	}
 	return out
 }
@@ -258,13 +326,13 @@ func (w *rewriter) constant(out []byte, r *reader) []byte {
 
 func (w *rewriter) globalSection(r *reader) []byte {
 	w.global = r.count(maxGlobals, "globals")
-	out := appendUint(nil, w.global+2)
+	out := appendUint(nil, w.global+3)
 	for range w.global {
 		r.valueType()
 		r.byte() // whether it is mutable
 		out = w.constant(append(out, r.data[r.at-2:r.at]...), r)
 	}
-	return append(out, bytes.Repeat([]byte{typeI32, 1, opI32Const, 0, opEnd}, 2)...)
+	return append(out, bytes.Repeat([]byte{typeI32, 1, opI32Const, 0, opEnd}, 3)...)
 }
 
 func (w *rewriter) exportSection(r *reader) []byte {
@@ -273,8 +341,11 @@ func (w *rewriter) exportSection(r *reader) []byte {
 	if w.start != nil {
 		out, total = w.function(append(appendSized(out, Start), 0), &reader{data: w.start}), total+1
 	}
-	if w.watched && w.hasMemory {
+	if w.Watched && w.hasMemory {
 		out, total = append(appendSized(out, Memory), 2, 0), total+1
+	}
+	if !w.Watched {
+		out, total = appendUint(append(appendSized(out, Depth), 3), w.global+2), total+1
 	}
 	out = append(appendUint(nil, total), out...)
 	for range n {

@@ -39,7 +39,7 @@ func callHelper(t testing.TB, engine wazero.Runtime, binary []byte, argument uin
 }
 
 func rewritten(t testing.TB, binary []byte) []byte {
-	module, err := Rewrite(binary)
+	module, err := Rewrite(binary, Options{})
 	require.NoError(t, err)
 	return module.Binary
 }
@@ -57,7 +57,7 @@ func TestEveryInstructionThatWazeroAccepts(t *testing.T) {
 		for _, operand := range operands {
 			binary := wasmtest.Module{Main: "\x00" + opcode + operand + "\x00\x10\x02\x1a\x42\x00\x10\x01\x1a"}.Bytes()
 			if isValid(engine, binary) {
-				module, err := Rewrite(binary)
+				module, err := Rewrite(binary, Options{})
 				if err != nil && opcode[0] == opMisc && opcode[1] >= 0x80 {
 					continue // a padded number, which wazero reads in two ways
 				}
@@ -153,7 +153,7 @@ func FuzzRewrite(f *testing.F) {
 	}
 	engine := newEngine(f, func(int32) int32 { return 0 })
 	f.Fuzz(func(t *testing.T, binary []byte) {
-		if module, err := Rewrite(binary); err == nil && !isValid(engine, module.Binary) {
+		if module, err := Rewrite(binary, Options{}); err == nil && !isValid(engine, module.Binary) {
 			require.False(t, isValid(engine, withoutCustomSections(binary)))
 		}
 	})

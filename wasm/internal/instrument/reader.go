@@ -95,3 +95,12 @@ func appendUint(b []byte, n uint32) []byte { return binary.AppendUvarint(b, uint
 func appendSized[S string | []byte](b []byte, data S) []byte {
 	return append(appendUint(b, uint32(len(data))), data...)
 }
+
+// appendInt appends a signed number, as a constant has it.
+func appendInt(out []byte, n int32) []byte {
+	for n < -0x40 || n >= 0x40 {
+		out = append(out, byte(n)|0x80)
+		n >>= 7
+	}
+	return append(out, byte(n)&0x7f)
+}
