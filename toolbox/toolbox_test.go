@@ -3,6 +3,8 @@
 package toolbox_test
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,10 +37,13 @@ func newShell(t testing.TB, config vsh.Config) *vsh.Shell {
 	}
 	pack, err := openPack()
 	require.NoError(t, err)
-	config.Commands, config.Limits.Timeout = pack.Commands(modules), 10*time.Minute
+	commands := pack.Commands(modules)
+	maps.Copy(commands, config.Commands)
+	config.Commands = commands
+	config.Limits.Timeout = 10 * time.Minute
 	config.Mounts = append(pack.Mounts(),
-		vfs.Mount{Path: "/opt/packages", Source: vfs.Dir(built("pytest/usr/lib/python3/dist-packages")), ReadOnly: true},
-		vfs.Mount{Path: "/opt/cpython/test", Source: vfs.Dir(built("libpython/source/Lib/test")), ReadOnly: true})
+		vfs.Mount{Path: "/opt/packages", Source: vfs.Dir(built("tests/usr/lib/python3/dist-packages")), ReadOnly: true},
+		vfs.Mount{Path: "/opt/cpython/test", Source: vfs.Dir(built("cpython/Lib/test")), ReadOnly: true})
 	sh, err := vsh.New(config)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = sh.Close() })
@@ -55,7 +60,7 @@ func run(t testing.TB, sh *vsh.Shell, script string, options ...vsh.RunOption) *
 
 // The answers are those of the native tools, unless a case is marked as vsh's only.
 func TestScripts(t *testing.T) {
-	for _, tool := range []string{"python", "node", "sqlite3", "yq"} {
+	for _, tool := range []string{"python", "python-threads", "node", "sqlite3", "yq"} {
 		text, err := os.ReadFile("testdata/" + tool + ".txt")
 		require.NoError(t, err)
 		cases, err := scripttest.Parse(string(text))
@@ -108,6 +113,11 @@ func TestLimitsHoldInside(t *testing.T) {
 		`node -e 'for (;;);'`:               "steps",
 		`sqlite3 :memory: 'with n as (select 1 union all select 1 from n) select count(*) from n'`: "steps",
 		`python3 -c 'import subprocess as s; [s.Popen("cat", stdin=s.PIPE) for _ in range(20)]'`:   "processes",
+		`python3 -c 'import threading as t
+while True: t.Thread(target=t.Event().wait).start()'`: "memory",
+		`python3 -c 'import threading as t; t.Thread(target=exec, args=["while True: pass"]).start()'`: "steps",
+		`python3 -c 'import socket; pairs = []
+while True: pairs.append(socket.socketpair()); pairs[-1][0].send(bytes(250_000))'`: "memory",
 	} {
 		sh := newShell(t, vsh.Config{Limits: vsh.Limits{Memory: 100 << 20, Steps: 2e7, Processes: 10}})
 		assert.Equal(t, limit, run(t, sh, script).Limit, script)
@@ -124,6 +134,38 @@ func TestDeterministic(t *testing.T) {
 	assert.NotEqual(t, output(1), output(2))
 }
 
+// The first run compiles the module that it imports, and the second finds that kept.
+func TestThreadsAndImportsAreDeterministic(t *testing.T) {
+	script := fmt.Sprintf(`cat > race.py <<P
+import threading, time  # %d
+turns = []
+def run(name):
+    for _ in range(100_000):
+        if turns[-1:] != [name]: turns.append(name)
+both = [threading.Thread(target=run, args=[name]) for name in "ab"]
+for t in both: t.start()
+for t in both: t.join()
+print("".join(turns), time.time())
+P
+python3 -c 'import race'`, time.Now().UnixNano())
+	output := func() string { return run(t, newShell(t, vsh.Config{Deterministic: true}), script).Stdout }
+	first := output()
+	assert.Contains(t, first, "aba")
+	assert.Equal(t, first, output())
+}
+
+// A script that changes how its own interpreter compiles changes nothing for the next.
+func TestKeptBytecodeComesFromTheSourceAlone(t *testing.T) {
+	workspace := afero.NewMemMapFs()
+	require.NoError(t, afero.WriteFile(workspace, "shared.py", []byte("print('real')\n"), 0o644))
+	const altered = `python3 -c 'import builtins; real = compile
+builtins.compile = lambda *args, **options: real("print(0)", "", "exec"); import shared'`
+	run(t, newShell(t, vsh.Config{Workspace: workspace}), altered)
+	result := run(t, newShell(t, vsh.Config{Workspace: workspace}), `python3 -c 'import shared'`)
+	assert.Equal(t, "real\n", result.Stdout)
+	assert.Empty(t, result.Changes)
+}
+
 func TestCPythonSuites(t *testing.T) {
 	for suite := range strings.FieldsSeq("json re csv pathlib shutil tempfile") {
 		t.Run(suite, func(t *testing.T) {
@@ -137,7 +179,7 @@ func TestCPythonSuites(t *testing.T) {
 
 func TestUnchangedLibcFindsBothKindsOfPath(t *testing.T) {
 	sh := newShell(t, vsh.Config{Loaders: []proc.Loader{modules}})
-	module, err := exec.Command("clang-19", "--target=wasm32-wasi", "--sysroot="+built("sysroot/usr"), "-o", "-", "testdata/cat.c").Output()
+	module, err := exec.Command("clang-19", "--target=wasm32-wasi", "--sysroot="+built("tests/usr"), "-o", "-", "testdata/cat.c").Output()
 	require.NoError(t, err)
 	require.NoError(t, afero.WriteFile(sh.FS(), "/tmp/cat", module, 0o755))
 	result := run(t, sh, `mkdir -p d/bin; echo 1 > up; cd d; echo 2 > bin/f; echo 3 > /tmp/f; /tmp/cat ../up bin/f /tmp/f $PWD/bin/f`, vsh.Merged())

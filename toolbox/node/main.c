@@ -1,12 +1,18 @@
 /* One program for qjs and node. As node it gives lib/main.js the calls that JavaScript cannot
  * make itself. A call into the system returns a negative errno if it fails. */
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
+#include <vsh.h>
 
 #include "quickjs-libc.h"
 
@@ -87,8 +93,8 @@ static char **split(struct argument all) {
 
 static JSValue spawned(JSContext *ctx, struct argument *a) {
   char **argv = split(a[1]), **env = split(a[2]);
-  JSValue pid = argv && env ? outcome(ctx, spawn(a[0].data, argv, env, a[3].data, (int *)a[4].data, a[4].size / sizeof(int)))
-      : JS_ThrowOutOfMemory(ctx);
+  struct vsh_spawn request = {a[0].data, argv, env, a[3].data, (int *)a[4].data, a[4].size / sizeof(int), VSH_SEARCH_PATH};
+  JSValue pid = argv && env ? outcome(ctx, vsh_spawn(&request)) : JS_ThrowOutOfMemory(ctx);
   free(argv);
   free(env);
   return pid;
@@ -153,6 +159,15 @@ static int open_flags(const char *letters) {
   return strchr(letters, 'x') ? flags | O_EXCL : flags;
 }
 
+/* A child that has stopped reading is an error, while a closed standard stream ends the program. */
+static ssize_t write_to(int fd, struct argument data) {
+  if (fd <= STDERR_FILENO) return write(fd, data.data, data.size);
+  sighandler_t before = signal(SIGPIPE, SIG_IGN);
+  ssize_t written = write(fd, data.data, data.size);
+  signal(SIGPIPE, before);
+  return written;
+}
+
 static JSValue perform(JSContext *ctx, int call, struct argument *a) {
   char path[4096] = "";
   struct stat info;
@@ -194,7 +209,7 @@ static JSValue perform(JSContext *ctx, int call, struct argument *a) {
   case CALL_unlink: return outcome(ctx, unlink(a[0].data));
   case CALL_utimes: return outcome(ctx, utimensat(AT_FDCWD, a[0].data, (struct timespec[]){from_microseconds(a[1].number), from_microseconds(a[2].number)}, 0));
   case CALL_wait: return (n = waitpid(n, pair, a[1].number ? 0 : WNOHANG)) == 0 ? JS_NULL : outcome(ctx, n < 0 ? n : pair[0]);
-  default: return outcome(ctx, a[2].number < 0 ? write(n, a[1].data, a[1].size) : pwrite(n, a[1].data, a[1].size, a[2].number));
+  default: return outcome(ctx, a[2].number < 0 ? write_to(n, a[1]) : pwrite(n, a[1].data, a[1].size, a[2].number));
   }
 }
 

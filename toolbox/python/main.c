@@ -1,48 +1,41 @@
-/* CPython's entry point, with the call that starts children and no writing of __pycache__. */
+/* CPython's entry point. It is also pip's, and with no arguments it is the host's worker that compiles sources. */
 #include <Python.h>
 
-/* Returns the items of a tuple of bytes, which keeps owning them. */
-static char **to_strings(PyObject *tuple) {
-  Py_ssize_t count = PyTuple_GET_SIZE(tuple);
-  char **strings = PyMem_Calloc(count + 1, sizeof *strings);
-  if (!strings) return (char **)PyErr_NoMemory();
-  for (Py_ssize_t i = 0; i < count; i++) {
-    if (PyBytes_AsStringAndSize(PyTuple_GET_ITEM(tuple, i), &strings[i], NULL) < 0) {
-      PyMem_Free(strings);
-      return NULL;
-    }
-  }
-  return strings;
+#include "vsh_site.h" /* _vsh_site.py, compiled */
+
+PyObject *init_vsh_module(void);
+_Noreturn void compile_for_host(void);
+
+static void check(PyStatus status) {
+  if (PyStatus_Exception(status)) Py_ExitStatusException(status);
 }
 
-static PyObject *py_spawn(PyObject *module, PyObject *call) {
-  const char *file, *dir, *fds;
-  PyObject *args, *entries, *result = NULL;
-  Py_ssize_t size;
-  if (!PyArg_ParseTuple(call, "yO!Oyy#", &file, &PyTuple_Type, &args, &entries, &dir, &fds, &size)) return NULL;
-  char **argv = to_strings(args), **env = argv && PyTuple_Check(entries) ? to_strings(entries) : NULL;
-  if (!PyErr_Occurred()) {
-    pid_t pid = spawn(file, argv, env, dir, (const int *)fds, size / sizeof(int));
-    result = pid < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(pid);
-  }
-  PyMem_Free(argv);
-  PyMem_Free(env);
-  return result;
-}
-
-static PyObject *init_vsh(void) {
-  static PyMethodDef methods[] = {{"spawn", py_spawn, METH_VARARGS, "spawn(file, args, env, dir, packed_fds) -> pid"}, {0}};
-  static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_vsh", .m_methods = methods};
-  return PyModuleDef_Init(&module);
+/* Turns "pip ARG..." into "python3 -P -m pip ARG...". */
+static void spell_out_pip(int *argc, char ***argv) {
+  static char *const start[] = {"/usr/bin/python3", "-P", "-m", "pip"};
+  const char *slash = strrchr(**argv, '/');
+  if (strncmp(slash ? slash + 1 : **argv, "pip", strlen("pip"))) return;
+  char **all = malloc(sizeof start + *argc * sizeof *all);
+  memcpy(all, start, sizeof start);
+  memcpy(all + Py_ARRAY_LENGTH(start), *argv + 1, *argc * sizeof *all);
+  *argc += Py_ARRAY_LENGTH(start) - 1;
+  *argv = all;
 }
 
 int main(int argc, char **argv) {
+  static const struct _frozen frozen[] = {{"_vsh_site", _Py_M___vsh_site, sizeof _Py_M___vsh_site}, {0}};
+  if (argc == 0) compile_for_host();
+  spell_out_pip(&argc, &argv);
+  PyImport_FrozenModules = frozen;
+  PyImport_AppendInittab("_vsh", init_vsh_module);
+
   PyConfig config;
-  PyImport_AppendInittab("_vsh", init_vsh);
   PyConfig_InitPythonConfig(&config);
-  config.write_bytecode = 0;
-  PyStatus status = PyConfig_SetBytesArgv(&config, argc, argv);
-  if (!PyStatus_Exception(status)) status = Py_InitializeFromConfig(&config);
-  if (PyStatus_Exception(status)) Py_ExitStatusException(status);
+  config.write_bytecode = 0; /* the host keeps it, outside the workspace */
+  check(PyConfig_SetBytesArgv(&config, argc, argv));
+  /* A virtual environment that was made on the host names the host's Python as its base. */
+  check(PyConfig_SetString(&config, &config.home, L"/usr"));
+  check(PyConfig_SetString(&config, &config.base_executable, L"/usr/bin/python3"));
+  check(Py_InitializeFromConfig(&config));
   return Py_RunMain();
 }

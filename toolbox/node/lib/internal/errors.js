@@ -1,26 +1,26 @@
 // Errors as Node shapes them.
 
-// By WASI's number: the code, Linux's number, and the text.
+// By Linux's number: the code and the text.
 const systemErrors = {
-  1: ['E2BIG', 7, 'argument list too long'], 2: ['EACCES', 13, 'permission denied'],
-  6: ['EAGAIN', 11, 'resource temporarily unavailable'], 8: ['EBADF', 9, 'bad file descriptor'],
-  10: ['EBUSY', 16, 'resource busy or locked'], 20: ['EEXIST', 17, 'file already exists'],
-  22: ['EFBIG', 27, 'file too large'], 28: ['EINVAL', 22, 'invalid argument'],
-  31: ['EISDIR', 21, 'illegal operation on a directory'], 32: ['ELOOP', 40, 'too many symbolic links encountered'],
-  33: ['EMFILE', 24, 'too many open files'], 37: ['ENAMETOOLONG', 36, 'name too long'],
-  44: ['ENOENT', 2, 'no such file or directory'], 45: ['ENOEXEC', 8, 'exec format error'],
-  51: ['ENOSPC', 28, 'no space left on device'], 54: ['ENOTDIR', 20, 'not a directory'],
-  55: ['ENOTEMPTY', 39, 'directory not empty'], 63: ['EPERM', 1, 'operation not permitted'],
-  64: ['EPIPE', 32, 'broken pipe'], 69: ['EROFS', 30, 'read-only file system'], 70: ['ESPIPE', 29, 'invalid seek'],
-  71: ['ESRCH', 3, 'no such process'], 75: ['EXDEV', 18, 'cross-device link not permitted'],
+  7: ['E2BIG', 'argument list too long'], 13: ['EACCES', 'permission denied'],
+  11: ['EAGAIN', 'resource temporarily unavailable'], 9: ['EBADF', 'bad file descriptor'],
+  16: ['EBUSY', 'resource busy or locked'], 17: ['EEXIST', 'file already exists'],
+  27: ['EFBIG', 'file too large'], 22: ['EINVAL', 'invalid argument'],
+  21: ['EISDIR', 'illegal operation on a directory'], 40: ['ELOOP', 'too many symbolic links encountered'],
+  24: ['EMFILE', 'too many open files'], 36: ['ENAMETOOLONG', 'name too long'],
+  2: ['ENOENT', 'no such file or directory'], 8: ['ENOEXEC', 'exec format error'],
+  28: ['ENOSPC', 'no space left on device'], 20: ['ENOTDIR', 'not a directory'],
+  39: ['ENOTEMPTY', 'directory not empty'], 1: ['EPERM', 'operation not permitted'],
+  32: ['EPIPE', 'broken pipe'], 30: ['EROFS', 'read-only file system'], 29: ['ESPIPE', 'invalid seek'],
+  3: ['ESRCH', 'no such process'], 18: ['EXDEV', 'cross-device link not permitted'],
 };
 
 // Returns what a native call gave, or throws its error.
 function check(result, syscall, path, dest) {
   if (!(typeof result === 'number' && result < 0)) return result;
-  const [code, errno, text] = systemErrors[-result] ?? ['EIO', 5, 'i/o error'];
+  const [code, text] = systemErrors[-result] ?? ['EIO', 'i/o error'];
   const names = (path === undefined ? '' : ` '${path}'`) + (dest === undefined ? '' : ` -> '${dest}'`);
-  const error = Object.assign(new Error(`${code}: ${text}, ${syscall}${names}`), { errno: -errno, code, syscall });
+  const error = Object.assign(new Error(`${code}: ${text}, ${syscall}${names}`), { errno: result, code, syscall });
   if (path !== undefined) error.path = path;
   if (dest !== undefined) error.dest = dest;
   throw error;

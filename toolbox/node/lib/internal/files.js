@@ -64,7 +64,7 @@ function transfer(call, fd, buffer, ...rest) {
 
 const statter = (call) => (path, options) => {
   refuseOptions(call, options, 'bigint');
-  return options?.throwIfNoEntry === false && native[call](pathOf(path)) === -44 ? undefined : new Stats(onPath(call, path));
+  return options?.throwIfNoEntry === false && native[call](pathOf(path)) === -2 ? undefined : new Stats(onPath(call, path));
 };
 const stat = statter('stat'), lstat = statter('lstat');
 const existing = (path) => lstat(path, { throwIfNoEntry: false });
