@@ -2,11 +2,8 @@ package vsh
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path"
 
 	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/kernel/overlay"
@@ -22,94 +19,91 @@ func (s *Shell) locked(fn func() error) error {
 	return fn()
 }
 
-// Changes lists all that is pending in the workspace.
-func (s *Shell) Changes() []vfs.Change { return s.fs.Changes(overlay.Snapshot{}) }
+// memory is what a review or a commit may use: as much again as a run, from the same budget.
+func (s *Shell) memory() overlay.Memory {
+	limits := s.config.Limits
+	return overlay.Memory{Pool: budget.NewPool(limits.Memory, s.config.Budget.pool()), Depth: limits.Depth}
+}
+
+// Changes lists every file that is pending, those of git's own too. It is not held to any limit,
+// so a host of untrusted scripts uses ListChanges.
+func (s *Shell) Changes() []vfs.Change {
+	_ = s.recover() // a commit that cannot be finished fails the next run
+	changes, _ := s.fs.Changes(s.memory(), false)
+	return changes
+}
+
+// ListChanges is Changes within the limit on memory and the budget. It fails if the list would pass them.
+func (s *Shell) ListChanges() ([]vfs.Change, error) {
+	if err := s.recover(); err != nil {
+		return nil, err
+	}
+	return s.fs.Changes(s.memory(), true)
+}
 
 // listChanges gives a result its changes. If their paths alone pass the limit on memory, nobody
 // could review or commit them, so the run is undone.
 func (s *Shell) listChanges(result *Result, before *Checkpoint, stderr io.Writer) {
-	meter := budget.NewMeter(budget.NewPool(s.config.Limits.Memory, nil), 1, nil)
-	if breach := budget.Catch(func() { result.Changes = s.fs.ChargedChanges(&meter, before.files) }); breach != nil {
+	meter := budget.NewMeter(s.memory().Pool, 1, nil)
+	defer meter.Close()
+	if breach := budget.Catch(func() { result.Changes = s.fs.ChangesSince(&meter, before.files) }); breach != nil {
 		s.restore(before)
-		result.Limit, result.TimedOut, result.ExitCode = string(breach.Limit), false, 137
+		result.Limit, result.TimedOut, result.ExitCode = string(breach.Limit), false, statusOverLimit
 		_, _ = fmt.Fprintf(stderr, "vsh: %v by the list of changes; the run was undone, and all jobs were ended\n", breach)
 	}
 }
 
-// Commit writes the pending changes to the workspace: all of them, or those to the given files
-// and folders. If someone else has changed one since the shell took it, nothing is written and
-// the error is vfs.ErrConflict.
+// Commit writes the pending changes to the host: all of them, or those to the given files, folders
+// and globs, with whatever must go with them, such as the other name of a move.
+//
+// If someone else has changed a text file since the script saw it, the two changes are merged. If
+// they cannot be, nothing is written and the error is vfs.ErrConflict.
 func (s *Shell) Commit(paths ...string) (vfs.CommitReport, error) {
 	return s.CommitWith(vfs.CommitOptions{Paths: paths})
 }
 
 // CommitWith is Commit with options.
 func (s *Shell) CommitWith(options vfs.CommitOptions) (report vfs.CommitReport, err error) {
-	err = s.locked(func() (err error) {
-		report, err = s.fs.Commit(options)
+	err = s.changing(func() (err error) {
+		report, err = s.fs.Commit(s.memory(), options)
 		return err
 	})
 	return report, err
 }
 
-// Discard drops the pending changes to the workspace: all of them, or those to the given files and folders.
+// Discard drops the pending changes: all of them, or those to the given files, folders and globs,
+// with whatever must go with them. It refuses a file that a pending git commit holds.
 func (s *Shell) Discard(paths ...string) error {
-	return s.locked(func() error { return s.fs.Discard(paths...) })
+	return s.changing(func() error { return s.fs.Discard(s.memory(), paths...) })
 }
 
-// Flush makes a shell that writes through commit what its jobs have written since the last run.
-func (s *Shell) Flush() error { return s.locked(func() error { return s.writeThrough(&Result{}) }) }
-
-// A Conflict is a path that a write-through shell and someone else both changed. The workspace keeps theirs.
-type Conflict struct {
-	Path string `json:"path"`
-	Kept string `json:"kept,omitempty"` // the virtual file that has the shell's version, unless that was a deletion
+// changing is locked, for what needs the host to be in no commit.
+func (s *Shell) changing(fn func() error) error {
+	return s.locked(func() error {
+		if err := s.recover(); err != nil {
+			return err
+		}
+		return fn()
+	})
 }
 
-const conflictsDir = "/tmp/vsh-conflicts"
+// Recover finishes a commit that an error or a crash has stopped, in this process or another, and
+// returns what a person should know of it. Runs, reviews and commits do that first by themselves.
+func (s *Shell) Recover() (notes []string, err error) {
+	err = s.recover()
+	return s.fs.TakeNotes(), err
+}
 
-func (s *Shell) writeThrough(result *Result) error {
-	if !s.config.WriteThrough || s.config.Workspace == nil || s.config.ReadOnly {
-		return nil
-	}
-	report, err := s.fs.Commit(vfs.CommitOptions{SkipConflicts: true})
-	result.HeldBack = report.HeldBack
-	view := s.fs.View()
-	for _, name := range report.Conflicts {
-		conflict := Conflict{Path: name}
-		if info, statErr := view.Lstat(name); statErr == nil && info.IsRegular() {
-			conflict.Kept = path.Join(conflictsDir, name)
-			if keepErr := keepCopy(&view, name, conflict.Kept); keepErr != nil { // so it stays pending
-				err = errors.Join(err, keepErr)
-				continue
-			}
-		}
-		if discardErr := s.fs.Discard(name); !errors.Is(discardErr, vfs.ErrNoChange) {
-			err = errors.Join(err, discardErr)
-		}
-		result.Conflicts = append(result.Conflicts, conflict)
-	}
-	if err != nil {
-		return fmt.Errorf("vsh: writing through: %w", err)
+func (s *Shell) recover() error {
+	if err := s.fs.Recover(s.memory()); err != nil {
+		return fmt.Errorf("vsh: %w", err)
 	}
 	return nil
 }
 
-func keepCopy(view *vfs.View, from, to string) error {
-	if err := view.MkdirAll(path.Dir(to), 0o755); err != nil {
-		return err
-	}
-	source, err := view.Open(from, os.O_RDONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = source.Close() }()
-	target, err := view.Open(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
-	if err != nil {
-		return err
-	}
-	if !target.Share(source) {
-		_, err = io.Copy(target, source)
-	}
-	return errors.Join(err, target.Close())
-}
+// SetBaseline makes the files as they are now what Changes, Status, Diff and Discard go by, as
+// after uploading a repository. A shell that has a baseline cannot commit.
+func (s *Shell) SetBaseline() error { return s.locked(s.fs.SetBaseline) }
+
+// ClearBaseline makes all that differs from the host's files pending again.
+func (s *Shell) ClearBaseline() error { return s.locked(s.fs.ClearBaseline) }

@@ -36,6 +36,9 @@ func (s *Shell) restoreCharged(c *Checkpoint) (endedJobs bool, err error) {
 	if breach != nil {
 		return endedJobs, fmt.Errorf("vsh: %w", breach)
 	}
+	if err := s.fs.Charge(); err != nil {
+		return endedJobs, fmt.Errorf("vsh: %w", err)
+	}
 	return endedJobs, nil
 }
 

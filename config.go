@@ -21,7 +21,7 @@ type Config struct {
 	Dir       string      // where the workspace appears; /workspace by default
 	Ignore    []string    // gitignore patterns for what scripts can neither see nor change
 	ReadOnly  bool        // for the workspace; /tmp and the home folder stay writable
-	Mounts    []vfs.Mount // other folders; writes to them are never committed
+	Mounts    []vfs.Mount // other folders, whose changes are reviewed and committed too
 	Env       []string    // NAME=value; nothing comes from the host's environment
 
 	// OtherPaths are absolute paths that lead to the workspace too, under the same rules, such as
@@ -36,6 +36,11 @@ type Config struct {
 	// OuterRepository gives git the workspace's repository where that lies outside it, as for a linked
 	// work tree or a folder of a larger project. A commit then writes there too.
 	OuterRepository bool
+	// ReviewOnly says that nothing is ever committed, which saves noting what scripts read.
+	ReviewOnly bool
+	// History is how many bytes to keep of the latest runs and what they changed, for Undo.
+	// With 0 there is none. DefaultHistory suits a person's workspace.
+	History int64
 	// ExposeGitObjects keeps .git/objects readable when there are ignore patterns, although
 	// it may hold the content of an ignored file.
 	ExposeGitObjects bool
@@ -112,6 +117,9 @@ func (c Config) withDefaults() (_ Config, err error) {
 	c.Limits, err = c.Limits.withDefaults()
 	if err != nil {
 		return c, err
+	}
+	if c.History < 0 || c.ReviewOnly && c.WriteThrough {
+		return c, errors.New("History cannot be negative, nor ReviewOnly go with WriteThrough")
 	}
 	c.Dir, c.Commands = cmp.Or(c.Dir, "/workspace"), maps.Clone(c.Commands)
 	for name := range c.Commands {

@@ -11,7 +11,6 @@ import (
 	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
-	"github.com/vsh/vsh/vfs"
 )
 
 // ErrJournal is the error of a run whose record could not be written. If that was its intent, it did not start.
@@ -115,12 +114,11 @@ func (r *run) recordEffects() error {
 		}
 		return hash, new(side.Size)
 	}
-	_ = s.fs.EachChangeSince(r.before.files, func(c vfs.Change, before, after overlay.Revision, _ bool) error {
+	s.fs.EachChangeSince(r.before.files, func(c overlay.FileChange) {
 		e := policy.Effect{Operation: string(c.Kind), Path: c.Path, From: c.From}
-		e.BeforeHash, e.BytesBefore = describe(before)
-		e.AfterHash, e.BytesAfter = describe(after)
+		e.BeforeHash, e.BytesBefore = describe(c.Before)
+		e.AfterHash, e.BytesAfter = describe(c.After)
 		r.record.Effects = append(r.record.Effects, e)
-		return nil
 	})
 	return nil
 }

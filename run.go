@@ -20,13 +20,16 @@ var stages = [...]func(*run) error{
 	(*run).readScript,   // all of it, if the policy must see a script that comes on standard input
 	(*run).recordIntent, // in the journal, before anything can happen
 	(*run).screen,       // the policy judges the text, and may refuse it or make this a dry run
+	(*run).finishCommit, // that an error or a crash has stopped
 	(*run).flushJobs,    // what jobs have written since the last run is written through
 	(*run).markStart,    // a checkpoint, to measure changes from and to undo to
 	(*run).execute,      // the script runs, while the policy judges each command as it starts
 	(*run).explainSecrets,
+	(*run).followHost, // a file that is as the host has it is no change
 	(*run).listChanges,
 	(*run).review,        // the hooks see the changes; a refused run is undone
 	(*run).recordEffects, // while the old side of each change is still at hand
+	(*run).recordHistory,
 	(*run).writeThrough,
 }
 
@@ -126,6 +129,19 @@ func (r *run) notef(format string, args ...any) {
 	_, _ = fmt.Fprintf(r.stderr, "vsh: "+format+"\n", args...)
 }
 
+func (r *run) finishCommit() error {
+	notes, err := r.shell.Recover()
+	for _, note := range notes {
+		r.notef("%s", note)
+	}
+	return err
+}
+
+func (r *run) followHost() error {
+	r.shell.fs.FollowHost(r.before.files)
+	return nil
+}
+
 func (r *run) flushJobs() error { return r.shell.writeThrough(r.result) }
 
 func (r *run) markStart() error {
@@ -147,7 +163,10 @@ func (r *run) execute() error {
 		WaitForJobs:    r.waitForJobs,
 		DropLateOutput: r.dropLateOutput,
 	})
-	stopWatching := r.watch(session.Abort)
+	stopWatching := r.watch(func(cause error) {
+		session.Abort(cause)
+		s.fs.Interrupt()
+	})
 	outcome := session.Run(r.command())
 	stopWatching()
 	r.result.ExitCode = outcome.Status

@@ -46,6 +46,7 @@ type Shell struct {
 	pool      *budget.Pool
 	machine   machine
 	session   *shell.Session
+	saved     *savedLog // of the file that Update appends to, if there is one
 
 	turn     chan struct{} // held by whoever is using the shell
 	mu       sync.Mutex
@@ -76,6 +77,7 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 		OtherPaths: config.OtherPaths,
 		MaxBytes:   limits.Disk, MaxEntries: limits.Entries, Unsealed: config.ExposeGitObjects,
 		HideSecrets: config.HideSecrets, OuterGit: config.OuterRepository,
+		ReviewOnly: config.ReviewOnly, History: config.History, Budget: config.Budget.pool(),
 		Sched: scheduler, OnDenied: config.OnDenied,
 	})
 	if err != nil {
@@ -111,6 +113,7 @@ func (s *Shell) Close() error {
 		return nil
 	}
 	s.machine.Close()
+	defer s.fs.Discharge()
 	defer s.fs.Freeze()
 	return s.writeThrough(&Result{})
 }

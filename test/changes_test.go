@@ -106,7 +106,7 @@ func TestAConflictStopsTheWholeCommit(t *testing.T) {
 	require.ErrorIs(t, err, vfs.ErrConflict)
 	report, err = sh.CommitWith(vfs.CommitOptions{Overwrite: true})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"modified a", "created new"}, describe(report.Written))
+	assert.Equal(t, []string{"modified a", "modified new"}, describe(report.Written))
 	assert.Equal(t, "mine\nfine\ntheirs\n", run(t, sh, "cat a other d/e/b").Stdout)
 }
 
@@ -115,7 +115,7 @@ func TestWriteThroughGoesOnAfterAConflict(t *testing.T) {
 	sh := newShell(t, vsh.Config{Workspace: vfs.Dir(dir), WriteThrough: true})
 	theirs := writerFunc(func() { _ = os.WriteFile(dir+"/a", []byte("theirs\n"), 0o644) })
 	result := run(t, sh, `echo mine > a; exec 3> log; echo one >&3; echo`, vsh.Stdout(theirs))
-	assert.Equal(t, []vsh.Conflict{{Path: "a", Kept: "/tmp/vsh-conflicts/a"}}, result.Conflicts)
+	assert.Equal(t, []vsh.Conflict{{Path: "a", Kept: "/tmp/vsh-conflicts/a", Reason: "the host has changed it too"}}, result.Conflicts)
 	assert.Equal(t, "theirs\nmine\n", run(t, sh, `cat a /tmp/vsh-conflicts/a; echo two >&3`).Stdout)
 	assert.Equal(t, "one\ntwo\n", contents(t, os.DirFS(dir))["log"])
 }
@@ -216,7 +216,7 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 	good := savedSample(t)
 	altered, newer := bytes.Clone(good), bytes.Clone(good)
 	altered[len(good)/2]++
-	newer[len("vsh-state\n")] = 4
+	newer[len("vsh-state\n")] = 6
 	for cause, data := range map[string][]byte{"truncated": good[:len(good)-1], "altered": altered, "newer vsh": newer, "not one": []byte("hello"), "checksum": good[:4]} {
 		_, err := vsh.Load(bytes.NewReader(data), vsh.Config{})
 		assert.ErrorIs(t, err, vsh.ErrBadState)

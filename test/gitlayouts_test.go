@@ -39,9 +39,6 @@ func compareWithRealGit(t *testing.T, layout, script string) {
 	for i := range want {
 		require.Equal(t, want[i], got[i], result.Stderr)
 	}
-	if info, err := os.Stat(ours + "/w/.git"); err != nil || !info.IsDir() {
-		return // PENDING: a commit does not write to an outer repository yet
-	}
 	report, err := sh.Commit()
 	require.NoError(t, err)
 	assert.Empty(t, report.HeldBack)
@@ -86,7 +83,6 @@ func TestGitShowsNothingOutsideTheWorkspace(t *testing.T) {
 	assert.Contains(t, result.Stdout, "/tmp/c/pkg/w/a:1")
 	assert.Equal(t, "pkg/w/a\npkg/\n", run(t, sh, "git ls-tree -r --full-tree --name-only HEAD; git show HEAD: | tail -n +3; ls / /repository | grep repo").Stdout)
 
-	t.Skip("PENDING: a commit does not write to an outer repository yet")
 	run(t, sh, "git rm -rq :/; git commit -qm emptied")
 	_, err := sh.Commit()
 	require.NoError(t, err)

@@ -53,6 +53,8 @@ var mayReachTheHost = []string{
 	"builtins/git/smarthttp.go",
 	"builtins/host/",
 	"internal/kernel/hostgit/",
+	"internal/kernel/chunks/spill",
+	"internal/kernel/hostfile/",
 	"internal/kernel/overlay/dir.go",
 	"internal/kernel/overlay/host",
 	"internal/kernel/sched/",
@@ -66,7 +68,7 @@ var mayReachTheHost = []string{
 var reachesTheHost = regexp.MustCompile(`^(os\.[A-Z]\w*|(exec|net|http|unix|signal|user|crand|ioutil)\.\w+|` +
 	`time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker|Tick|Local|LoadLocation)|rand\.(Int|Uint|Float|Read|Perm|Shuffle|Text)\w*|rand\.N)$`)
 
-var harmless = regexp.MustCompile(`^os\.(O_|Err|Mode|File(Mode|Info)|PathError)`)
+var harmless = regexp.MustCompile(`^os\.(O_|Err|Mode|File(Mode|Info)|PathError|LinkError)`)
 
 func TestImportsPointDownAndFewFilesReachTheHost(t *testing.T) {
 	t.Chdir("..")

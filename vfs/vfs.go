@@ -24,7 +24,8 @@ import (
 func Dir(path string) afero.Fs { return overlay.Dir(path) }
 
 // A Mount places a filesystem in the tree: its Source appears at the absolute Path, under its
-// own ReadOnly and Ignore. A nil Source is an empty folder.
+// own ReadOnly and Ignore. A nil Source is an empty folder. Changes to it are reviewed and
+// committed as the workspace's are, unless it is Scratch.
 type Mount = overlay.Mount
 
 // A Denial is an access that was refused: its Op, its Path, and the Rule, "ignore", "secret" or "read-only".

@@ -1,10 +1,14 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -16,35 +20,110 @@ import (
 
 // reviewFlags say what becomes of the shell and its pending changes. They are no part of a Spec.
 type reviewFlags struct {
-	diff, commit, discard bool
-	commitOptions         vfs.CommitOptions
-	state                 string
-	onlyLooks             bool // so the state is not saved, which would make a server that uses it load it again
+	status, diff, log bool
+	commit, discard   bool
+	undo              int
+	entry             int64
+	commitOptions     vfs.CommitOptions
+	state             string
+	moved             bool
+
+	// noScript says that the program is only to review or settle what a state holds.
+	noScript bool
 }
 
 func (r *reviewFlags) declare(f *pflag.FlagSet) {
+	f.BoolVar(&r.status, "status", false, "list what a commit would do, and its conflicts")
 	f.BoolVar(&r.diff, "diff", false, "print the pending changes as a git patch")
-	f.BoolVar(&r.commit, "commit", false, "write the pending changes to the workspace")
+	f.BoolVar(&r.commit, "commit", false, "write the pending changes to the workspace and the mounts")
 	f.BoolVar(&r.discard, "discard", false, "drop the pending changes")
-	f.StringArrayVar(&r.commitOptions.Paths, "only", nil, "commit or discard only this `PATH` (repeatable)")
+	f.StringArrayVar(&r.commitOptions.Paths, "only", nil, "show, commit or discard only this `PATH` or glob (repeatable)")
 	f.BoolVar(&r.commitOptions.Overwrite, "overwrite", false, "commit even over what someone else has changed")
 	f.BoolVar(&r.commitOptions.AllowGitHooks, "allow-git-hooks", false, "commit even what would make git run a program")
+	f.BoolVar(&r.log, "log", false, "list the runs in the state's history")
+	f.Int64Var(&r.entry, "entry", 0, "make --diff and --status show what run `N` of the history changed")
+	f.IntVar(&r.undo, "undo", 0, "take back the last `N` runs that changed files, on the host too")
+	f.Lookup("undo").NoOptDefVal = "1"
 	f.StringVar(&r.state, "state", "", "keep the shell in `FILE` from one invocation to the next")
+	f.BoolVar(&r.moved, "workspace-moved", false, "say that the state's workspace is now the one given")
 }
+
+// joinUndoCount lets a number follow --undo as a word of its own, although that may stand alone.
+func joinUndoCount(args []string) []string {
+	at := slices.Index(args, "--undo")
+	if at < 0 || at+1 == len(args) || slices.Contains(args[:at], "-c") || slices.Contains(args[:at], "--") {
+		return args
+	}
+	_, err := strconv.Atoi(args[at+1])
+	if isLast := at+2 == len(args) || strings.HasPrefix(args[at+2], "-"); err != nil || !isLast {
+		return args
+	}
+	return slices.Concat(args[:at], []string{"--undo=" + args[at+1]}, args[at+2:])
+}
+
+func (r *reviewFlags) shows() bool   { return r.status || r.diff || r.log }
+func (r *reviewFlags) settles() bool { return r.commit || r.discard || r.undo > 0 }
 
 // checkReview refuses review flags that contradict each other or the spec.
 func (s *settings) checkReview() error {
+	changed := s.flags.Changed
 	switch {
-	case s.commit && (s.spec.Workspace == "" || s.spec.ReadOnly || s.discard):
+	case s.commit && (!s.hasFolderToWrite() || s.discard):
 		return errors.New("--commit needs --workspace, without --read-only or --discard")
+	case changed("only") && !s.commit && !s.discard && !s.diff && !s.status:
+		return errors.New("--only needs --status, --diff, --commit or --discard")
 	case s.commitOptions.Overwrite && !s.commit:
 		return errors.New("--overwrite needs --commit")
 	case s.commitOptions.AllowGitHooks && !s.commit:
 		return errors.New("--allow-git-hooks needs --commit")
-	case s.flags.Changed("only") && !s.commit && !s.discard:
-		return errors.New("--only needs --commit or --discard")
+	case changed("entry") && (s.entry < 1 || !s.diff && !s.status || s.settles()):
+		return errors.New("--entry needs the number of a run, and --diff or --status alone")
+	case changed("undo") && (s.undo < 1 || s.discard || changed("only") || changed("command") || s.flags.NArg() > 0):
+		return errors.New("--undo needs a count above zero, and goes with no script, --only or --discard")
+	case s.moved && s.state == "":
+		return errors.New("--workspace-moved needs --state")
 	}
 	return nil
+}
+
+func (s *settings) hasFolderToWrite() bool {
+	writable := s.spec.Workspace != "" && !s.spec.ReadOnly
+	for _, mount := range s.spec.Mounts {
+		writable = writable || !mount.ReadOnly
+	}
+	return writable
+}
+
+// chooseState finds out whether there is a script. With none, the flags are about a state: the
+// named one, or else the workspace's own. It returns what is left of the input.
+func (s *settings) chooseState(stdin io.Reader) (_ io.Reader, err error) {
+	if s.flags.Changed("command") || s.flags.NArg() > 0 {
+		if s.state == "" && (s.log || s.entry > 0) {
+			return nil, errors.New("--log and --entry need --state when there is a script")
+		}
+		return stdin, nil
+	}
+	onlyOfState := s.log || s.undo > 0 || s.entry > 0
+	if !s.shows() && !s.settles() && !s.moved {
+		return stdin, nil
+	}
+	if hasScript(stdin) && !onlyOfState {
+		buffered := bufio.NewReader(stdin)
+		if _, err := buffered.Peek(1); err == nil {
+			return buffered, nil
+		}
+	}
+	if s.state == "" && s.spec.Workspace == "" && !onlyOfState {
+		return stdin, nil
+	}
+	if s.state == "" && s.spec.Workspace == "" {
+		return nil, errors.New("--log, --entry and --undo need --workspace or --state")
+	}
+	s.noScript = true
+	if s.state == "" {
+		s.state, err = statefile.DefaultPath(s.spec.Workspace)
+	}
+	return stdin, err
 }
 
 // open returns the shell, and its state file if there is one.
@@ -57,57 +136,26 @@ func (s *settings) open() (*vsh.Shell, *statefile.File, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("--state: %w", err)
 	}
-	sh, err := file.Load(s.config)
-	if err != nil {
-		return nil, nil, errors.Join(fmt.Errorf("--state %s: %s", s.state, message(err)), file.Close())
+	config := s.config
+	if !s.flags.Changed("history") {
+		config.History = vsh.DefaultHistory
 	}
-	return sh, file, nil
+	var options []vsh.LoadOption
+	if s.moved {
+		options = append(options, vsh.Moved())
+	}
+	sh, err := file.Load(config, options...)
+	if err == nil {
+		return sh, file, nil
+	}
+	advice := ""
+	if wrong, ok := errors.AsType[*vsh.WrongFolderError](err); ok && wrong.Given != "" {
+		advice = "; if that folder has moved, say so with --workspace-moved"
+	}
+	return nil, nil, errors.Join(fmt.Errorf("--state %s: %s%s", s.state, message(err), advice), file.Close())
 }
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// settle does with the pending changes what the flags ask, and writes the diff to patch.
-func (p program) settle(s *settings, sh *vsh.Shell, state *statefile.File, patch io.Writer) (report *vfs.CommitReport, err error) {
-	if s.diff {
-		err = p.printDiff(sh, patch)
-	}
-	if (s.commit || s.discard) && s.config.Policy.DryRun() {
-		p.note("dry run; %d change(s) stay pending", len(sh.Changes()))
-	} else if s.commit && err == nil {
-		report = new(vfs.CommitReport)
-		if *report, err = sh.CommitWith(s.commitOptions); errors.Is(err, vfs.ErrConflict) {
-			err = fmt.Errorf("%w; nothing was written (--overwrite replaces their version)", err)
-		}
-		for _, path := range report.HeldBack {
-			p.note("held back %q: it is a FIFO, or git could run a program because of it (--allow-git-hooks)", path)
-		}
-	} else if s.discard && err == nil {
-		err = sh.Discard(s.commitOptions.Paths...)
-	}
-	if state != nil && !s.onlyLooks {
-		unsaved, saveErr := state.Save(sh)
-		if err = errors.Join(err, saveErr); unsaved > 0 {
-			p.note("%d running process(es) were not saved", unsaved)
-		}
-	} else if !s.diff && !s.commit && !s.discard && s.spec.Workspace != "" {
-		if n := len(sh.Changes()); n > 0 {
-			p.note("dropped %d change(s) to %s; --diff shows them and --commit keeps them", n, s.spec.Workspace)
-		}
-	}
-	return report, err
-}
-
-func (p program) printDiff(sh *vsh.Shell, w io.Writer) error {
-	var options []vsh.DiffOption
-	if isTerminal(w) && os.Getenv("NO_COLOR") == "" {
-		options = append(options, vsh.Color())
-	}
-	notes, err := sh.Diff(w, options...)
-	for _, note := range notes {
-		p.note("not in the diff: %s", note)
-	}
-	return err
 }

@@ -21,13 +21,14 @@ const synopsis = `Usage: vsh [flags] -c SCRIPT [NAME [ARG...]]
        vsh tools list|add|remove     (packs of WASI tools, such as Python)
        vsh completion bash|zsh|fish  (a script for the host's shell)
 
-Run bash in a sandbox. Scripts see only the workspace, and their writes stay in memory.
+Run bash in a sandbox. Scripts see only the workspace, and their writes stay pending.
 
 Examples:
   vsh -w . --ignore '**/.env' -c 'grep -rl TODO . | xargs wc -l | sort -nr | head -5'
   vsh -w . --read-only --timeout 5s ./check.sh
   vsh -w . --diff -c 'sed -i s/colour/color/ *.md'      # show the changes; --commit writes them
-  vsh -w . --state /tmp/s -c 'rm -r build'; vsh -w . --state /tmp/s --diff
+  vsh -w . --state /tmp/s -c 'rm -r build'; vsh -w . --state /tmp/s --status
+  vsh -w . --log; vsh -w . --undo                       # what vsh mcp -w . has done, and back
   vsh --json -c 'echo hello > greeting'
 
 Flags:
@@ -64,7 +65,7 @@ func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) 
 	for _, declare := range more {
 		declare(f)
 	}
-	if err := f.Parse(args); err != nil {
+	if err := f.Parse(joinUndoCount(args)); err != nil {
 		return s, err
 	}
 	if err := s.checkSlips(args); err != nil {
@@ -111,16 +112,13 @@ func (p program) configure(s *settings) (err error) {
 }
 
 // script returns the script, and the options that say where it came from.
-func (s *settings) script(stdin io.Reader) (string, []vsh.RunOption, error) {
+func (s *settings) script() (string, []vsh.RunOption, error) {
 	args := s.flags.Args()
 	switch {
 	case s.flags.Changed("command") && len(args) == 0:
 		return s.command, nil, nil
 	case s.flags.Changed("command"):
 		return s.command, []vsh.RunOption{vsh.Args(args[0], args[1:]...)}, nil
-	case len(args) == 0 && s.state != "" && (s.diff || s.commit || s.discard) && !hasScript(stdin):
-		s.onlyLooks = !s.commit && !s.discard
-		return "", nil, nil // a review of what is pending
 	case len(args) == 0:
 		return "", []vsh.RunOption{vsh.FromStdin()}, nil
 	}

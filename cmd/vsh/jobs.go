@@ -4,7 +4,7 @@ import "github.com/vsh/vsh"
 
 // keepsChanges reports whether the program goes on to show, write or save what the script changed.
 // It then waits for the script's jobs first, whose files would otherwise be cut short.
-func (s *settings) keepsChanges() bool { return s.commit || s.diff || s.state != "" }
+func (s *settings) keepsChanges() bool { return s.commit || s.shows() || s.state != "" }
 
 // distrustEndedJobs says that jobs were killed, and calls off the commit. The run's status is already a failure.
 func (p program) distrustEndedJobs(s *settings, r *vsh.Result) {

@@ -68,7 +68,10 @@ func (p program) run(ctx context.Context, args []string) int {
 	for _, flag := range s.lateFlags() {
 		p.note("%s comes after the script's name, so it goes to the script; put -- before that name if this is meant", flag)
 	}
-	script, options, err := s.script(p.stdin)
+	if p.stdin, err = s.chooseState(p.stdin); err != nil {
+		return p.fail(2, err)
+	}
+	script, options, err := s.script()
 	if err != nil {
 		return p.fail(127, err)
 	}
@@ -80,6 +83,9 @@ func (p program) run(ctx context.Context, args []string) int {
 		defer func() { _ = state.Close() }()
 	}
 	defer func() { _ = sh.Close() }()
+	if s.noScript {
+		return p.report(s, sh, state, &vsh.Result{})
+	}
 	if p.wantsPrompt(s) {
 		return p.prompt(s, sh, state)
 	}

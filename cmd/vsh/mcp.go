@@ -37,7 +37,7 @@ type mcpFlags struct {
 
 // scriptFlags are those that make no sense for a server.
 func scriptFlags() []string {
-	return []string{"command", "diff", "discard", "only", "overwrite", "allow-git-hooks", "json", "version"}
+	return []string{"command", "status", "diff", "log", "entry", "undo", "workspace-moved", "discard", "only", "overwrite", "allow-git-hooks", "json", "version"}
 }
 
 func (m *mcpFlags) declare(f *pflag.FlagSet) {

@@ -8,10 +8,9 @@ import (
 	"github.com/vsh/vsh/internal/app/statefile"
 )
 
-// wantsPrompt reports whether a person is there, and has given neither a script nor changes to review.
+// wantsPrompt reports whether a person is there, and has given no script.
 func (p program) wantsPrompt(s *settings) bool {
-	reviews := s.state != "" && (s.diff || s.commit || s.discard)
-	return !s.flags.Changed("command") && s.flags.NArg() == 0 && !s.json && !reviews && isTerminal(p.stdin) && isTerminal(p.stdout)
+	return !s.flags.Changed("command") && s.flags.NArg() == 0 && !s.json && isTerminal(p.stdin) && isTerminal(p.stdout)
 }
 
 func (p program) prompt(s *settings, sh *vsh.Shell, state *statefile.File) int {

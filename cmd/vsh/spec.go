@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/spec"
 )
 
@@ -82,6 +83,8 @@ func (f specFlags) declareLimits() {
 	limit("memory", "max-memory", &l.Memory, "limit variables, buffers and modules to `SIZE`", defaults.Memory)
 	limit("disk", "max-disk", &l.Disk, "limit written files to `SIZE`", defaults.Disk)
 	limit("entries", "max-entries", &l.Entries, "limit written files and folders to `N` names", defaults.Entries)
+	f.parsed("history", "history", f.spec.History.Set,
+		fmt.Sprintf("keep `SIZE` of history in a state, for --undo (default %v)", spec.Amount(vsh.DefaultHistory)))
 	limit("processes", "max-processes", &l.Processes, "run at most `N` processes at once", defaults.Processes)
 	limit("depth", "max-depth", &l.Depth, "limit calls and other nesting to `N` levels", defaults.Depth)
 	f.parsed("limits.descriptors", "max-descriptors", l.Descriptors.Set,

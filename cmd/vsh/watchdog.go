@@ -18,7 +18,7 @@ var exit func(status int)
 
 // hasNothingToKeep reports whether the output, which is streamed, is all that a run leaves.
 func (s *settings) hasNothingToKeep() bool {
-	return !s.json && !s.diff && !s.commit && s.state == "" && s.config.Limits.Output == 0 && s.config.Policy == nil
+	return !s.json && !s.shows() && !s.commit && s.state == "" && s.config.Limits.Output == 0 && s.config.Policy == nil
 }
 
 // watch ends the program if a run goes on past its time limit, or past the breach that ends ctx:

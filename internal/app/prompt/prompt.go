@@ -17,6 +17,7 @@ import (
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/text/diff"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
@@ -164,19 +165,22 @@ func (p *Prompt) review(command string, paths []string) {
 	var notes []string
 	switch command {
 	case ":changes":
-		p.list(p.Shell.Changes())
+		var status *vsh.Status
+		if status, err = p.Shell.Status(vsh.Only(paths...)); err == nil {
+			err = status.Write(p.Out, os.Getenv("NO_COLOR") == "")
+		}
 	case ":diff":
 		if os.Getenv("NO_COLOR") == "" {
-			notes, err = p.Shell.Diff(p.Out, vsh.Color())
+			notes, err = p.Shell.Diff(p.Out, vsh.Only(paths...), vsh.FoldIgnored(), vsh.Color())
 		} else {
-			notes, err = p.Shell.Diff(p.Out)
+			notes, err = p.Shell.Diff(p.Out, vsh.Only(paths...), vsh.FoldIgnored(), vsh.Visible())
 		}
 	case ":commit", ":commit!":
 		var report vfs.CommitReport
 		report, err = p.Shell.CommitWith(vfs.CommitOptions{Paths: paths, Overwrite: command == ":commit!"})
 		p.list(report.Written)
 		for _, name := range report.HeldBack {
-			notes = append(notes, diff.Quote(name, true)+": held back, as it is a FIFO or git could run a program because of it")
+			notes = append(notes, diff.Quote(name, true)+": held back: "+quote.Visible(report.Reasons[name]))
 		}
 	case ":discard":
 		err = p.Shell.Discard(paths...)

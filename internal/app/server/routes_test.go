@@ -98,7 +98,7 @@ func TestOpenAPIMatchesTheCode(t *testing.T) {
 		"Shell": shellInfo{}, "Change": vfs.Change{}, "Result": wire.Result{}, "Failure": failure{}} {
 		var fields []string
 		for field := range reflect.TypeOf(value).Fields() {
-			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "diff" && key != "commit" { // those are the command line's
+			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
 				fields = append(fields, key)
 			}
 		}

@@ -140,7 +140,7 @@ func (c *call) importShell() (err error) {
 	if err != nil {
 		return err
 	}
-	sh, err := vsh.Load(b, config)
+	sh, err := vsh.Load(b, config, vsh.Moved())
 	if _, explained := errors.AsType[*failure](err); !explained && errors.Is(err, vsh.ErrBadState) {
 		return badRequest("%s", message(err))
 	} else if err != nil {
@@ -157,7 +157,7 @@ func (c *call) export() error {
 	h, err := c.view()
 	if err == nil {
 		c.Header().Set("Content-Type", "application/octet-stream")
-		_, err = h.sh.Save(c)
+		_, err = h.sh.Save(c, vsh.Anywhere())
 	}
 	return err
 }

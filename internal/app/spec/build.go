@@ -83,6 +83,7 @@ func (b *builder) addSettings() error {
 	c := &b.config
 	c.Limits = b.Limits.Or(LimitsOf(c.Limits)).Config()
 	c.Deterministic = c.Deterministic || b.Deterministic
+	c.History = cmp.Or(int64(b.History), c.History)
 	c.Seed = cmp.Or(b.Seed, c.Seed)
 	env, err := Environment(b.Env)
 	c.Env = slices.Concat(c.Env, env)

@@ -28,10 +28,13 @@ type Spec struct {
 	HideSecrets bool `json:"hideSecrets,omitzero"`
 	// ReadOnly refuses changes to the workspace. /tmp and the home folder stay writable.
 	ReadOnly bool `json:"readOnly,omitzero"`
-	// Mounts are other folders of the host. Writes to them are never committed.
+	// Mounts are other folders of the host. Their changes are reviewed and committed too.
 	Mounts []Mount `json:"mounts,omitzero"`
 	// Env is all that scripts get as variables: nothing comes from the host's environment.
 	Env map[string]string `json:"env,omitzero"`
+
+	// History is how many bytes to keep of the latest runs and what they changed, for undoing them.
+	History Amount `json:"history,omitzero"`
 
 	Limits  Limits       `json:"limits,omitzero"`
 	Policy  policy.Rules `json:"policy,omitzero"`

@@ -12,19 +12,28 @@ import (
 
 // A Result is a vsh.Result in JSON. Bytes that are not UTF-8 become U+FFFD.
 type Result struct {
-	Stdout      string            `json:"stdout"`
-	Stderr      string            `json:"stderr"`
-	ExitCode    int               `json:"exitCode"`
-	TimedOut    bool              `json:"timedOut"`
-	Limit       string            `json:"limit,omitempty"`
-	Truncated   bool              `json:"truncated"`
-	DurationMs  float64           `json:"durationMs"`
-	Changes     []vfs.Change      `json:"changes"`
-	Unsupported []string          `json:"unsupported"`
-	Refusal     *policy.Refusal   `json:"refusal,omitempty"`
-	DryRun      bool              `json:"dryRun,omitempty"`
-	Diff        string            `json:"diff,omitempty"`
-	Commit      *vfs.CommitReport `json:"commit,omitempty"`
+	Stdout      string          `json:"stdout"`
+	Stderr      string          `json:"stderr"`
+	ExitCode    int             `json:"exitCode"`
+	TimedOut    bool            `json:"timedOut"`
+	Limit       string          `json:"limit,omitempty"`
+	Truncated   bool            `json:"truncated"`
+	DurationMs  float64         `json:"durationMs"`
+	Changes     []vfs.Change    `json:"changes"`
+	Unsupported []string        `json:"unsupported"`
+	Refusal     *policy.Refusal `json:"refusal,omitempty"`
+	DryRun      bool            `json:"dryRun,omitempty"`
+}
+
+// A Report is what --json prints: a Result, and what the flags for review have asked for.
+type Report struct {
+	Result
+	Undone    []vsh.HistoryEntry `json:"undone,omitempty"`
+	Log       []vsh.HistoryEntry `json:"log,omitzero"`
+	Status    *vsh.Status        `json:"status,omitempty"`
+	Diff      string             `json:"diff,omitempty"`
+	DiffNotes []string           `json:"diffNotes,omitempty"`
+	Commit    *vfs.CommitReport  `json:"commit,omitempty"`
 }
 
 // NewResult returns r with lists that are never null.

@@ -17,6 +17,17 @@ func (w Writer) Int(values ...int64) {
 	}
 }
 
+// Bool writes truth values as 0 or 1.
+func (w Writer) Bool(values ...bool) {
+	for _, value := range values {
+		if value {
+			w.Int(1)
+		} else {
+			w.Int(0)
+		}
+	}
+}
+
 // Len writes a count or a length.
 func (w Writer) Len(n int) { w.Int(int64(n)) }
 
@@ -60,6 +71,9 @@ func (r *Reader) Int() int64 {
 	r.Data = r.Data[size:]
 	return n
 }
+
+// Bool reads a truth value.
+func (r *Reader) Bool() bool { return r.Int() != 0 }
 
 // Len reads a count or a length, which cannot be more than the bytes that are left.
 func (r *Reader) Len() int {

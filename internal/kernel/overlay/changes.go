@@ -1,13 +1,10 @@
 package overlay
 
 import (
-	"bytes"
-	"io"
 	"io/fs"
 	"maps"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/kernel/pmap"
@@ -24,64 +21,72 @@ const (
 	Renamed  ChangeKind = "renamed"
 )
 
-// A Change is a net difference in the workspace. A folder has one only if it is empty.
+// A Change is a net difference in the workspace or a mount. A folder has one only if it is empty, or has a new mode.
 type Change struct {
-	Path string     `json:"path"` // relative to the workspace
+	Path string     `json:"path"` // relative to the workspace, or absolute in another mount
 	Kind ChangeKind `json:"kind"`
 	From string     `json:"from,omitempty"` // the old path of a renamed file
 	Dir  bool       `json:"dir,omitempty"`
 }
 
-// A version is what one path held at one time.
-type version struct {
-	ino     uint64
-	mode    fs.FileMode
-	size    int64
-	mtime   int64
-	layer   layer
-	lower   string // where its content is in that, if not below
-	content content
-	text    string // a symlink's target, or the kept bytes of an origin
-}
-
-// A delta is a path whose version differs. Either side may be nil.
+// A delta is a path of a mount whose version may differ. Either side may be nil.
 type delta struct {
 	path          string
 	before, after *version
-	settled       bool // the host has it too, and it stays only because it is open
 }
 
-// Changes returns the differences between a snapshot and now. Since the zero Snapshot, that
-// is all that is pending. It costs in proportion to what was changed in between.
-func (f *FS) Changes(since Snapshot) []Change { return f.ChargedChanges(budget.Unlimited(), since) }
+// isVoid reports whether a delta amounts to nothing, as when a file was only touched.
+func (d delta) isVoid() bool {
+	if d.before != nil && d.before.isHosts && d.after.isBorrowed() && d.after.lower == d.path {
+		return d.before.isRegular() && (!d.after.ownMode || d.after.mode == d.before.mode)
+	}
+	return same(d.before, d.after)
+}
 
-// ChargedChanges is Changes that reserves each path, as short names in a deep folder make long ones.
-func (f *FS) ChargedChanges(meter *budget.Meter, since Snapshot) []Change {
+// ChangesSince returns the differences between a snapshot and now, at a cost in proportion to
+// what was changed in between. It reserves each path, as short names in a deep folder make long ones.
+func (f *FS) ChangesSince(meter *budget.Meter, since Snapshot) (changes []Change) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	return summarize(f.differences(meter, &since.state))
+	for m := range f.reviewedMounts {
+		changes = append(changes, summarize(m, f.differences(meter, &since.state, m))...)
+	}
+	return changes
 }
 
-func summarize(deltas []delta) (changes []Change) {
-	source, moved, parents := map[uint64]string{}, map[string]bool{}, map[string]bool{}
-	for _, d := range deltas {
-		dir, _ := splitLower(d.path)
-		if parents[dir] = true; d.after == nil && !d.before.mode.IsDir() {
-			source[d.before.ino] = d.path
+func (f *FS) reviewedMounts(yield func(*mount) bool) {
+	for _, m := range f.mounts {
+		if m.reviewed && !yield(m) {
+			return
 		}
 	}
+}
+
+// summarize lists deltas as people think of them: with renames, and without the folders that only hold them.
+func summarize(m *mount, deltas []delta) (changes []Change) {
+	deleted := map[uint64]string{}
+	parents := map[string]bool{}
 	for _, d := range deltas {
-		change := Change{Path: d.path, Kind: Modified}
+		dir, _ := splitLower(d.path)
+		parents[dir] = true
+		if d.after == nil && !d.before.isDir() {
+			deleted[d.before.ino] = m.label(d.path)
+		}
+	}
+	moved := map[string]bool{}
+	for _, d := range deltas {
+		change := Change{Path: m.label(d.path), Kind: Modified, Dir: d.after.isDir()}
 		switch {
 		case d.after == nil:
-			change.Kind, change.Dir = Deleted, d.before.mode.IsDir()
+			change.Kind = Deleted
+			change.Dir = d.before.isDir()
+		case d.before == nil && deleted[d.after.ino] != "":
+			change.Kind = Renamed
+			change.From = deleted[d.after.ino]
+			moved[change.From] = true
+			delete(deleted, d.after.ino)
 		case d.before == nil:
-			change.Kind, change.Dir = Created, d.after.mode.IsDir()
-			if from, ok := source[d.after.ino]; ok && !moved[from] {
-				change.Kind, change.From, moved[from] = Renamed, from, true
-			}
-		default:
-			change.Dir = d.after.mode.IsDir()
+			change.Kind = Created
 		}
 		if !change.Dir || !parents[d.path] || change.Kind == Modified {
 			changes = append(changes, change)
@@ -90,13 +95,9 @@ func summarize(deltas []delta) (changes []Change) {
 	return slices.DeleteFunc(changes, func(c Change) bool { return moved[c.Path] })
 }
 
-// differences returns the deltas of the workspace that amount to something.
-func (f *FS) differences(meter *budget.Meter, old *state) []delta {
-	return slices.DeleteFunc(f.deltas(meter, old, f.workspace), f.isVoid)
-}
-
-func (f *FS) isVoid(d delta) bool {
-	return d.before != nil && d.after != nil && f.same(d.before, d.after)
+// differences returns the deltas that amount to something.
+func (f *FS) differences(meter *budget.Meter, old *state, m *mount) []delta {
+	return slices.DeleteFunc(f.deltas(meter, old, m), delta.isVoid)
 }
 
 // deltas returns the paths of a mount that were touched since old, in order.
@@ -109,11 +110,10 @@ func (f *FS) deltas(meter *budget.Meter, old *state, m *mount) (deltas []delta) 
 		if before[path] != nil || after[path] != nil {
 			continue // a folder above it was replaced
 		}
-		a, b := f.locate(old, m, path), f.locate(&f.state, m, path)
+		a := f.locate(old, m, path)
+		b := f.locate(&f.state, m, path)
 		if !a.kind.IsDir() && !b.kind.IsDir() { // most paths, which need not go through the maps
-			if d := (delta{path: path, before: f.visibleVersion(old, &a), after: f.visibleVersion(&f.state, &b)}); d.before != nil || d.after != nil {
-				deltas = append(deltas, d)
-			}
+			deltas = append(deltas, delta{path, f.visibleVersion(old, &a), f.visibleVersion(&f.state, &b)})
 			continue
 		}
 		replaced := !a.exists || !b.exists || a.ino() != b.ino()
@@ -123,11 +123,16 @@ func (f *FS) deltas(meter *budget.Meter, old *state, m *mount) (deltas []delta) 
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
-		deltas = append(deltas, delta{path: path, before: before[path], after: after[path]})
+		deltas = append(deltas, delta{path, before[path], after[path]})
 	}
-	slices.SortFunc(deltas, func(a, b delta) int { return strings.Compare(a.path, b.path) })
-	return deltas
+	slices.SortFunc(deltas, compareDeltas)
+	// What only the host has had a hand in is no change of the overlay's.
+	return slices.DeleteFunc(deltas, func(d delta) bool {
+		return d.before == nil && (d.after == nil || d.after.isHosts && f.locate(old, m, d.path).exists)
+	})
 }
+
+func compareDeltas(a, b delta) int { return strings.Compare(a.path, b.path) }
 
 // touched returns the paths of a mount whose node or entry differs between old and now.
 func (f *FS) touched(meter *budget.Meter, old *state, m *mount) (paths []string) {
@@ -211,119 +216,17 @@ func (f *FS) visibleVersion(s *state, p *place) *version {
 	return f.versionAt(s, p)
 }
 
+// versionAt returns what a state has at p. In an earlier state, a file that it had not touched is
+// the host's as it was before the change.
 func (f *FS) versionAt(s *state, p *place) *version {
-	if s != &f.state && p.node == nil && p.lower != "" && p.mount == f.workspace { // the host's file, as it was before the change
-		o, known := f.origins.Get(p.lower)
-		if !known {
-			return nil // the host has made it since
-		}
-		v := &version{ino: p.ino(), mode: o.mode, size: o.size, mtime: o.mtime, layer: p.mount.layer, text: o.data}
-		if !o.kept {
-			v.lower = p.lower
-		}
-		return v
+	if s == &f.state || p.node != nil || p.lower == "" || !p.mount.reviewed {
+		return f.presentVersion(p)
 	}
-	return f.presentVersion(p)
-}
-
-func (f *FS) presentVersion(p *place) *version {
-	info, err := f.stat(p)
-	if err != nil {
-		return nil
+	o := f.origin(p.mount, p.lower)
+	if o == nil {
+		return nil // the host has made it since
 	}
-	v := &version{ino: info.Ino, mode: info.mode, size: info.size, mtime: info.mtime, layer: p.mount.layer, lower: p.lower}
-	if p.kind == fs.ModeSymlink {
-		v.text, _ = p.readlink()
-		v.lower = ""
-	} else if p.node != nil {
-		v.content = p.node.content
-	}
+	v := o.version(p.mount, p.lower)
+	v.isHosts = p.lower == p.relative()
 	return v
 }
-
-func (f *FS) same(a, b *version) bool {
-	switch {
-	case a.mode != b.mode:
-		return false
-	case !a.mode.IsRegular():
-		return a.text == b.text
-	case a.size != b.size:
-		return false
-	case a.ino == b.ino && b.lower != "" && a.mtime == b.mtime, a.lower == b.lower && a.text == b.text && a.content == b.content:
-		return true
-	}
-	left, leftErr := a.open()
-	right, rightErr := b.open()
-	defer func() { _, _ = left.Close(), right.Close() }()
-	if leftErr != nil || rightErr != nil {
-		return false
-	}
-	x, y := make([]byte, min(a.size, chunkSize)), make([]byte, min(a.size, chunkSize))
-	equalAt := func(off int64) bool {
-		n, _ := io.ReadFull(io.NewSectionReader(left, off, chunkSize), x)
-		m, _ := io.ReadFull(io.NewSectionReader(right, off, chunkSize), y)
-		return bytes.Equal(x[:n], y[:m])
-	}
-	if a.lower == "" && b.lower == "" && a.text == "" { // holes may be vast
-		for index := range pmap.Diff(a.content.chunks, b.content.chunks) {
-			if !equalAt(index * chunkSize) {
-				return false
-			}
-		}
-		return true
-	}
-	for off := int64(0); off < a.size; off += chunkSize {
-		if !equalAt(off) {
-			return false
-		}
-	}
-	return true
-}
-
-// open returns the content of a version. The result may be closed even after an error.
-func (v *version) open() (lowerFile, error) {
-	switch {
-	case v.lower != "":
-		if file, err := v.layer.open(v.lower); err == nil {
-			return file, nil
-		}
-		return textFile{}, syscall.ESTALE
-	case v.text != "":
-		return textFile{strings.NewReader(v.text)}, nil
-	}
-	return contentFile{&v.content}, nil
-}
-
-// bytes returns the content, or a symlink's target.
-func (v *version) bytes() ([]byte, error) {
-	file, err := v.open()
-	defer func() { _ = file.Close() }()
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(io.NewSectionReader(file, 0, max(v.size, int64(len(v.text)))))
-}
-
-// load reads into memory the content that a lower file supplies.
-func (v *version) load() error {
-	if v.lower == "" || !v.mode.IsRegular() {
-		return nil
-	}
-	data, err := v.bytes()
-	if err == nil {
-		v.content.writeAt(pmap.NewOwner(), data, 0, maxFileSize)
-		v.lower = ""
-	}
-	return err
-}
-
-type contentFile struct{ *content }
-
-func (c contentFile) ReadAt(b []byte, off int64) (int, error) {
-	if n := c.readAt(b, off); n < len(b) {
-		return n, io.EOF
-	}
-	return len(b), nil
-}
-
-func (contentFile) Close() error { return nil }

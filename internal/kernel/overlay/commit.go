@@ -3,24 +3,26 @@ package overlay
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/chunks"
+	"github.com/vsh/vsh/internal/kernel/gitplan"
+	"github.com/vsh/vsh/internal/kernel/transaction"
 )
 
-// Errors of Commit and Discard.
+// Errors of a commit and of a discard.
 var (
-	ErrConflict = errors.New("changed by someone else")
-	ErrNoChange = errors.New("no pending change")
+	ErrConflict   = transaction.ErrChanged
+	ErrUnfinished = transaction.ErrUnfinished
+	ErrNoChange   = errors.New("no pending change")
 )
 
 // CommitOptions say what Commit writes.
 type CommitOptions struct {
-	Paths         []string // files or folders of the workspace; all by default
+	Paths         []string // files, folders or globs; all by default
 	Overwrite     bool     // replace what someone else has changed
 	SkipConflicts bool     // leave such paths pending, and write the others
 	AllowGitHooks bool     // also write what would make the host's git run a program
@@ -29,213 +31,327 @@ type CommitOptions struct {
 // A CommitReport says what Commit did. What was not written stays pending.
 type CommitReport struct {
 	Written   []Change `json:"written"`
+	Merged    []string `json:"merged,omitempty"` // written with someone else's changes too
 	Conflicts []string `json:"conflicts,omitempty"`
-	HeldBack  []string `json:"heldBack,omitempty"` // git's hooks and settings, and FIFOs
+	HeldBack  []string `json:"heldBack,omitempty"`
+	// Reasons has the cause of each conflict and of each holding back.
+	Reasons map[string]string `json:"reasons,omitempty"`
 }
 
-// Commit writes pending changes to the workspace's source. Unless the options say otherwise, it
-// writes nothing if there is a conflict, and the error is ErrConflict. Each file is replaced
-// atomically, and after any other error calling it again finishes the job.
-func (f *FS) Commit(o CommitOptions) (report CommitReport, err error) {
-	f.Hold()
-	defer f.Release()
+// Commit writes pending changes to the host. Unless the options say otherwise, it writes nothing
+// if there is a conflict, and the error is ErrConflict. After an error that is not ErrUnfinished,
+// what the report does not list as written is still pending.
+func (f *FS) Commit(memory Memory, o CommitOptions) (CommitReport, error) {
+	return f.commit(&plan{options: o, memory: memory})
+}
+
+func (f *FS) commit(p *plan) (report CommitReport, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	all := f.deltas(budget.Unlimited(), &state{}, f.workspace)
-	chosen, err := f.selection(o.Paths, all)
-	if err != nil || len(all) == 0 {
-		return report, err
-	} else if f.workspace.source == nil {
-		return report, errors.New("there is no workspace to commit to")
-	} else if f.workspace.readOnly {
-		return report, syscall.EROFS
+	defer f.recharge(0)
+	if f.baseline != nil {
+		return report, errors.New("the shell has a baseline, so a review would not show all that a commit writes")
 	}
-	var work, rest, done []delta
-	guard := f.newGitGuard(f.workspace)
-	for _, d := range all {
-		switch isDir := d.after != nil && d.after.mode.IsDir(); {
-		case !chosen.covers(d.path) && (!isDir || !chosen.leadsTo(d.path)):
-			rest = append(rest, d)
-		case f.isVoid(d):
-			done = append(done, d)
-		case d.after != nil && d.after.mode.Type() == fs.ModeNamedPipe, !o.AllowGitHooks && guard.runsProgram(d):
-			rest, report.HeldBack = append(rest, d), append(report.HeldBack, d.path)
-		case f.conflicts(d, o.Overwrite):
-			rest, report.Conflicts = append(rest, d), append(report.Conflicts, d.path)
-		default:
-			work = append(work, d)
-		}
-	}
-	if len(report.Conflicts) > 0 && !o.SkipConflicts {
-		return report, fmt.Errorf("%s: %w", strings.Join(report.Conflicts, ", "), ErrConflict)
-	}
-	if err := protectSources(work, rest); err != nil {
+	hosts, unlock, err := f.lockHosts(f.touchedMounts())
+	if err != nil {
 		return report, err
 	}
-	written, left, err := f.writeOut(work)
-	for _, d := range append(done, written...) {
-		if d.after != nil && f.isOpen(d.after.ino) {
-			d.settled = true
-			rest = append(rest, d)
+	defer unlock()
+	err = f.withPlan(p, func(p *plan) error {
+		c := &commit{plan: p, hosts: hosts, report: &report, patchedOver: map[uint64]chunks.Content{}}
+		return c.run()
+	})
+	return report, err
+}
+
+// touchedMounts returns those that have changes, or a commit to finish.
+func (f *FS) touchedMounts() (mounts []*mount) {
+	if !f.recovery.checked {
+		mounts = f.mountsInMidCommit()
+	}
+	for m := range f.reviewedMounts {
+		if top := f.top(m); top.node != nil && f.canCommit(m) && !slices.Contains(mounts, m) {
+			mounts = append(mounts, m)
 		}
 	}
-	rest = append(rest, left...)
-	slices.SortFunc(rest, compareDeltas)
-	report.Written = summarize(written)
-	return report, errors.Join(err, f.keepOnly(rest))
+	return mounts
 }
 
-func compareDeltas(a, b delta) int { return strings.Compare(a.path, b.path) }
+// A commit carries out a plan.
+type commit struct {
+	*plan
+	hosts        map[*mount]*transaction.Host
+	report       *CommitReport
+	transactions []*transaction.Transaction
 
-func (f *FS) isOpen(ino uint64) bool {
-	f.openMu.Lock()
-	defer f.openMu.Unlock()
-	return f.open[ino] != nil
+	doomed      []doomed
+	patchedOver map[uint64]chunks.Content // what patches destroy of those, by their keys
 }
 
-// onHost returns what the source has at a path now. Blocked says that the path cannot be
-// written: it is ignored there, or leads through something that is no folder.
-func (f *FS) onHost(name string) (v *version, blocked bool) {
-	view, p := f.Unseal(f.View()), (&state{}).top(f.workspace)
-	for part := range strings.SplitSeq(name, "/") {
-		if !p.kind.IsDir() { // a file that this commit will replace by a folder, or an obstacle
-			o, known := f.origins.Get(p.lower)
-			return nil, !known || o.mode.IsDir()
+func (c *commit) run() error {
+	for _, part := range c.parts {
+		part.chooseFolders()
+	}
+	if err := c.check(); err != nil {
+		return err
+	}
+	if err := c.keepRelics(); err != nil {
+		return err
+	}
+	if err := c.decide(); err != nil {
+		c.fs.recovery.checked = false // what could not be cleared away now is at the next use
+		return err
+	}
+	err := transaction.Run(c.transactions...)
+	c.fs.forgetHostFolders()
+	unfinished := errors.Is(err, ErrUnfinished)
+	if err != nil && !unfinished {
+		return err
+	}
+	// A transaction that has stopped will be finished, so its changes are no longer the shell's.
+	c.fs.recovery.checked = !unfinished
+	failures := c.noteFailures()
+	for _, part := range c.parts {
+		c.report.Written = append(c.report.Written, summarize(part.mount, part.shownDeltas((*item).isWritten))...)
+	}
+	c.noteWritten(!unfinished)
+	return errors.Join(err, failures, c.settle())
+}
+
+// check reports what is stopped, and fails unless the rest can be written.
+func (c *commit) check() error {
+	var conflicts []string
+	for it := range c.items {
+		switch {
+		case !it.chosen || it.verdict == settled:
+			continue
+		case it.mount.source == nil:
+			return errors.New("there is no workspace to commit to")
+		case !c.fs.canCommit(it.mount):
+			return fmt.Errorf("%s: %w", it.mount.path, syscall.EROFS)
+		case it.verdict == toWrite && it.merged:
+			c.report.Merged = append(c.report.Merged, it.label())
 		}
-		var err error
-		if p, err = f.child(&state{}, &p, join(p.path, part), unknownKind); err != nil || !p.exists {
-			return nil, err != nil
-		}
-		if p.mount != f.workspace || view.hides(&p) || p.isAlias() {
-			return nil, true
-		}
-	}
-	return f.presentVersion(&p), false
-}
-
-// unchanged reports whether the host still has what the overlay took.
-func (f *FS) unchanged(taken, now *version) bool {
-	switch {
-	case taken == nil || now == nil:
-		return taken == now
-	case taken.mode.IsDir():
-		return now.mode.IsDir()
-	case taken.lower != "": // only its fingerprint was kept
-		return taken.mode == now.mode && taken.size == now.size && taken.mtime == now.mtime
-	}
-	present := *now
-	present.ino = 0 // so that the bytes decide
-	return f.same(taken, &present)
-}
-
-func (f *FS) conflicts(d delta, overwrite bool) bool {
-	now, blocked := f.onHost(d.path)
-	if blocked {
-		return d.after != nil
-	}
-	if now == nil && d.after == nil || f.isWritten(d, now) {
-		return false
-	}
-	if now != nil && now.mode.IsDir() && d.after != nil && !d.after.mode.IsDir() && f.hostAddedTo(d.path) {
-		return true // no option deletes what the overlay has never seen
-	}
-	if v := d.after; v != nil && v.mode.IsRegular() && v.lower != "" && v.lower != d.path {
-		source, _ := f.onHost(v.lower)
-		taken := f.versionAt(&state{}, &place{mount: f.workspace, lower: v.lower})
-		if source == nil || !overwrite && !f.unchanged(taken, source) {
-			return true
-		}
-	}
-	return !overwrite && !f.unchanged(d.before, now) && !f.unchanged(f.workspace.withPasswords(d.path, d.before), now)
-}
-
-// isWritten reports whether the host has the new version already, as after an interrupted commit.
-func (f *FS) isWritten(d delta, now *version) bool {
-	if d.after == nil || now == nil {
-		return false
-	} else if d.after.mode.IsDir() {
-		return now.mode.IsDir()
-	}
-	wanted := *d.after
-	wanted.ino, wanted.mode = 0, wanted.mode&^(fs.ModeSetuid|fs.ModeSetgid)
-	return f.same(&wanted, now)
-}
-
-func (f *FS) hostAddedTo(dir string) bool {
-	top := f.locate(&state{}, f.workspace, dir)
-	return f.descend(&state{}, &top, func(p *place) error {
-		if _, known := f.origins.Get(p.lower); !known {
-			return ErrConflict
-		}
-		return nil
-	}) != nil
-}
-
-// protectSources reads into memory the moved files whose source the commit would take away too soon.
-func protectSources(work, rest []delta) error {
-	changed := map[string]*delta{}
-	for i, d := range work {
-		changed[d.path] = &work[i]
-	}
-	for _, d := range slices.Concat(work, rest) {
-		if d.after == nil || d.after.lower == "" || d.after.lower == d.path {
+		if it.verdict == toWrite || !c.isWorthNaming(it) {
 			continue
 		}
-		late := changed[d.path] == nil || d.before != nil && d.before.mode.IsDir()
-		if source := changed[d.after.lower]; source != nil && (late || source.after != nil) {
-			if err := d.after.load(); err != nil {
-				return &fs.PathError{Op: "commit", Path: d.path, Err: err}
+		if c.report.Reasons == nil {
+			c.report.Reasons = map[string]string{}
+		}
+		c.report.Reasons[it.label()] = it.reason
+		if it.verdict == heldBack {
+			c.report.HeldBack = append(c.report.HeldBack, it.label())
+		} else {
+			conflicts = append(conflicts, it.label())
+		}
+	}
+	c.report.Conflicts = conflicts
+	if len(conflicts) == 0 || c.options.SkipConflicts {
+		return nil
+	}
+	c.report.Merged = nil
+	const mostNamed = 20
+	named := strings.Join(conflicts[:min(len(conflicts), mostNamed)], ", ")
+	if len(conflicts) > mostNamed {
+		named += fmt.Sprintf(" and %d more", len(conflicts)-mostNamed)
+	}
+	return fmt.Errorf("%s: %w", named, ErrConflict)
+}
+
+// isWorthNaming passes over the many files of a repository that are stopped only with the rest of it.
+func (c *commit) isWorthNaming(it *item) bool {
+	r := it.repository
+	switch {
+	case r == nil:
+		return !it.spread || !it.write.isDir()
+	case r.plan == nil || r.plan.Broken != "":
+		return it == r.items[slices.IndexFunc(r.items, func(other *item) bool { return other.verdict != settled })]
+	}
+	return !it.spread
+}
+
+// decide stages the steps of each mount, and writes them down if the host is still as the plan has it.
+func (c *commit) decide() (err error) {
+	defer func() {
+		for _, t := range c.transactions {
+			if err != nil {
+				t.Abandon()
 			}
+		}
+	}()
+	room := max(c.fs.config.MaxBytes, c.fs.bytes)
+	for _, part := range c.parts {
+		if !slices.ContainsFunc(part.items, (*item).isWritten) {
+			continue
+		}
+		host := c.hosts[part.mount]
+		steps, cost := c.stepsOf(part, host.CanLink())
+		if room -= cost; room < 0 {
+			return fmt.Errorf("%s: as copies, and without holes, the files pass the limit on disk: %w", part.mount.path, syscall.ENOSPC)
+		}
+		t, err := transaction.Stage(host, steps)
+		if err != nil {
+			return err
+		}
+		c.transactions = append(c.transactions, t)
+	}
+	if err := c.confirm(); err != nil {
+		return err
+	}
+	for _, t := range c.transactions {
+		if err := t.Decide(); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// writeOut makes files before it deletes any, so that no content is ever nowhere on the host.
-func (f *FS) writeOut(work []delta) (written, left []delta, err error) {
-	w, finished := f.newHostWriter(), map[string]bool{}
-	replacesDir := func(d delta) bool {
-		kind, err := f.workspace.layer.kind(d.path)
-		return d.after != nil && !d.after.mode.IsDir() && err == nil && kind.IsDir()
-	}
-	step := func(d delta, do func(delta) error) {
-		if err != nil {
-			return
-		} else if cause := do(d); cause != nil {
-			err = &fs.PathError{Op: "commit", Path: d.path, Err: toErrno(cause)}
-		} else if d.after == nil || !d.after.mode.IsDir() {
-			finished[d.path] = true
+// confirm looks at the host again, since planning and staging take time. From here on each step
+// looks at its own file.
+func (c *commit) confirm() error {
+	c.fs.forgetHostFolders()
+	for it := range c.items {
+		if !it.isWritten() || it.now.isDir() {
+			continue
+		}
+		now, _ := c.onHost(it.mount, it.path)
+		isSame := now == nil && it.now == nil || now != nil && it.now != nil && it.now.taken.matches(now.taken)
+		if !isSame || it.write.isRegular() && it.write.check() != nil {
+			c.report.Conflicts = append(c.report.Conflicts, it.label())
+			return fmt.Errorf("%s: %w during the commit", it.label(), ErrConflict)
 		}
 	}
-	for _, d := range work {
-		if d.after != nil && !replacesDir(d) {
-			step(d, w.write)
-		}
-	}
-	for _, d := range slices.Backward(work) {
-		switch {
-		case d.after == nil:
-			step(d, w.remove)
-		case d.after.mode.IsDir():
-			if step(d, w.finishDir); err == nil {
-				finished[d.path] = true
-			}
-		case !finished[d.path]:
-			step(d, w.remove)
-			finished[d.path] = false
-			step(d, w.write)
-		}
-	}
-	for _, d := range work {
-		if finished[d.path] {
-			written = append(written, d)
-		} else {
-			left = append(left, d)
-		}
-	}
-	return written, left, err
+	return nil
 }
 
-func temporaryName(name string) string {
-	return path.Join(path.Dir(name), fmt.Sprintf(".vsh-commit-%x", lowerIno(0, path.Base(name))))
+// noteFailures leaves pending what the host has refused, but for a moved file, which is there under another name.
+func (c *commit) noteFailures() (all error) {
+	for _, t := range c.transactions {
+		for _, failure := range t.Failures {
+			all = errors.Join(all, failure)
+			for _, part := range c.parts {
+				it := part.byPath[failure.Path]
+				if it == nil || c.hosts[part.mount] != t.Host() {
+					continue
+				}
+				it.chosen = false
+				if failure.Kept != "" && it.write.isRegular() && it.write.lower != "" && it.write.lower != it.path {
+					it.verdict, it.chosen = settled, true
+				}
+			}
+		}
+	}
+	return all
+}
+
+// noteWritten makes what was written the base of the script's next change to it.
+func (c *commit) noteWritten(isThere bool) {
+	f := c.fs
+	f.foldSightings()
+	for it := range c.items {
+		if !it.isWritten() || it.write.isDir() || it.now.isDir() && it.write == nil {
+			continue
+		}
+		if it.write != nil && isThere {
+			it.mount.noteWritten(it.path)
+		}
+		seen := sighting{ino: lowerIno(it.mount.seed, it.path), stamp: forgetStamp}
+		if it.write.isRegular() && isThere && it.repository == nil && !it.implied {
+			seen = f.sightingOf(it, seen.ino)
+		}
+		f.setSeen(seen)
+	}
+	if isThere {
+		c.redirectRelics()
+	}
+}
+
+func (f *FS) sightingOf(it *item, ino uint64) sighting {
+	attrs, err := it.mount.layer.lstat(it.path)
+	if err != nil {
+		return sighting{ino: ino, stamp: forgetStamp}
+	}
+	seen := sighting{ino: ino, stamp: attrs.stamp()}
+	if it.merged {
+		seen.stamp = mergedStamp
+		attrs = attributes{mode: attrs.mode, size: it.after.size}
+	}
+	if it.after.lower == "" && it.after.size <= maxText && it.after.size == attrs.size {
+		seen.text = &origin{attributes: attrs, kept: true, content: it.after.content}
+	}
+	return seen
+}
+
+// settle takes out of the overlay what the host now has.
+func (p *plan) settle() error {
+	waiting := map[*item]bool{} // groups of which something stays pending
+	for it := range p.items {
+		if it.verdict != settled && !it.isWritten() {
+			waiting[it.group()] = true
+		}
+	}
+	for _, part := range p.parts {
+		var rest []pending
+		for _, it := range part.items {
+			isDone := it.isWritten() || it.chosen && it.verdict == settled && !waiting[it.group()]
+			switch {
+			case it.implied:
+			case !isDone:
+				rest = append(rest, pending{delta: it.delta})
+			case it.after.isRegular() && p.fs.isOpen(it.after.ino):
+				rest = append(rest, it.whileOpen())
+			}
+		}
+		if err := p.fs.keepOnly(part.mount, rest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// whileOpen returns what stays of a file that is done with, since a handle may go on writing to it.
+func (it *item) whileOpen() pending {
+	if it.merged || it.verdict == settled && it.isVoid() {
+		return pending{delta: it.delta} // what it goes on to write is still a change of the old base
+	}
+	after := *it.after
+	if after.lower != "" {
+		after = version{ino: after.ino, mode: after.mode, mtime: after.mtime, lower: it.path}
+	}
+	return pending{delta: delta{path: it.path, after: &after}, retaken: true}
+}
+
+func (f *FS) forgetHostFolders() {
+	for _, m := range f.mounts {
+		if host, ok := m.layer.(*hostLayer); ok {
+			host.forget()
+		}
+	}
+}
+
+func (m *mount) transactionHost() *transaction.Host {
+	host := &transaction.Host{Fs: m.source, Key: m.source, Digest: gitplan.IndexDigest}
+	if dir, ok := m.source.(*hostDir); ok {
+		host.Key = dir.realPath()
+	}
+	if l, ok := m.layer.(aferoLayer); ok {
+		host.Prefix = l.prefix()
+	}
+	return host
+}
+
+// prefix returns "/" for a source that keeps absolute names.
+func (l aferoLayer) prefix() string {
+	entries, _ := l.list(".")
+	if len(entries) == 0 {
+		return ""
+	}
+	name, _, _ := l.name(entries[0].Name)
+	if patient, ok := l.fs.(*patientFs); ok {
+		name = patient.sourceName(name)
+	}
+	if path.IsAbs(name) {
+		return "/"
+	}
+	return ""
 }

@@ -1,97 +1,143 @@
 package overlay
 
-import "github.com/vsh/vsh/internal/kernel/pmap"
+import (
+	"syscall"
 
-const (
-	chunkSize = 64 << 10
-	// chunkOverhead is the least that a chunk costs, so that scattered bytes are not nearly free.
-	chunkOverhead = 256
-	maxFileSize   = 1 << 44
+	"github.com/vsh/vsh/internal/kernel/chunks"
+	"github.com/vsh/vsh/internal/kernel/pmap"
 )
 
-// content is the data of a regular file. What no chunk covers reads as zeros.
-type content struct {
-	chunks pmap.Map[int64, *chunk]
-	size   int64
-	bytes  int64 // charged to the quota
+// maxCopiedFile is the size up to which a file of the host is read whole before it is changed.
+// A larger one is patched: it stays on the host, under the chunks that are written.
+const maxCopiedFile = 8 << 20
+
+func (f *FS) writer() chunks.Writer { return chunks.Writer{Owner: f.owner, Cache: &f.cache} }
+
+// sharedWriter makes content that several may hold, since it has an owner that is never used again.
+func (f *FS) sharedWriter() chunks.Writer {
+	return chunks.Writer{Owner: pmap.NewOwner(), Cache: &f.cache}
 }
 
-type chunk struct {
-	owner pmap.Owner
-	data  []byte
-}
-
-func chunkCost(index int64, length int) int64 {
-	if index > 0 && length > 0 {
-		length = max(length, chunkOverhead)
+// setContent replaces n's content, and counts the difference.
+func (f *FS) setContent(n *node, content chunks.Content) {
+	growth := content.Cost - n.content.Cost
+	n.content = content
+	if len(n.links) == 0 {
+		f.orphans += growth
+	} else {
+		f.bytes += growth
 	}
-	return int64(length)
 }
 
-func (c *content) data(index int64) []byte {
-	if ch, ok := c.chunks.Get(index); ok {
-		return ch.data
+// detach makes a borrowed file one that can be changed, with the first keep bytes of the host's.
+func (f *FS) detach(n *node, keep int64) error {
+	if !n.isBorrowed() {
+		return nil
 	}
+	m := f.mounts[n.mount]
+	whole := f.keepOrigin(m, n.lower)
+	if keep == 0 {
+		n.lower = ""
+		return nil
+	}
+	attrs, err := m.layer.lstat(n.lower)
+	if err != nil {
+		return err
+	}
+	size := min(keep, attrs.size)
+	if size > maxCopiedFile || size > max(f.room(size), chunks.Size) {
+		n.inherited = size
+		n.content.Size = size
+		return nil
+	}
+	var content chunks.Content
+	if whole != nil && whole.size == size && whole.matches(attrs) {
+		content = whole.content
+	} else if content, err = f.readLower(m, n.lower, size, attrs.sparse); err != nil {
+		return err
+	}
+	if content.Cost > max(f.room(content.Cost), 0) {
+		return syscall.ENOSPC
+	}
+	f.setContent(n, content)
+	n.lower = ""
 	return nil
 }
 
-func (c *content) readAt(b []byte, off int64) int {
-	b = b[:max(0, min(int64(len(b)), c.size-off))]
-	for rest := b; len(rest) > 0; {
-		at := int(off % chunkSize)
-		part := rest[:min(len(rest), chunkSize-at)]
-		data := c.data(off / chunkSize)
-		clear(part[copy(part, data[min(at, len(data)):]):])
-		rest, off = rest[len(part):], off+int64(len(part))
+// readLower returns the start of a file of the host, as content that no owner may change in place.
+func (f *FS) readLower(m *mount, lower string, size int64, sparse bool) (chunks.Content, error) {
+	file, err := m.layer.open(lower)
+	if err != nil {
+		return chunks.Content{}, err
 	}
-	return len(b)
+	defer func() { _ = file.Close() }()
+	content, err := f.sharedWriter().Read(file, size, chunks.MaxFileSize, sparse)
+	return content, toErrno(err)
 }
 
-// writeAt writes as much of b as fits in room more bytes.
-func (c *content) writeAt(owner pmap.Owner, b []byte, off, room int64) (n int) {
-	limit := c.bytes + max(room, 0)
-	for n < len(b) {
-		index, at := off/chunkSize, int(off%chunkSize)
-		ch, _ := c.chunks.Get(index)
-		if ch == nil {
-			ch = &chunk{}
+func (f *FS) write(n *node, b []byte, off int64) (count int, err error) {
+	for index := off / chunks.Size; index*chunks.Size < min(n.inherited, off+int64(len(b))); index++ {
+		if err := f.copyUp(n, index); err != nil {
+			return 0, err
 		}
-		others := c.bytes - chunkCost(index, len(ch.data))
-		end := int(min(int64(min(at+len(b)-n, chunkSize)), limit-others))
-		length := max(end, len(ch.data))
-		if end <= at || others+chunkCost(index, length) > limit {
-			break
-		}
-		if ch.owner != owner || length > cap(ch.data) {
-			data := make([]byte, len(ch.data), min(max(length, 2*len(ch.data)), chunkSize))
-			copy(data, ch.data)
-			ch = &chunk{owner, data}
-			c.chunks.Set(owner, index, ch)
-		}
-		ch.data = ch.data[:length]
-		copied := copy(ch.data[at:end], b[n:])
-		n, off = n+copied, off+int64(copied)
-		c.bytes, c.size = others+chunkCost(index, length), max(c.size, off)
 	}
-	return n
+	content := n.content
+	count, err = f.writer().WriteAt(&content, b, off, f.room(int64(len(b))))
+	f.setContent(n, content)
+	if count > 0 {
+		n.mtime = f.now()
+		n.ctime = n.mtime
+	}
+	return count, err
 }
 
-func (c *content) truncate(owner pmap.Owner, size int64) {
-	if size == 0 {
-		*c = content{}
+// copyUp gives a patched file a chunk of its own, with what the host has there.
+func (f *FS) copyUp(n *node, index int64) error {
+	if n.content.At(index) != nil {
+		return nil
 	}
-	c.size = size
-	for {
-		index, ok := c.chunks.Last()
-		data, keep := c.data(index), max(0, size-index*chunkSize)
-		if !ok || keep >= int64(len(data)) {
-			return
-		}
-		c.bytes += chunkCost(index, int(keep)) - chunkCost(index, len(data))
-		if keep == 0 {
-			c.chunks.Delete(owner, index)
-		} else {
-			c.chunks.Set(owner, index, &chunk{owner, append([]byte(nil), data[:keep]...)})
-		}
+	if f.room(chunks.Size) < chunks.Size {
+		return syscall.ENOSPC
 	}
+	chunk, err := f.lowerChunk(f.mounts[n.mount], n.lower, n.inherited, index)
+	if err != nil {
+		return err
+	}
+	content := n.content
+	content.Put(f.owner, index, chunk)
+	f.setContent(n, content)
+	return nil
+}
+
+// lowerChunk reads one chunk of the first size bytes of a host's file.
+func (f *FS) lowerChunk(m *mount, lower string, size, index int64) (*chunks.Chunk, error) {
+	file, err := m.layer.open(lower)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	data := make([]byte, min(chunks.Size, size-index*chunks.Size))
+	hole := chunks.Content{Size: size}
+	if _, err := hole.ReadOver(file, size, data, index*chunks.Size); err != nil {
+		return nil, err
+	}
+	return f.cache.Adopt(data)
+}
+
+func (f *FS) truncate(n *node, size int64) error {
+	if err := f.detach(n, size); err != nil {
+		return err
+	}
+	content := n.content
+	if err := f.writer().Truncate(&content, size); err != nil {
+		return err
+	}
+	f.setContent(n, content)
+	n.inherited = min(n.inherited, size)
+	if n.inherited == 0 {
+		n.lower = ""
+	}
+	n.mtime = f.now()
+	n.ctime = n.mtime
+	return nil
 }

@@ -22,6 +22,14 @@ func Dir(path string) afero.Fs {
 
 type hostDir struct{ path string }
 
+// realPath is the same for all spellings of the folder.
+func (d *hostDir) realPath() string {
+	if resolved, err := filepath.EvalSymlinks(d.path); err == nil {
+		return resolved
+	}
+	return d.path
+}
+
 func local(name string) string { return "./" + strings.TrimLeft(filepath.ToSlash(name), "/") }
 
 func (d *hostDir) with(use func(*os.Root) error) error {
@@ -72,6 +80,11 @@ func (d *hostDir) Rename(from, to string) error {
 	return d.with(func(root *os.Root) error { return root.Rename(local(from), local(to)) })
 }
 
+// Link makes a hard link, as afero.OsFs can.
+func (d *hostDir) Link(existing, name string) error {
+	return d.with(func(root *os.Root) error { return root.Link(local(existing), local(name)) })
+}
+
 func (d *hostDir) Stat(name string) (info fs.FileInfo, err error) {
 	err = d.with(func(root *os.Root) (err error) {
 		info, err = root.Stat(local(name))
@@ -108,7 +121,7 @@ func (d *hostDir) Chmod(name string, mode fs.FileMode) error {
 }
 
 func (d *hostDir) Chown(name string, uid, gid int) error {
-	return d.with(func(root *os.Root) error { return root.Chown(local(name), uid, gid) })
+	return d.with(func(root *os.Root) error { return root.Lchown(local(name), uid, gid) })
 }
 
 func (d *hostDir) Chtimes(name string, atime, mtime time.Time) error {

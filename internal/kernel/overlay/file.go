@@ -6,8 +6,10 @@ import (
 	"os"
 	"path"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
+	"github.com/vsh/vsh/internal/kernel/chunks"
 	"github.com/vsh/vsh/internal/kernel/pmap"
 )
 
@@ -16,10 +18,13 @@ type File struct {
 	fs    *FS
 	name  string
 	flag  int
-	place place // as it was when opened
-	ino   uint64
-	inode *openInode
+	place place      // as it was when opened
+	inode *openInode // if it is a regular file
 	lower lowerFile
+	// opened is what the lower file was like when it was opened. It answers a Stat that comes
+	// before any reading, which saves asking the host again.
+	opened      attributes
+	knowsOpened atomic.Bool
 
 	mu     sync.Mutex
 	offset int64
@@ -51,7 +56,10 @@ func (file *File) fail(op string, err error) error {
 
 // node returns the file's node, if it has one. The caller holds the filesystem's lock.
 func (file *File) node() *node {
-	if n := file.fs.node(file.ino); n != nil || file.inode == nil {
+	if file.inode == nil {
+		return file.fs.node(file.place.ino())
+	}
+	if n := file.fs.node(file.inode.ino); n != nil {
 		return n
 	}
 	return file.inode.orphan
@@ -65,10 +73,14 @@ func (file *File) Stat() (*Info, error) {
 	if n := file.node(); n != nil {
 		p.node, p.lower = n, n.lower
 	}
-	info, err := file.fs.stat(&p)
-	if err != nil {
-		return nil, file.fail("stat", err)
+	attrs := file.opened
+	if p.node != nil || !file.knowsOpened.Swap(false) {
+		var err error
+		if attrs, err = file.fs.lowerAttributes(&p); err != nil {
+			return nil, file.fail("stat", err)
+		}
 	}
+	info := file.fs.describe(&p, attrs)
 	info.name = path.Base(file.name)
 	return &info, nil
 }
@@ -107,11 +119,12 @@ func (file *File) readAt(b []byte, off int64) (count int, err error) {
 	case kind == charDevice:
 		return file.readDevice(b)
 	}
+	file.knowsOpened.Store(false)
 	file.fs.mu.RLock()
 	n := file.node()
-	inOverlay := n != nil && n.lower == ""
+	inOverlay := n != nil && !n.isBorrowed()
 	if inOverlay {
-		count = n.content.readAt(b, off)
+		count, err = n.content.ReadOver(file.lower, n.inherited, b, off)
 	}
 	file.fs.mu.RUnlock()
 	if !inOverlay && file.lower == nil {
@@ -163,20 +176,15 @@ func (file *File) writeAt(b []byte, off *int64) (count int, err error) {
 	}
 	err = file.modify("write", func(f *FS, n *node) error {
 		if file.flag&os.O_APPEND != 0 {
-			*off = n.content.size
+			*off = n.content.Size
 		}
-		if *off < 0 || *off > maxFileSize-int64(len(b)) {
+		if *off < 0 || *off > chunks.MaxFileSize-int64(len(b)) {
 			return syscall.EFBIG
 		}
-		f.edit(n, func(room int64) { count = n.content.writeAt(f.owner, b, *off, room) })
-		if *off += int64(count); count > 0 {
-			n.mtime = f.now()
-			n.ctime = n.mtime
-		}
-		if count < len(b) {
-			return syscall.ENOSPC
-		}
-		return nil
+		var err error
+		count, err = f.write(n, b, *off)
+		*off += int64(count)
+		return err
 	})
 	return count, err
 }
@@ -199,7 +207,7 @@ func (file *File) modify(op string, change func(*FS, *node) error) error {
 	if n = f.own(n); len(n.links) == 0 {
 		file.inode.orphan = n
 	}
-	if err := f.detach(n, maxFileSize); err != nil {
+	if err := f.detach(n, chunks.MaxFileSize); err != nil {
 		return file.fail(op, err)
 	}
 	return file.fail(op, change(f, n))
@@ -212,28 +220,42 @@ func (file *File) Truncate(size int64) error {
 	switch {
 	case size < 0 || !file.writable() || file.inode == nil:
 		return file.fail("truncate", syscall.EINVAL)
-	case size > maxFileSize:
+	case size > chunks.MaxFileSize:
 		return file.fail("truncate", syscall.EFBIG)
 	}
 	return file.modify("truncate", func(f *FS, n *node) error { return f.truncate(n, size) })
 }
 
 // Share makes the file a copy of source that shares its memory, and reports whether it
-// could: source must be in the overlay, and the copy must fit.
+// could: source must be in the overlay, and the copy must fit. Either way the file is known to be
+// a copy, so that a commit never deletes the original without it.
 func (file *File) Share(source *File) (shared bool) {
 	file.mu.Lock()
 	defer file.mu.Unlock()
 	_ = file.modify("write", func(f *FS, n *node) error {
 		from := source.node()
-		if from == nil || !from.mode.IsRegular() || from.lower != "" || from.cost() > f.room() {
+		if original := source.identity(from); original != n.ino {
+			n.source = original
+		}
+		if from == nil || !from.mode.IsRegular() || from.lower != "" || n.lower != "" || from.cost() > f.room(from.cost()) {
 			return nil
 		}
-		f.edit(n, func(int64) { n.content = from.content })
-		n.mtime, shared, file.offset = f.now(), true, from.content.size
+		f.setContent(n, from.content)
+		n.mtime = f.now()
+		file.offset = from.content.Size
+		shared = true
 		f.owner = pmap.NewOwner() // neither file may now change a chunk in place
 		return nil
 	})
 	return shared
+}
+
+// identity returns the number of the host's file that this one is or stems from, or 0.
+func (file *File) identity(n *node) uint64 {
+	if n == nil {
+		return file.place.ino()
+	}
+	return n.identity()
 }
 
 // Seek sets the offset.

@@ -16,15 +16,18 @@ import (
 
 	"github.com/spf13/afero"
 
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/chunks"
 	"github.com/vsh/vsh/internal/kernel/pmap"
 	"github.com/vsh/vsh/internal/kernel/sched"
 )
 
-// A Mount places a filesystem in the tree. Writes to it stay in the overlay.
+// A Mount places a filesystem in the tree. Changes to it are reviewed and committed as the workspace's are.
 type Mount struct {
 	Path     string   // absolute
 	Source   afero.Fs // nil for an empty folder
 	ReadOnly bool
+	Scratch  bool     // changes to it stay in the shell: they are neither listed nor committed
 	Ignore   []string // gitignore patterns, relative to Path
 }
 
@@ -48,6 +51,10 @@ type Config struct {
 	OuterGit    bool // git gets the workspace's repository even if that lies outside
 	Sched       *sched.Scheduler
 	OnDenied    func(Denial)
+
+	ReviewOnly bool         // nothing is ever committed
+	History    int64        // the most bytes of the history
+	Budget     *budget.Pool // is charged for what the overlay holds in memory; may be nil
 }
 
 // An FS is safe for concurrent use.
@@ -66,6 +73,13 @@ type FS struct {
 	lastIno uint64
 	orphans int64 // bytes of files that are open but have no name
 
+	cache     chunks.Cache
+	charged   int64 // to the budget
+	replaying bool  // the changes that are being made are not a script's
+	recovery  recovery
+	damage    atomic.Pointer[error] // why a part of a loaded shell could not be read
+	sightings sightings
+
 	openMu sync.Mutex
 	open   map[uint64]*openInode
 }
@@ -83,6 +97,12 @@ type mount struct {
 	nested         []string // the host's work trees below it, as the first commit found them
 	frozen         atomic.Bool
 	caseSensitive  atomic.Bool // the layer has been seen to tell letter cases apart
+
+	seed         uint64 // of its inode numbers
+	reviewed     bool   // changes to it are listed, and committed if it has a source
+	packedRefs   packedRefs
+	realPath     string // of its folder on the host, once identity has been called
+	realPathOnce sync.Once
 }
 
 // Home is the user's home folder.
@@ -105,6 +125,8 @@ func New(config Config) (*FS, error) {
 		}
 	}
 	f.workspace = f.mounts[1]
+	f.workspace.reviewed = true
+	f.cache.Limit = cacheLimit(config.Budget)
 	for _, name := range config.OtherPaths {
 		f.addOtherPath(name)
 	}
@@ -116,6 +138,8 @@ func New(config Config) (*FS, error) {
 
 func (f *FS) addMount(spec Mount) error {
 	m := &mount{index: len(f.mounts), path: path.Clean(spec.Path), source: spec.Source, readOnly: spec.ReadOnly}
+	m.seed = seedOf(m)
+	m.reviewed = spec.Source != nil && !spec.Scratch
 	top, _, _ := strings.Cut(strings.TrimPrefix(m.path, "/"), "/")
 	switch {
 	case !path.IsAbs(m.path):
@@ -132,6 +156,19 @@ func (f *FS) addMount(spec Mount) error {
 	}
 	f.mounts = append(f.mounts, m)
 	return nil
+}
+
+// seedOf does not depend on what other mounts there are, so a saved shell fits one that has more.
+func seedOf(m *mount) uint64 {
+	switch {
+	case m.index == 1:
+		return 1
+	case m.path == "/tmp":
+		return 2
+	case m.path == Home:
+		return 3
+	}
+	return lowerIno(0, m.path)
 }
 
 func (f *FS) mountAt(path string) *mount {
@@ -159,10 +196,17 @@ func within(path, dir string) bool {
 }
 
 // Hold lets the filesystem keep host folders open until Release, which makes walks faster.
-func (f *FS) Hold() { f.hold(1) }
+func (f *FS) Hold() {
+	f.hold(1)
+	f.sightings.newRun()
+	f.eachPatient((*patientFs).begin)
+}
 
 // Release undoes Hold.
-func (f *FS) Release() { f.hold(-1) }
+func (f *FS) Release() {
+	f.hold(-1)
+	f.eachPatient((*patientFs).end)
+}
 
 func (f *FS) hold(delta int) {
 	for _, m := range f.mounts {
@@ -182,15 +226,23 @@ type Snapshot struct {
 func (f *FS) Snapshot() Snapshot {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.foldSightings()
 	f.owner = pmap.NewOwner()
 	return Snapshot{f.state, f.lastIno}
 }
+
+// newOwner makes all that the overlay has now safe to share: it is copied before it is changed.
+func (f *FS) newOwner() { f.owner = pmap.NewOwner() }
 
 // Restore replaces the overlay with a snapshot of a filesystem that has the same mounts.
 func (f *FS) Restore(s Snapshot) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.state, f.lastIno, f.owner = s.state, max(f.lastIno, s.lastIno), pmap.NewOwner()
+	f.sightings.take()
+	f.state = s.state
+	f.lastIno = max(f.lastIno, s.lastIno)
+	f.owner = pmap.NewOwner()
+	f.recharge(0)
 }
 
 // Usage returns the bytes and entries that the overlay holds, and their quotas.

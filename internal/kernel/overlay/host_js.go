@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"syscall/js"
+
+	"github.com/vsh/vsh/internal/kernel/chunks"
 )
 
 // An openDir is a folder of Node's, by its path, as Node cannot open a name relative to a folder.
@@ -54,9 +56,13 @@ func (d *openDir) lstat(name string) (attrs attributes, err error) {
 		return attrs, err
 	}
 	// Go can read a BigInt only as text.
-	fields := js.ValueOf([]any{stats.Get("mode"), stats.Get("size"), stats.Get("mtimeNs")}).Call("join", " ")
+	var fields []any
+	for _, name := range []string{"mode", "size", "mtimeNs", "ctimeNs", "ino"} {
+		fields = append(fields, stats.Get(name))
+	}
 	var mode uint32
-	_, err = fmt.Sscan(fields.String(), &mode, &attrs.size, &attrs.mtime)
+	text := js.ValueOf(fields).Call("join", " ").String()
+	_, err = fmt.Sscan(text, &mode, &attrs.size, &attrs.mtime, &attrs.ctime, &attrs.inode)
 	attrs.mode = modeOf(mode)
 	return attrs, err
 }
@@ -143,11 +149,11 @@ func (d *openDir) readlink(name string) (string, error) {
 type nodeFile struct{ fd js.Value }
 
 // readBuffer serves all files, as there is one thread and no preemption.
-var readBuffer = sync.OnceValue(func() js.Value { return js.Global().Get("Uint8Array").New(chunkSize) })
+var readBuffer = sync.OnceValue(func() js.Value { return js.Global().Get("Uint8Array").New(chunks.Size) })
 
 func (f *nodeFile) ReadAt(buffer []byte, offset int64) (done int, _ error) {
 	for done < len(buffer) {
-		n, err := callFS("readSync", f.fd, readBuffer(), 0, min(len(buffer)-done, chunkSize), offset+int64(done))
+		n, err := callFS("readSync", f.fd, readBuffer(), 0, min(len(buffer)-done, chunks.Size), offset+int64(done))
 		if err != nil {
 			return done, err
 		} else if n.Int() == 0 {

@@ -45,7 +45,19 @@ var hostTypes = [16]fs.FileMode{
 func (d *openDir) lstat(name string) (attributes, error) {
 	var st unix.Stat_t
 	err := unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
-	return attributes{hostTypes[st.Mode>>12&15] | FileMode(st.Mode), st.Size, st.Mtim.Nano()}, err
+	return attributesOfStat(&st), err
+}
+
+func attributesOfStat(st *unix.Stat_t) attributes {
+	return attributes{
+		mode:   hostTypes[st.Mode>>12&15] | FileMode(st.Mode),
+		size:   st.Size,
+		mtime:  st.Mtim.Nano(),
+		ctime:  st.Ctim.Nano(),
+		inode:  st.Ino,
+		links:  int32(st.Nlink),
+		sparse: st.Blocks*512 < st.Size,
+	}
 }
 
 var listBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
@@ -107,6 +119,12 @@ func (fd hostFile) ReadAt(b []byte, off int64) (int, error) {
 			return max(n, 0), err
 		}
 	}
+}
+
+func (fd hostFile) stat() (attributes, error) {
+	var st unix.Stat_t
+	err := unix.Fstat(int(fd), &st)
+	return attributesOfStat(&st), err
 }
 
 func (fd hostFile) Close() error { return unix.Close(int(fd)) }

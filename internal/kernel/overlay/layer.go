@@ -21,12 +21,6 @@ type layer interface {
 	readlink(path string) (string, error)
 }
 
-type attributes struct {
-	mode  fs.FileMode
-	size  int64
-	mtime int64
-}
-
 type lowerFile interface {
 	io.ReaderAt
 	io.Closer
@@ -42,7 +36,7 @@ func newLayer(source afero.Fs) layer {
 	if dir, ok := source.(*hostDir); ok {
 		return &hostLayer{path: dir.path}
 	}
-	return aferoLayer{fs: source}
+	return aferoLayer{fs: withPatience(source)}
 }
 
 // toErrno drops what an error says of the host.
@@ -61,10 +55,6 @@ func toErrno(err error) error {
 	return syscall.EIO
 }
 
-func attributesOf(info fs.FileInfo) attributes {
-	return attributes{info.Mode(), info.Size(), info.ModTime().UnixNano()}
-}
-
 type aferoLayer struct {
 	fs    afero.Fs
 	masks bool // passwords in git's settings
@@ -77,7 +67,7 @@ func (l aferoLayer) name(path string) (string, fs.FileInfo, error) {
 	if err == nil {
 		return path, info, nil
 	}
-	if _, isHost := l.fs.(*afero.OsFs); !isHost {
+	if _, isHost := l.fs.(*afero.OsFs); !isHost && !isPatient(l.fs) {
 		if info, absErr := l.stat("/" + path); absErr == nil {
 			return "/" + path, info, nil
 		}

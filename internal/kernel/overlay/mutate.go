@@ -258,20 +258,28 @@ func (f *FS) move(from, to trail) error {
 		return err
 	}
 	n, err := f.gate(from)
-	if err == nil && to.end().exists {
-		err = f.removeName(to)
-	}
 	if err != nil {
 		return err
 	}
-	if source := from.end(); source.mount == f.workspace && source.lower == source.relative() {
+	source, target := from.end(), to.end()
+	if target.exists {
+		if err := f.removeName(to); err != nil {
+			return err
+		}
+		if n.identity() == 0 { // as when an editor saves a file under another name first
+			n.source = target.node.identity()
+		}
+	}
+	if source.mount.reviewed && source.lower == source.relative() {
 		_ = f.descend(&f.state, source, func(p *place) error { // a listing that fails will fail a commit too
-			f.recordOrigin(p, false)
+			f.recordOrigin(p)
 			return nil
 		})
 	}
-	f.unbind(oldDir, from.end().name(), n)
-	f.bind(newDir, to.end().name(), n)
+	f.prepareName(source)
+	f.prepareName(target)
+	f.unbind(oldDir, source.name(), n)
+	f.bind(newDir, target.name(), n)
 	newDir.mtime, newDir.ctime = n.ctime, n.ctime
 	return nil
 }
@@ -296,7 +304,10 @@ func (v *View) setAttributes(op, name string, follow bool, set func(*node)) erro
 
 // Chmod sets the permissions of the file that name leads to.
 func (v *View) Chmod(name string, mode fs.FileMode) error {
-	return v.setAttributes("chmod", name, true, func(n *node) { n.mode = n.mode&^modeBits | mode&modeBits })
+	return v.setAttributes("chmod", name, true, func(n *node) {
+		n.mode = n.mode&^modeBits | mode&modeBits
+		n.ownMode = true
+	})
 }
 
 // Chtimes sets a file's times, or with follow unset a symlink's. A zero time is left as it is.

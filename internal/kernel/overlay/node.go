@@ -5,32 +5,58 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vsh/vsh/internal/kernel/chunks"
 	"github.com/vsh/vsh/internal/kernel/pmap"
 )
 
 // state is the whole overlay. Copies share their structure.
 type state struct {
 	inodes  pmap.Map[uint64, *node]
-	origins pmap.Map[string, *origin] // by path in the workspace
-	bytes   int64
-	entries int64
-	kept    int64 // bytes in origins
+	origins pmap.Map[string, *origin] // by label
+	reads   reads
+	history history
+	// baseline, if there is one, has the inodes that changes are measured from.
+	baseline *state
+
+	bytes   int64 // the cost of all nodes
+	entries int64 // in all folders, whiteouts too
+	kept    int64 // the cost of all origins
 }
 
 // A node is a file that the overlay has made or touched. Untouched files have none.
+//
+// Each of its links is an entry of a folder's node, and only a mount's top has none.
 type node struct {
 	owner               pmap.Owner
-	ino                 uint64
+	ino                 uint64 // that of the host's file if it began as one, and so says which
+	source              uint64 // the number of the host's file that it was copied from or has replaced
 	mount               int
 	mode                fs.FileMode
+	ownMode             bool // a script has set the mode, so it does not follow the host's
 	atime, mtime, ctime int64
 	links               []link
-	lower               string // the path in the mount's layer that supplies its content or other entries
+
+	// lower is the path in the mount's layer that supplies a folder's other entries, or a file's
+	// content: all of it, or if inherited is not 0, so many bytes under the node's own chunks.
+	lower     string
+	inherited int64
+	stamp     uint64 // of the lower file, when the node was made
 
 	entries pmap.Map[string, uint64] // inode numbers, or whiteout
-	content content
+	content chunks.Content
 	target  string
 }
+
+// identity returns the number of the host's file that n is or stems from, or 0.
+func (n *node) identity() uint64 {
+	if n.ino >= firstLowerIno {
+		return n.ino
+	}
+	return n.source
+}
+
+// isBorrowed reports whether n is a regular file whose content is all the host's.
+func (n *node) isBorrowed() bool { return n.lower != "" && n.inherited == 0 && n.mode.IsRegular() }
 
 // whiteout marks a name that the layer below has and the overlay has deleted.
 const whiteout = 0
@@ -44,8 +70,8 @@ type link struct {
 const firstLowerIno = 1 << 62
 
 // lowerIno numbers a file of a layer by its path, apart from the numbers of new files.
-func lowerIno(mount int, path string) uint64 {
-	hash := uint64(14695981039346656037) + uint64(mount)
+func lowerIno(seed uint64, path string) uint64 {
+	hash := 14695981039346656037 + seed
 	for i := range len(path) {
 		hash = (hash ^ uint64(path[i])) * 1099511628211
 	}
@@ -72,7 +98,7 @@ func (f *FS) own(n *node) *node {
 
 func (f *FS) now() int64 { return f.config.Sched.Now().UnixNano() }
 
-func (n *node) cost() int64 { return n.content.bytes + int64(len(n.target)) }
+func (n *node) cost() int64 { return n.content.Cost + int64(len(n.target)) }
 
 // Info describes a file. It is an fs.FileInfo.
 type Info struct {

@@ -6,10 +6,13 @@ import (
 	"os"
 	"strings"
 	"syscall"
+
+	"github.com/vsh/vsh/internal/kernel/chunks"
 )
 
 // An openInode counts the handles on a file, and keeps it once it has lost its last name.
 type openInode struct {
+	ino     uint64
 	handles int
 	orphan  *node
 }
@@ -26,6 +29,7 @@ func (v *View) Open(name string, flag int, perm fs.FileMode) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	v.fs.foldManySightings()
 	return file, nil
 }
 
@@ -75,54 +79,92 @@ func (f *FS) prepareContent(t trail, flag int) error {
 	if flag&os.O_TRUNC != 0 {
 		err = f.truncate(n, 0)
 	} else {
-		err = f.detach(n, maxFileSize)
+		err = f.detach(n, chunks.MaxFileSize)
+	}
+	if flag&os.O_TRUNC != 0 || flag&(os.O_APPEND|os.O_RDWR) == 0 {
+		f.noteOverwrite(p)
 	}
 	p.lower = n.lower
 	return err
 }
 
-func (f *FS) truncate(n *node, size int64) error {
-	if err := f.detach(n, size); err != nil {
-		return err
-	}
-	f.edit(n, func(int64) { n.content.truncate(f.owner, size) })
-	n.mtime = f.now()
-	n.ctime = n.mtime
-	return nil
-}
-
 // attach makes file a handle on the existing file at p.
-func (file *File) attach(p place) (err error) {
+func (file *File) attach(p place) error {
 	switch {
 	case p.node != nil && file.readable() && p.node.mode&Readable == 0:
 		return syscall.EACCES
 	case p.kind.IsRegular() && p.lower != "":
-		if file.lower, err = p.mount.layer.open(p.lower); err != nil {
+		if err := file.openLower(&p); err != nil {
 			return err
 		}
 	case p.kind&^(fs.ModeDir) != 0 && p.lower != "" && p.mount.index != 0:
 		return syscall.EACCES // the host's devices, sockets and FIFOs lead out of the sandbox
 	}
+	if p.kind.IsRegular() && file.readable() && file.flag&os.O_TRUNC == 0 {
+		file.fs.noteRead(&p, file)
+	}
 	file.register(p)
 	return nil
 }
 
+func (file *File) openLower(p *place) (err error) {
+	file.lower, err = p.mount.layer.open(p.lower)
+	if err != nil || p.node == nil || p.node.inherited == 0 {
+		return err
+	}
+	// What lies under a patched file's chunks must still be what they were written over.
+	taken, known := file.fs.origins.Get(p.mount.label(p.lower))
+	now, err := file.statLower(p)
+	if err != nil || known && (now.size != taken.size || now.mtime != taken.mtime) {
+		_ = file.lower.Close() // it was not used
+		return syscall.ESTALE
+	}
+	return nil
+}
+
+// statLower describes the open file of the host, or where that cannot be asked, what has its name.
+func (file *File) statLower(p *place) (attributes, error) {
+	if open, ok := file.lower.(interface{ stat() (attributes, error) }); ok {
+		return open.stat()
+	}
+	return p.mount.layer.lstat(p.lower)
+}
+
 func (file *File) register(p place) {
 	f := file.fs
-	file.place, file.ino = p, p.ino()
+	file.place = p
 	if !p.kind.IsRegular() {
 		return
 	}
 	f.openMu.Lock()
 	defer f.openMu.Unlock()
-	if file.inode = f.open[file.ino]; file.inode == nil {
+	ino := p.ino()
+	file.inode = f.open[ino]
+	if file.inode == nil {
 		if f.open == nil {
 			f.open = map[uint64]*openInode{}
 		}
-		file.inode = &openInode{}
-		f.open[file.ino] = file.inode
+		file.inode = &openInode{ino: ino}
+		f.open[ino] = file.inode
 	}
 	file.inode.handles++
+}
+
+func (f *FS) isOpen(ino uint64) bool {
+	f.openMu.Lock()
+	defer f.openMu.Unlock()
+	return f.open[ino] != nil
+}
+
+// renumberOpen keeps the handles on a file that gets a number which was never used.
+func (f *FS) renumberOpen(from, to uint64) {
+	f.openMu.Lock()
+	defer f.openMu.Unlock()
+	if open := f.open[from]; open != nil {
+		delete(f.open, from)
+		open.ino = to
+		f.open[to] = open
+	}
 }
 
 // Close releases the handle.
@@ -143,7 +185,7 @@ func (file *File) Close() error {
 	file.inode.handles--
 	last := file.inode.handles == 0
 	if last {
-		delete(f.open, file.ino)
+		delete(f.open, file.inode.ino)
 	}
 	f.openMu.Unlock()
 	if last && file.inode.orphan != nil {

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,10 +19,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/vfs"
 )
+
+func memory() overlay.Memory { return overlay.Memory{Pool: budget.NewPool(1<<28, nil), Depth: 100} }
+
+func changesOf(t *testing.T, f *overlay.FS) []vfs.Change {
+	changes, err := f.Changes(memory(), true)
+	require.NoError(t, err)
+	return changes
+}
 
 func newFS(t testing.TB, workspace vfs.Mount) *overlay.FS {
 	workspace.Path = "/workspace"
@@ -122,10 +133,10 @@ func TestRandomOperationsMatchARealFolder(t *testing.T) {
 		}
 		require.Equal(t, tree(t, os.DirFS(real)), tree(t, v.IOFS()), "seed %d: %q", round, history)
 		require.Equal(t, untouched, tree(t, os.DirFS(lower)))
-		_, err := f.Commit(vfs.CommitOptions{})
+		_, err := f.Commit(memory(), vfs.CommitOptions{})
 		require.NoError(t, err, "seed %d: %q", round, history)
 		require.Equal(t, tree(t, os.DirFS(real)), tree(t, os.DirFS(lower)), "seed %d: %q", round, history)
-		require.Empty(t, f.Changes(overlay.Snapshot{}))
+		require.Empty(t, changesOf(t, f))
 		bytes, _, entries, _ := f.Usage()
 		require.Zero(t, bytes+entries)
 	}
@@ -144,7 +155,7 @@ func TestAnyAferoFsIsAWorkspace(t *testing.T) {
 		f := newFS(t, vfs.Mount{Source: source})
 		v := f.View()
 		require.NoError(t, v.Rename("dir", "moved"))
-		_, err := f.Commit(vfs.CommitOptions{})
+		_, err := f.Commit(memory(), vfs.CommitOptions{})
 		require.NoError(t, err)
 		data, err := afero.ReadFile(source, prefix+"moved/file")
 		require.NoError(t, err)
@@ -175,7 +186,7 @@ func TestUntouchedFilesFollowTheHost(t *testing.T) {
 	data, err := v.ReadFile("a/b")
 	require.NoError(t, err)
 	assert.Equal(t, "theirs", string(data))
-	assert.Equal(t, []vfs.Change{{Path: "a/mine", Kind: vfs.Created}}, f.Changes(overlay.Snapshot{}))
+	assert.Equal(t, []vfs.Change{{Path: "a/mine", Kind: vfs.Created}}, changesOf(t, f))
 }
 
 // foldingFs finds names whatever their letter case, as macOS and Windows do.
@@ -255,16 +266,17 @@ func TestCommitSurvivesAFaultAtEachStep(t *testing.T) {
 		require.NoError(t, errors.Join(v.Rename("b", "t"), v.Rename("a/b", "b"), v.Rename("t", "a/b"), v.Rename("a/a", "moved"),
 			v.WriteFile("a/a", []byte("was a folder"), 0o644), v.MkdirAll("new/empty", 0o755)))
 		before, after := tree(t, os.DirFS(dir)), tree(t, v.IOFS())
-		_, err := f.Commit(vfs.CommitOptions{})
+		_, err := f.Commit(memory(), vfs.CommitOptions{})
 		for path, state := range tree(t, os.DirFS(dir)) {
-			if !strings.Contains(path, ".vsh-commit-") {
+			if !strings.Contains(path, ".vsh-commit") {
 				require.Contains(t, []string{before[path], after[path]}, state, "%s after fault %d", path, fault)
 			}
 		}
 		left = 1000
-		_, again := f.Commit(vfs.CommitOptions{})
+		_, again := f.Commit(memory(), vfs.CommitOptions{})
 		require.NoError(t, again, "after fault %d", fault)
-		require.Equal(t, after, tree(t, os.DirFS(dir)), "after fault %d", fault)
+		require.Equal(t, slices.Sorted(maps.Keys(after)), slices.Sorted(maps.Keys(tree(t, os.DirFS(dir)))), "after fault %d", fault)
+		require.True(t, maps.Equal(after, tree(t, os.DirFS(dir))), "after fault %d", fault)
 		if err == nil {
 			require.Greater(t, fault, 10)
 			return

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/vsh/vsh/internal/kernel/pmap"
 )
 
 // Where secrets are hidden, a layer shows a repository's settings with stars for the passwords
@@ -140,15 +138,12 @@ func (m *mount) maskPasswords() {
 
 // withPasswords returns a version as it must be written to the host.
 func (m *mount) withPasswords(name string, v *version) *version {
-	if v == nil || !v.mode.IsRegular() || v.size > maxGitSettings || !mayHoldPasswords(m.layer, name) {
+	if v == nil || !v.mode.IsRegular() || v.size > maxGitSettings || m.layer == nil || !mayHoldPasswords(m.layer, name) {
 		return v
 	}
 	text, err := v.bytes()
 	if err != nil || !bytes.Contains(text, []byte("*")) {
 		return v
 	}
-	text = m.restorePasswords(name, text)
-	restored := &version{mode: v.mode, size: int64(len(text)), mtime: v.mtime}
-	restored.content.writeAt(pmap.NewOwner(), text, 0, maxFileSize)
-	return restored
+	return v.withText(string(m.restorePasswords(name, text)))
 }

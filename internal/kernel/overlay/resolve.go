@@ -51,9 +51,9 @@ func (p *place) ino() uint64 {
 	case p.fixed:
 		return lowerIno(0, p.path)
 	case p.lower == "":
-		return lowerIno(p.mount.index, ".")
+		return lowerIno(p.mount.seed, ".")
 	}
-	return lowerIno(p.mount.index, p.lower)
+	return lowerIno(p.mount.seed, p.lower)
 }
 
 // descriptor returns N for /dev/fd/N.
@@ -96,7 +96,9 @@ func (f *FS) child(s *state, dir *place, path string, kind fs.FileMode) (place, 
 	p := place{path: path, mount: dir.mount}
 	if dir.node != nil {
 		if ino, ok := dir.node.entries.Get(p.name()); ok {
-			if p.node = s.node(ino); p.node != nil {
+			if p.node = s.node(ino); p.node != nil && f.isGhost(dir.node, p.node) {
+				p.node = nil
+			} else if p.node != nil {
 				p.lower, p.kind, p.exists = p.node.lower, p.node.mode.Type(), true
 			}
 			return p, nil
@@ -246,7 +248,7 @@ func (f *FS) list(s *state, dir *place) (entries []Entry, err error) {
 		})
 		entries = slices.Grow(entries, dir.node.entries.Len())
 		for name, ino := range dir.node.entries.All() {
-			if ino != whiteout {
+			if ino != whiteout && !f.isGhost(dir.node, s.node(ino)) {
 				entries = append(entries, Entry{name, s.node(ino).mode.Type()})
 			}
 		}

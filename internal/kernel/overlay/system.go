@@ -77,7 +77,7 @@ func (l systemLayer) kind(path string) (fs.FileMode, error) {
 
 func (l systemLayer) lstat(path string) (attributes, error) {
 	file, err := l.find(path)
-	return attributes{file.mode, int64(len(file.text)), systemTime}, err
+	return attributes{mode: file.mode, size: int64(len(file.text)), mtime: systemTime}, err
 }
 
 func (l systemLayer) list(path string) (entries []Entry, _ error) {

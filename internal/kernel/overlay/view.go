@@ -164,22 +164,41 @@ func (v *View) StatFiles(folder string, names []string, visit func(i int, info *
 	})
 }
 
-func (f *FS) stat(p *place) (info Info, err error) {
-	info = Info{Ino: p.ino(), Dev: uint64(p.mount.index + 1), Links: 1, UID: UID}
-	attrs := attributes{mode: folder, mtime: f.born}
-	if n := p.node; p.lower != "" && (n == nil || n.mode.IsRegular()) {
-		if attrs, err = p.mount.layer.lstat(p.lower); err != nil && n == nil {
-			return info, err
-		}
-	} else if p.path == "/tmp" {
-		attrs.mode |= fs.ModeSticky | 0o777
+func (f *FS) stat(p *place) (Info, error) {
+	attrs, err := f.lowerAttributes(p)
+	return f.describe(p, attrs), err
+}
+
+// lowerAttributes returns those of the host's file that supplies p, if they matter.
+func (f *FS) lowerAttributes(p *place) (attributes, error) {
+	switch {
+	case p.lower != "" && p.node == nil:
+		return p.mount.layer.lstat(p.lower)
+	case p.lower != "" && p.node.mode.IsRegular():
+		attrs, _ := p.mount.layer.lstat(p.lower) // if the host has lost it, opening it says so
+		return attrs, nil
+	case p.path == "/tmp":
+		return attributes{mode: folder | fs.ModeSticky | 0o777, mtime: f.born}, nil
 	}
-	info.mode, info.size, info.atime, info.mtime, info.ctime = attrs.mode, attrs.size, attrs.mtime, attrs.mtime, attrs.mtime
+	return attributes{mode: folder, mtime: f.born}, nil
+}
+
+func (f *FS) describe(p *place, attrs attributes) Info {
+	info := Info{Ino: p.ino(), Dev: uint64(p.mount.index + 1), Links: 1, UID: UID, mode: attrs.mode, size: attrs.size}
+	info.atime, info.mtime, info.ctime = attrs.mtime, attrs.mtime, attrs.mtime
 	stored := attrs.size
 	if n := p.node; n != nil {
-		info.mode, info.atime, info.mtime, info.ctime, info.Links = n.mode, n.atime, n.mtime, n.ctime, len(n.links)
-		if n.lower == "" || !n.mode.IsRegular() {
-			info.size, stored = n.content.size+int64(len(n.target)), n.content.bytes
+		info.Links = len(n.links)
+		hostHasChanged := n.isBorrowed() && attrs.mtime != 0 && attrs.stamp() != n.stamp
+		if !hostHasChanged {
+			info.atime, info.mtime, info.ctime = n.atime, n.mtime, n.ctime
+		}
+		if !hostHasChanged || n.ownMode || !attrs.mode.IsRegular() {
+			info.mode = n.mode
+		}
+		if !n.isBorrowed() {
+			info.size = n.content.Size + int64(len(n.target))
+			stored = min(n.content.Cost+n.inherited, max(n.content.Cost, info.size))
 		}
 	}
 	if info.IsDir() {
@@ -190,7 +209,7 @@ func (f *FS) stat(p *place) (info Info, err error) {
 	if p.mount.index == 0 {
 		info.UID = 0
 	}
-	return info, nil
+	return info
 }
 
 // The permissions that Access checks.

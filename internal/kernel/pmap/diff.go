@@ -9,9 +9,12 @@ import (
 // what the maps share, so it costs in proportion to the updates between them.
 func Diff[K cmp.Ordered, V comparable](a, b Map[K, V]) iter.Seq[K] {
 	return func(yield func(K) bool) {
+		if a == b {
+			return
+		}
 		var left, right cursor[K, V]
-		left.push(a.root)
-		right.push(b.root)
+		left.push(a.top())
+		right.push(b.top())
 		for len(left)+len(right) > 0 {
 			x, y := left.top(), right.top()
 			switch {

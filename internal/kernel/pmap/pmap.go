@@ -22,6 +22,7 @@ func NewOwner() Owner { return Owner(lastOwner.Add(1)) }
 type Map[K cmp.Ordered, V comparable] struct {
 	root *node[K, V]
 	size int
+	cold *cold[K, V] // stands for root until the first update
 }
 
 type node[K cmp.Ordered, V comparable] struct {
@@ -37,7 +38,7 @@ func (m Map[K, V]) Len() int { return m.size }
 
 // Get returns the value of key.
 func (m Map[K, V]) Get(key K) (value V, ok bool) {
-	for n := m.root; n != nil; {
+	for n := m.top(); n != nil; {
 		switch {
 		case key == n.key:
 			return n.value, true
@@ -51,29 +52,33 @@ func (m Map[K, V]) Get(key K) (value V, ok bool) {
 }
 
 // Set gives key a value.
-func (m *Map[K, V]) Set(o Owner, key K, value V) { m.root = m.insert(o, m.root, key, value) }
+func (m *Map[K, V]) Set(o Owner, key K, value V) {
+	m.root = m.insert(o, m.top(), key, value)
+	m.cold = nil
+}
 
 // Delete removes key.
 func (m *Map[K, V]) Delete(o Owner, key K) {
 	if _, ok := m.Get(key); ok {
-		m.root = m.root.remove(o, key)
+		m.root = m.top().remove(o, key)
+		m.cold = nil
 		m.size--
 	}
 }
 
 // All yields the entries in order.
 func (m Map[K, V]) All() iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) { m.root.walk(nil, yield) }
+	return func(yield func(K, V) bool) { m.top().walk(nil, yield) }
 }
 
 // From yields in order the entries whose key is at least low.
 func (m Map[K, V]) From(low K) iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) { m.root.walk(&low, yield) }
+	return func(yield func(K, V) bool) { m.top().walk(&low, yield) }
 }
 
 // Last returns the greatest key.
 func (m Map[K, V]) Last() (key K, ok bool) {
-	for n := m.root; n != nil; n = n.child[1] {
+	for n := m.top(); n != nil; n = n.child[1] {
 		key, ok = n.key, true
 	}
 	return key, ok

@@ -70,8 +70,15 @@ func (w *patchWriter) literal(text string) {
 	_, _ = io.Copy(z, strings.NewReader(text))
 	_ = z.Close()
 	w.print("literal ", strconv.Itoa(len(text)), "\n")
-	for chunk := range slices.Chunk(packed.Bytes(), len(lengthDigits)) {
-		line := []byte{lengthDigits[len(chunk)-1]}
+	w.base85(packed.Bytes())
+	w.print("\n")
+}
+
+// base85 writes lines of a binary patch.
+func (w *patchWriter) base85(data []byte) {
+	line := make([]byte, 0, 2*len(lengthDigits))
+	for chunk := range slices.Chunk(data, len(lengthDigits)) {
+		line = append(line[:0], lengthDigits[len(chunk)-1])
 		for four := range slices.Chunk(chunk, 4) {
 			var word [4]byte
 			copy(word[:], four)
@@ -81,7 +88,6 @@ func (w *patchWriter) literal(text string) {
 		}
 		w.print(string(line), "\n")
 	}
-	w.print("\n")
 }
 
 // DecodeLine appends the bytes that one line of a binary patch stands for.

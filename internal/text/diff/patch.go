@@ -64,6 +64,7 @@ type Format struct {
 	AllText              bool
 	RawNames             bool // bytes beyond ASCII are not quoted
 	Color                bool
+	Escape               func(line string) string                           // changes how a line's text is shown; may be nil
 	Body                 func(h Hunk, a, b []string, print func(...string)) // writes a hunk's lines in another way
 }
 
@@ -79,6 +80,20 @@ type patchWriter struct {
 	w      io.Writer
 	buffer []byte
 	err    error
+
+	firstLine int // how many lines of both files come before those that hunks count
+}
+
+func (w *patchWriter) shown(text string) string {
+	if w.Escape == nil {
+		return text
+	}
+	return w.Escape(text)
+}
+
+func (w *patchWriter) rangeOf(h Hunk) string {
+	h.Edit = Edit{A: h.A + w.firstLine, EndA: h.EndA + w.firstLine, B: h.B + w.firstLine, EndB: h.EndB + w.firstLine}
+	return h.Range()
 }
 
 func (w *patchWriter) print(texts ...string) {
@@ -133,10 +148,11 @@ func (f Format) Write(m *budget.Meter, out io.Writer, p Patch) error {
 	return w.err
 }
 
-func (w *patchWriter) patch(p Patch) {
+// opening returns the first lines of a patch, the names of its sides, and what follows the ids on its index line.
+func (w *patchWriter) opening(p Patch) (header []string, from, to, mode string) {
 	quoted := func(prefix, path string) string { return Quote(prefix+strings.TrimPrefix(path, "/"), w.RawNames) }
-	from, to := quoted(w.OldPrefix, p.Old.Path), quoted(w.NewPrefix, p.New.Path)
-	header, mode := []string{"diff --git " + from + " " + to}, ""
+	from, to = quoted(w.OldPrefix, p.Old.Path), quoted(w.NewPrefix, p.New.Path)
+	header = []string{"diff --git " + from + " " + to}
 	switch {
 	case p.Old.Mode == 0:
 		header, from = append(header, fmt.Sprintf("new file mode %06o", p.New.Mode)), "/dev/null"
@@ -159,6 +175,11 @@ func (w *patchWriter) patch(p Patch) {
 		header = append(header, fmt.Sprintf("similarity index %d%%", p.Similarity),
 			verb+" from "+Quote(p.Old.Path, w.RawNames), verb+" to "+Quote(p.New.Path, w.RawNames))
 	}
+	return header, from, to, mode
+}
+
+func (w *patchWriter) patch(p Patch) {
+	header, from, to, mode := w.opening(p)
 	notable, binary := len(header) > 1, !w.AllText && (p.Binary || IsBinary(p.Old.Text) || IsBinary(p.New.Text))
 	oldID, newID := p.Old.id(), p.New.id()
 	if oldID == newID {
@@ -262,7 +283,7 @@ func (f Format) widen(m *budget.Meter, hunks []Hunk, a, b []string) (wide []Hunk
 func (w *patchWriter) hunks(a, b []string, hunks []Hunk) {
 	headingBefore := Headings(a, w.IsHeading)
 	for _, h := range hunks {
-		w.paint("\x1b[36m", h.Range())
+		w.paint("\x1b[36m", w.rangeOf(h))
 		if heading := headingBefore(h.A); heading != "" {
 			if w.HeadingText != nil {
 				heading = w.HeadingText(heading)
@@ -274,7 +295,7 @@ func (w *patchWriter) hunks(a, b []string, hunks []Hunk) {
 			if w.print(" "); w.Color {
 				w.print("\x1b[m")
 			}
-			w.paint("", heading)
+			w.paint("", w.shown(heading))
 		}
 		if w.print("\n"); w.Body != nil {
 			w.Body(h, a, b, w.print)
@@ -282,6 +303,7 @@ func (w *patchWriter) hunks(a, b []string, hunks []Hunk) {
 		}
 		for sign, line := range h.Unified(a, b, true) {
 			text, ended := strings.CutSuffix(line, "\n")
+			text = w.shown(text)
 			if w.Color {
 				w.colorLine(sign, text)
 			} else {

@@ -1,0 +1,5 @@
+package hostfile
+
+import "syscall"
+
+func changeTime(st *syscall.Stat_t) int64 { return st.Ctimespec.Nano() }
