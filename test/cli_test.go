@@ -2,11 +2,14 @@ package vsh_test
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -18,11 +21,43 @@ The exit status is the script's own, or 124 after the time limit, 126 if a rule 
 137 after another limit. It is 2 for a wrong command line, and 1 if a commit or a save failed.
 `
 
-func TestCommandsPageOfTheProgramIsCurrent(t *testing.T) {
-	t.Chdir("..")
+func buildProgram(t *testing.T) string {
 	program := filepath.Join(t.TempDir(), "vsh")
 	output, err := exec.Command("go", "build", "-o", program, "./cmd/vsh").CombinedOutput()
 	require.NoError(t, err, "%s", output)
+	return program
+}
+
+// TestTheTutorialIsTrue types its sessions into a real shell. In what they show, … stands for any text.
+func TestTheTutorialIsTrue(t *testing.T) {
+	t.Chdir("..")
+	page, err := os.ReadFile("docs/tutorial.md")
+	require.NoError(t, err)
+	var typed, shown strings.Builder
+	for _, session := range regexp.MustCompile("(?s)```console\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		for line := range strings.Lines(session[1]) {
+			shown.WriteString(line)
+			if command, ok := strings.CutPrefix(line, "$ "); ok {
+				typed.WriteString("cat <<'TYPED'\n" + line + "TYPED\n" + command)
+			}
+		}
+	}
+	require.NotZero(t, typed.Len())
+	home := t.TempDir()
+	shell := exec.Command("bash", "-c", typed.String())
+	shell.Dir = home
+	shell.Env = []string{"HOME=" + home, "PATH=" + filepath.Dir(buildProgram(t)) + ":/usr/bin:/bin"}
+	output, _ := shell.CombinedOutput()
+	got, want := strings.Split(string(output), "\n$ "), strings.Split(shown.String(), "\n$ ")
+	require.Len(t, got, len(want), "%s", output)
+	for i, step := range want {
+		assert.Regexp(t, "(?s)^"+strings.ReplaceAll(regexp.QuoteMeta(step), "…", ".*")+"$", got[i])
+	}
+}
+
+func TestCommandsPageOfTheProgramIsCurrent(t *testing.T) {
+	t.Chdir("..")
+	program := buildProgram(t)
 	help := func(args ...string) string {
 		text, err := exec.Command(program, append(args, "--help")...).Output()
 		require.NoError(t, err)
