@@ -11,6 +11,7 @@ import (
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/spec"
 	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/wasm"
 )
 
 const synopsis = `Usage: vsh [flags] -c SCRIPT [NAME [ARG...]]
@@ -18,7 +19,7 @@ const synopsis = `Usage: vsh [flags] -c SCRIPT [NAME [ARG...]]
        vsh [flags]                   (script on standard input, or a prompt)
        vsh mcp [flags]               (a server for agents)
        vsh serve [flags]             (shells for many tenants, over HTTP)
-       vsh tools list|add|remove     (packs of WASI tools, such as Python)
+       vsh tools ...                 (packs of WASI tools, such as Python)
        vsh completion bash|zsh|fish  (a script for the host's shell)
 
 Run bash in a sandbox. Scripts see only the workspace, and their writes stay pending.
@@ -39,7 +40,8 @@ type settings struct {
 	flags *pflag.FlagSet
 	spec  spec.Spec
 	// config is what configure builds from the spec and the policy files.
-	config vsh.Config
+	config  vsh.Config
+	modules *wasm.Runtime
 
 	reviewFlags
 	policy        policyFiles
@@ -96,8 +98,9 @@ func (s *settings) declare() {
 
 // configure builds the shell's configuration from the settings.
 func (p program) configure(s *settings) (err error) {
+	s.modules = p.newRuntime()
 	parts := spec.Parts{
-		Modules: p.newRuntime(),
+		Modules: s.modules,
 		Warn:    func(err error) { p.note("%v", err) },
 	}
 	parts.Base.Policy, err = s.policy.open()

@@ -106,6 +106,7 @@ func (p program) mcp(ctx context.Context, args []string) int {
 	// With SIGPIPE caught, a client that has gone is an error of a write, and the changes can still be saved.
 	ctx, stop := untilSignal(ctx, syscall.SIGTERM, hangUp, brokenPipe)
 	defer stop()
+	defer compilePythonSoon(ctx, s)()
 	err = mcp.Serve(ctx, set, p.stdin, p.stdout)
 	if s.state == "" {
 		err = errors.Join(err, set.WithShell(func(sh *vsh.Shell) error { return p.rescue(sh, s.spec.Workspace) }))

@@ -21,6 +21,7 @@ import (
 
 const toolsHelp = `Usage: vsh tools list                      show the tool packs that shells get
        vsh tools add SOURCE [--sha256 SUM]  check a pack and install it, replacing one of its name
+       vsh tools compile                    compile the packs now, and not on their first use
        vsh tools remove NAME                uninstall a pack
 
 A pack adds WASI modules as commands. The standard one has python3, node, sqlite3 and yq. It
@@ -51,7 +52,7 @@ func showCompiling(out *os.File, name string) (stop func()) {
 		for seconds := 1; ; seconds++ {
 			select {
 			case <-ticks:
-				_, _ = fmt.Fprintf(out, "\rvsh: compiling %q for its first use: %d s", name, seconds)
+				_, _ = fmt.Fprintf(out, "\rvsh: compiling %q, once: %d s", name, seconds)
 			case <-done:
 				if seconds > 1 {
 					_, _ = io.WriteString(out, "\r\x1b[K")
@@ -77,10 +78,12 @@ func (p program) tools(ctx context.Context, args []string) int {
 	case errors.Is(err, pflag.ErrHelp):
 		_, _ = io.WriteString(p.stdout, toolsHelp)
 		return 0
-	case err != nil, !slices.Contains([]string{"list/1", "add/2", "remove/2"}, action), f.Changed("sha256") && (action != "add/2" || *checksum == ""):
-		return p.fail(2, errors.New("tools takes list, add SOURCE or remove NAME\nTry 'vsh tools --help' for more information"))
+	case err != nil, !slices.Contains([]string{"list/1", "add/2", "compile/1", "remove/2"}, action), f.Changed("sha256") && (action != "add/2" || *checksum == ""):
+		return p.fail(2, errors.New("tools takes list, add SOURCE, compile or remove NAME\nTry 'vsh tools --help' for more information"))
 	case action == "list/1":
 		err = p.listPacks()
+	case action == "compile/1":
+		err = p.compileInstalled(ctx)
 	case folder == "":
 		err = errors.New("there is no home folder; set VSH_TOOLS")
 	case action == "add/2":
@@ -108,7 +111,37 @@ func (p program) addPack(ctx context.Context, folder packs.Folder, source, check
 		return fmt.Errorf("%s was not installed: %w", source, err)
 	}
 	describePack(p.stdout, pack)
+	if err := p.compile(ctx, pack); err != nil {
+		p.note("the pack is installed, but was not compiled: %v", err)
+	}
 	return nil
+}
+
+func (p program) compileInstalled(ctx context.Context) error {
+	installed, err := packs.Installed()
+	for _, pack := range installed {
+		err = errors.Join(err, p.compile(ctx, pack))
+	}
+	return err
+}
+
+// compile leaves a pack's code in the user's cache.
+func (p program) compile(ctx context.Context, pack *wasm.Pack) error {
+	runtime := p.newRuntime()
+	return errors.Join(pack.Compile(ctx, runtime), runtime.Close())
+}
+
+// compilePythonSoon spares an agent's first python3 the wait, which can be longer than its client's patience.
+// It lets the client's first requests go ahead.
+func compilePythonSoon(ctx context.Context, s *settings) (cancel func() bool) {
+	return time.AfterFunc(time.Second, func() {
+		installed, _ := packs.Installed()
+		for _, pack := range installed {
+			if s.spec.Packs == nil && pack.Modules["python3"] != "" {
+				_ = pack.Compile(ctx, s.modules, "python3") // its first use would report the fault
+			}
+		}
+	}).Stop
 }
 
 func describePack(w io.Writer, pack *wasm.Pack) {

@@ -58,6 +58,11 @@ func TestTools(t *testing.T) {
 	expect(0, "demo 1.0: seven\n", "tools", "add", writePack(t, "demo"))
 	expect(1, "the pack demo already provides seven", "tools", "add", writePack(t, "other"))
 	expect(0, "demo 1.0: seven\n", "tools", "list")
+	compiled := filepath.Join(os.Getenv("XDG_CACHE_HOME"), "vsh", "wasm")
+	require.DirExists(t, compiled)
+	require.NoError(t, os.RemoveAll(compiled))
+	expect(0, "", "tools", "compile")
+	require.DirExists(t, compiled)
 	expect(7, "support\n", "-c", "cat /opt/demo/note; seven")
 
 	require.NoError(t, os.WriteFile(filepath.Join(installed, "demo/pack.json"), []byte("{"), 0o644))
@@ -65,7 +70,7 @@ func TestTools(t *testing.T) {
 	expect(1, `no pack named ".."`, "tools", "remove", "..")
 	expect(0, "", "tools", "remove", "demo")
 	expect(127, "command not found", "-c", "seven")
-	expect(2, "list, add SOURCE or remove NAME", "tools")
+	expect(2, "list, add SOURCE, compile or remove NAME", "tools")
 }
 
 func tarball(t *testing.T, fill func(*tar.Writer) error) []byte {

@@ -2,7 +2,8 @@
 import { Shell, type ShellOptions, VshError } from "vsh";
 
 // An edge runtime's clock may stand still while code runs, so it is the steps that end an endless loop there.
-const options: ShellOptions = { limits: { timeout: "5s", steps: 20_000_000, memory: "32MiB", disk: "4MiB" } };
+const limits = { timeout: "5s", steps: 20_000_000, memory: "32MiB", disk: "4MiB" };
+const options: ShellOptions = { limits, history: 0 }; // a history would make the state grow with each run
 
 const fromBase64 = (text: string): Uint8Array => Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
 const toBase64 = (data: Uint8Array): string => btoa(Array.from(data, (byte) => String.fromCharCode(byte)).join(""));

@@ -5,6 +5,7 @@ export type ErrorCode =
   | "disk_full"
   | "io"
   | "conflict"
+  | "nothing_to_undo"
   | "bad_state"
   | "canceled"
   | "closed"

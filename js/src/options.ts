@@ -62,7 +62,7 @@ type Report = (value: unknown, failure: string | undefined) => void;
 /** Returns the parameters and the hooks of config.go and package binding. The user's functions are called at the desk. */
 export function spellOptions(options: ShellOptions, desk: Desk): { params: object; hooks: object } {
   checkObject(options, "options");
-  const { files = {}, mounts = [], commands = {}, packs = [], limits = {}, fetch, ...rest } = options;
+  const { files = {}, mounts = [], commands = {}, packs = [], limits = {}, fetch, history, ...rest } = options;
   checkObject(commands, "commands");
   check(Array.isArray(packs), "packs must be an array");
   check(fetch === undefined || typeof fetch === "function", "fetch must be a function");
@@ -73,8 +73,8 @@ export function spellOptions(options: ShellOptions, desk: Desk): { params: objec
 
   const contents = new Contents();
   const { folders, memoryMounts } = splitMounts(mounts, contents);
-  const spec = { ...rest, mounts: folders, packs: packs.map(packURL), limits: spellLimits(limits) };
-  const params = { spec, files: contents.describe(files), memoryMounts, commands: [...functions.keys()] };
+  const spec = { ...rest, mounts: folders, packs: packs.map(packURL), limits: spellLimits(limits), history: history || undefined };
+  const params = { spec, files: contents.describe(files), memoryMounts, commands: [...functions.keys()], noHistory: history === 0 };
 
   const services: Record<string, Service> = { ...networkServices(fetch), load: (index: number) => contents.load(index) };
   const hooks = {

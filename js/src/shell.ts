@@ -3,7 +3,7 @@ import { check, checkObject, toBytes } from "./error.js";
 import { Files } from "./files.js";
 import { spellDuration, spellOptions } from "./options.js";
 import { call, desks, preferLargerModule } from "./runtime.js";
-import type { Change, CommitReport, Diff, Result, RunOptions, ShellOptions } from "./types.js";
+import type { Change, CommitReport, Diff, HistoryEntry, Result, RunOptions, ShellOptions, Status } from "./types.js";
 
 /** Makes a shell or a set of tools in Go, from a saved shell if there is one, and returns its handle. */
 export async function open(method: string, options: ShellOptions, more: object = {}, state?: Uint8Array): Promise<number> {
@@ -70,6 +70,11 @@ export class Shell {
     return call(this.handle, "changes");
   }
 
+  /** Says in short what a commit would do, with the conflicts that it would meet. */
+  status(): Promise<Status> {
+    return call(this.handle, "status");
+  }
+
   diff(): Promise<Diff> {
     return call(this.handle, "diff");
   }
@@ -81,6 +86,16 @@ export class Shell {
 
   async discard(...paths: string[]): Promise<void> {
     await call(this.handle, "discard", { paths });
+  }
+
+  /** Returns the latest runs, the oldest first. */
+  history(): Promise<HistoryEntry[]> {
+    return call(this.handle, "history");
+  }
+
+  /** Takes back what the last runs that changed files did to them, and returns those runs. What was committed is taken back by a pending change. */
+  undo(count = 1): Promise<HistoryEntry[]> {
+    return call(this.handle, "undo", { count });
   }
 
   /** Returns an independent copy, without jobs. */

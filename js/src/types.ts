@@ -22,7 +22,7 @@ export interface FileEntry {
 /** Files by their relative paths. */
 export type FileTree = Record<string, Content | FileEntry>;
 
-/** A further folder, of `files` or in Node of the host's `source`. Writes to it are never committed. */
+/** A further folder, of `files` or in Node of the host's `source`. A commit also writes to a source. */
 export interface Mount {
   path: string;
   files?: FileTree;
@@ -64,6 +64,8 @@ export interface ShellOptions {
   mounts?: Mount[];
   env?: Record<string, string>;
   limits?: Limits;
+  /** How much to keep of the latest runs, for undo: 32 MiB by default, and none for 0. It is part of a saved shell. */
+  history?: Amount;
   policy?: Policy;
   network?: Network;
   git?: Git;
@@ -148,15 +150,56 @@ export interface Change {
 }
 
 export interface Diff {
-  /** For git apply, if the changed text files are UTF-8. */
+  /** For git apply. */
   patch: string;
-  /** What a patch cannot carry. */
+  /** What a patch cannot carry, such as git's commits, and conflicts. */
   notes: string[];
 }
 
 export interface CommitReport {
   written: Change[];
+  /** Written with someone else's changes too. */
+  merged?: string[];
   heldBack?: string[];
+  /** Why each of those was held back. */
+  reasons?: Record<string, string>;
+}
+
+export interface Status {
+  /** All of it, for a person to read. */
+  text: string;
+  files: FileStatus[];
+  /** Changes that git ignores, by folder. */
+  ignored: { path: string; created: number; modified: number; deleted: number; bytes: number }[];
+  /** Commits, refs and settings. */
+  git: Record<string, unknown>[];
+}
+
+export interface FileStatus extends Change {
+  /** Lines. */
+  added: number;
+  removed: number;
+  binary?: boolean;
+  merged?: boolean;
+  /** Why it would stop the commit. */
+  conflict?: string;
+  /** Why the commit would leave it pending. */
+  heldBack?: string;
+  note?: string;
+}
+
+export interface HistoryEntry {
+  number: number;
+  /** As in RFC 3339. */
+  time: string;
+  script: string;
+  exitCode: number;
+  /** The first hundred. */
+  changes: Change[];
+  moreChanges?: number;
+  undone?: boolean;
+  /** What it changed did not fit the history, so it cannot be undone. */
+  tooLarge?: boolean;
 }
 
 export interface DirEntry {

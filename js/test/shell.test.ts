@@ -32,7 +32,7 @@ test("files, changes and the diff", async (t) => {
   await sh.discard();
   assert.deepEqual(await sh.changes(), []);
   await sh.run("printf 'caf\\351\\n' >latin");
-  assert.match((await sh.diff()).notes.join(), /not UTF-8/);
+  assert.match((await sh.diff()).patch, /GIT binary patch/);
 });
 
 test("ignore, read-only and policy", async (t) => {

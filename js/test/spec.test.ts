@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -10,7 +10,7 @@ import { generateText, stepCountIs } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import { init, Shell, Tools } from "vsh";
 import { toolsForAI } from "vsh/ai";
-import { folder, shell } from "./support.js";
+import { folder, setting, shell } from "./support.js";
 
 async function output(sh: Shell, script: string): Promise<string> {
   return (await sh.run(script, { merged: true })).stdout;
@@ -81,6 +81,23 @@ test("what was committed to files in memory is saved", async (t) => {
   const damaged = await sh.save();
   damaged[100] = (damaged[100] ?? 0) ^ 1;
   await assert.rejects(Shell.load(damaged, options), { code: "bad_state" });
+});
+
+test("status, history and undo", async (t) => {
+  const sh = await shell(t, { files: { a: "1\n" } });
+  for (const script of ["echo 2 >>a", "rm a", "ls"]) await sh.run(script);
+  assert.deepEqual((await sh.undo()).map(({ script }) => script), ["rm a"]);
+  assert.deepEqual((await sh.history()).map(({ undone }) => undone), [undefined, true, undefined]);
+  assert.deepEqual((await sh.status()).files, [{ path: "a", kind: "modified", added: 1, removed: 0 }]);
+  await assert.rejects(sh.undo(2), { code: "nothing_to_undo" });
+  const forgetful = await shell(t, { history: 0 });
+  await forgetful.run("touch a");
+  assert.deepEqual(await forgetful.history(), []);
+});
+
+test("a state with commits to files in memory, of version 1, opens", async () => {
+  const state = Buffer.from(readFileSync(join(setting("VSH_SOURCE"), "js/test/files-v1.hex"), "utf8").trim(), "hex");
+  assert.equal(await output(await Shell.load(state, { files: { a: "old\n", gone: "" } }), "ls; cat a d/b"), "a\nd\nnew\nb\n");
 });
 
 test("curl reaches what is allowed, and nothing else", async (t) => {

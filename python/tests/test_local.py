@@ -19,6 +19,7 @@ def test_a_folder_changes_only_on_commit(tmp_path, monkeypatch):
     with Shell(workspace=".") as sh:
         sh.run("sed -i s/old/new/ a")
         assert Path("a").read_text() == "old\n"
+        assert sh.status().split() == ["modified", "a", "+1", "-1"]
         assert sh.commit().written == [Change("a", "modified")]
         assert Path("a").read_text() == "new\n"
         sh.run("echo mine >a")

@@ -61,6 +61,16 @@ def test_review_fork_and_save(place):
         Shell.load(b"nonsense", **place)
 
 
+def test_undo(place):
+    with Shell(files={"a": "1\n"}, **place) as sh:
+        for script in "echo 2 >>a", "rm a", "ls":
+            sh.run(script)
+        assert [entry.script for entry in sh.undo()] == ["rm a"]
+        assert [entry.undone for entry in sh.history()] == [False, True, False]
+        assert sh.files.read_text("a") == "1\n2\n"
+        fails("nothing_to_undo", sh.undo, 2)
+
+
 def test_streaming(place):
     with Shell(**place) as sh:
         with sh.stream(r"printf '\303'; sleep 0.01; printf '\251'; echo e >&2; exit 2") as run:

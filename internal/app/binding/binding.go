@@ -153,6 +153,8 @@ func codeOf(err error) string {
 		return "closed"
 	case errors.Is(err, context.Canceled):
 		return "canceled"
+	case errors.Is(err, vsh.ErrNothingToUndo):
+		return "nothing_to_undo"
 	case errors.Is(err, vfs.ErrConflict):
 		return "conflict"
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, vfs.ErrNoChange):

@@ -25,6 +25,9 @@ type Caller interface {
 	StartCommand(handle int, invocation Invocation) (kill func())
 }
 
+// defaultHistory is less than the program's, as a saved shell includes it and passes through the caller's memory.
+const defaultHistory = 32 << 20
+
 // An opening is a Spec, and a description of the things that the Caller has.
 type opening struct {
 	Spec         spec.Spec
@@ -34,7 +37,8 @@ type opening struct {
 		ReadOnly bool
 		Files    []GivenFile
 	}
-	Commands []string
+	Commands  []string
+	NoHistory bool // which a Spec cannot say, as it is the default there
 
 	// These are for tools.
 	Dialect      string
@@ -71,6 +75,9 @@ func (t *Table) config(o opening, caller Caller) (config vsh.Config, err error) 
 		return config, err
 	}
 	base := &parts.Base
+	if !o.NoHistory {
+		base.History = defaultHistory
+	}
 	base.Commands = map[string]proc.Command{}
 	for _, name := range o.Commands {
 		base.Commands[name] = t.command(name, caller)
@@ -88,7 +95,7 @@ func (t *Table) config(o opening, caller Caller) (config vsh.Config, err error) 
 		if err != nil {
 			return config, err
 		}
-		base.Mounts = append(base.Mounts, vfs.Mount{Path: mount.Path, Source: source, ReadOnly: mount.ReadOnly})
+		base.Mounts = append(base.Mounts, vfs.Mount{Path: mount.Path, Source: source, ReadOnly: mount.ReadOnly, Scratch: true})
 	}
 	return spec.Build(o.Spec, parts)
 }

@@ -2,6 +2,7 @@ package binding
 
 import (
 	"bytes"
+	"errors"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -26,6 +27,19 @@ func (sh openShell) serve(t *Table, c *Call) (any, error) {
 		return append([]vfs.Change{}, sh.Changes()...), nil
 	case "diff":
 		return sh.diff()
+	case "status":
+		status, err := sh.Status()
+		if err != nil {
+			return nil, err
+		}
+		return struct {
+			*vsh.Status
+			Text string `json:"text"`
+		}{status, status.String()}, nil
+	case "history":
+		return sh.History(), nil
+	case "undo":
+		return sh.undo(c)
 	case "commit", "discard":
 		return sh.settle(c)
 	case "fork":
@@ -78,11 +92,22 @@ func (sh openShell) run(c *Call) (any, error) {
 
 func (sh openShell) diff() (any, error) {
 	var patch strings.Builder
-	notes, err := sh.Diff(&patch)
+	notes, err := sh.Diff(&patch, vsh.UTF8())
 	if !utf8.ValidString(patch.String()) {
 		notes = append(notes, "some text is not UTF-8, so the patch has U+FFFD in its place")
 	}
 	return map[string]any{"patch": patch.String(), "notes": append([]string{}, notes...)}, err
+}
+
+func (sh openShell) undo(c *Call) (any, error) {
+	var params struct{ Count int }
+	if err := c.decode(&params); err != nil {
+		return nil, err
+	}
+	if params.Count < 1 {
+		return nil, badRequest(errors.New("count must be 1 or more"))
+	}
+	return sh.Undo(params.Count)
 }
 
 func (sh openShell) settle(c *Call) (any, error) {

@@ -42,7 +42,10 @@ func (f Folder) Add(dir string) (*wasm.Pack, error) {
 	if _, err := openVerified(fresh); err != nil {
 		return nil, err
 	}
-	return pack, replace(f.path(pack.Name), fresh, filepath.Join(staging, "old"))
+	if err := replace(f.path(pack.Name), fresh, filepath.Join(staging, "old")); err != nil {
+		return nil, err
+	}
+	return Open(f.path(pack.Name))
 }
 
 // replace moves target aside, if it exists, and puts fresh in its place.

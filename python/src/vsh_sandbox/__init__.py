@@ -13,7 +13,7 @@ from ._options import Header, Host, Limits, Mount, Network, Options, Policy, Run
 from ._program import find_program
 from ._shell import Shell, Stream
 from ._tools import Tools
-from ._types import Change, Chunk, CommitReport, Diff, DirEntry, Result, Tool, ToolResult, VshError
+from ._types import Change, Chunk, CommitReport, Diff, DirEntry, HistoryEntry, Result, Tool, ToolResult, VshError
 
 __all__ = [
     "AsyncFiles",
@@ -27,6 +27,7 @@ __all__ = [
     "DirEntry",
     "Files",
     "Header",
+    "HistoryEntry",
     "Host",
     "Limits",
     "Mount",

@@ -13,7 +13,7 @@ from ._commands import Command, Process
 from ._files import Files
 from ._options import Options, Path, RunOptions
 from ._shell import Shell, Stream
-from ._types import Change, Chunk, CommitReport, Diff, DirEntry, Result, VshError
+from ._types import Change, Chunk, CommitReport, Diff, DirEntry, HistoryEntry, Result, VshError
 
 T = TypeVar("T")
 
@@ -171,6 +171,9 @@ class AsyncShell:
     async def changes(self) -> list[Change]:
         return await in_thread(self.sync.changes)
 
+    async def status(self) -> str:
+        return await in_thread(self.sync.status)
+
     async def diff(self) -> Diff:
         return await in_thread(self.sync.diff)
 
@@ -179,6 +182,12 @@ class AsyncShell:
 
     async def discard(self, *paths: str) -> None:
         await in_thread(self.sync.discard, *paths)
+
+    async def history(self) -> list[HistoryEntry]:
+        return await in_thread(self.sync.history)
+
+    async def undo(self, count: int = 1) -> list[HistoryEntry]:
+        return await in_thread(self.sync.undo, count)
 
     async def fork(self) -> Self:
         fork = type(self)()

@@ -77,8 +77,10 @@ def open_local(options: Mapping[str, Any], state: bytes | None, tools: JSON | No
     spec = dict(options)
     files = spec.pop("files", None) or {}
     functions = spec.pop("commands", None) or {}
+    history = spec.pop("history", None)
     params = {
-        "spec": spell(spec),
+        "spec": spell(spec | {"history": history or None}),
+        "noHistory": history == 0,
         "files": [{"path": path, "data": base64.b64encode(to_bytes(content)).decode()} for path, content in files.items()],
         "commands": list(functions),
         **(tools or {}),

@@ -92,6 +92,8 @@ class Options(TypedDict, total=False):
     read_only: bool
     mounts: Sequence[Mount]
     env: Mapping[str, str]
+    history: Amount
+    """How much to keep of the latest runs, for undo: 32 MiB by default, and none for 0."""
     limits: Limits
     policy: Policy
     network: Network

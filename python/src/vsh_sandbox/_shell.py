@@ -8,7 +8,7 @@ from ._backend import Backend, Pending, call, wait
 from ._files import Files
 from ._local import open_local
 from ._options import Options, RunOptions, spell, to_bytes
-from ._types import JSON, Change, Chunk, CommitReport, Diff, Result, VshError
+from ._types import JSON, Change, Chunk, CommitReport, Diff, HistoryEntry, Result, VshError
 
 
 def open_backend(options: Mapping[str, Any], state: bytes | None = None, tools: JSON | None = None) -> Backend:
@@ -115,6 +115,11 @@ class Shell:
         """Lists all that is pending in the workspace."""
         return Change._list(call(self._backend, "changes"))
 
+    def status(self) -> str:
+        """Says in a line for each path what a commit would do, with the conflicts that it would meet."""
+        text: str = call(self._backend, "status")["text"]
+        return text
+
     def diff(self) -> Diff:
         answer = call(self._backend, "diff")
         return Diff(answer["patch"], answer["notes"])
@@ -122,10 +127,21 @@ class Shell:
     def commit(self, *paths: str) -> CommitReport:
         """Writes the pending changes to the workspace: all, or those to the paths."""
         answer = call(self._backend, "commit", {"paths": paths} if paths else {})
-        return CommitReport(Change._list(answer["written"]), answer.get("heldBack") or [])
+        return CommitReport(Change._list(answer["written"]), answer.get("heldBack") or [], answer.get("merged") or [])
 
     def discard(self, *paths: str) -> None:
         call(self._backend, "discard", {"paths": paths} if paths else {})
+
+    def history(self) -> list[HistoryEntry]:
+        """Returns the latest runs, the oldest first."""
+        return HistoryEntry._list(call(self._backend, "history"))
+
+    def undo(self, count: int = 1) -> list[HistoryEntry]:
+        """Takes back what the last runs that changed files did to them, and returns those runs.
+
+        What was committed is taken back by a pending change.
+        """
+        return HistoryEntry._list(call(self._backend, "undo", {"count": count}))
 
     def fork(self) -> Self:
         """Returns an independent copy, without jobs."""

@@ -84,9 +84,9 @@ class Chunk:
 @dataclass(frozen=True)
 class Diff:
     patch: str
-    """For git apply, if the changed text files are UTF-8."""
+    """For git apply."""
     notes: list[str]
-    """What a patch cannot carry."""
+    """What a patch cannot carry, such as git's commits, and conflicts."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,35 @@ class CommitReport:
     written: list[Change]
     held_back: list[str]
     """Paths that stay pending, because the host's git could run a program on account of them."""
+    merged: list[str]
+    """Paths that were written with someone else's changes too."""
+
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    """One run."""
+
+    number: int
+    time: datetime
+    script: str
+    exit_code: int
+    changes: list[Change]
+    """The first hundred."""
+    undone: bool
+
+    @classmethod
+    def _list(cls, entries: list[JSON]) -> list[Self]:
+        return [
+            cls(
+                e["number"],
+                datetime.fromisoformat(e["time"]),
+                e["script"],
+                e["exitCode"],
+                Change._list(e["changes"]),
+                e.get("undone", False),
+            )
+            for e in entries
+        ]
 
 
 @dataclass(frozen=True)
