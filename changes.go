@@ -105,5 +105,8 @@ func (s *Shell) recover() error {
 // after uploading a repository. A shell that has a baseline cannot commit.
 func (s *Shell) SetBaseline() error { return s.locked(s.fs.SetBaseline) }
 
+// HasBaseline reports whether SetBaseline is in force.
+func (s *Shell) HasBaseline() bool { return s.fs.HasBaseline() }
+
 // ClearBaseline makes all that differs from the host's files pending again.
 func (s *Shell) ClearBaseline() error { return s.locked(s.fs.ClearBaseline) }

@@ -155,7 +155,7 @@ func (s *Shell) encode(follows link, now *Checkpoint, anywhere bool) (sealed *re
 		since = &Checkpoint{}
 	}
 	var builder record.Builder
-	description := record.Text(func(w codec.Writer) {
+	description := builder.Draft(func(w codec.Writer) {
 		w.Text(follows.sum)
 		w.Int(int64(s.scheduler.Elapsed()))
 		err = s.fs.Encode(w, &builder, since.files, now.files, anywhere)
@@ -163,15 +163,18 @@ func (s *Shell) encode(follows link, now *Checkpoint, anywhere bool) (sealed *re
 			err = breach
 		}
 	})
+	if err == nil {
+		sealed, err = builder.Seal(follows.offset, description)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("vsh: %w", err)
 	}
-	return builder.Seal(follows.offset, description), nil
+	return sealed, nil
 }
 
 // decode applies a record, and returns the host's folders that it was for.
 func (s *Shell) decode(r *record.Record, parentSum string) (folders map[string]string, err error) {
-	in := &codec.Reader{Data: r.Description}
+	in := &codec.Reader{Data: r.Description, Charge: r.Charge}
 	if in.Text() != parentSum {
 		return nil, record.ErrDamaged
 	}

@@ -52,6 +52,14 @@ func (r *run) recordHistory() error {
 // History returns the latest runs, the oldest first: up to a thousand, as far as they fit Config.History.
 func (s *Shell) History() []HistoryEntry { return historyEntries(s.fs.History()) }
 
+// ClearHistory forgets all runs, and frees what was kept to undo them.
+func (s *Shell) ClearHistory() error {
+	return s.locked(func() error {
+		s.fs.ClearHistory()
+		return nil
+	})
+}
+
 func historyEntries(stored []overlay.HistoryEntry) []HistoryEntry {
 	entries := make([]HistoryEntry, len(stored))
 	for i, e := range stored {

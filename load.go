@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/kernel/record"
 )
@@ -37,8 +38,8 @@ const maxChain = 64
 // the data's, so config.Env is not used.
 func Load(r io.Reader, config Config, options ...LoadOption) (*Shell, error) {
 	source := bufio.NewReader(r)
-	return load(source, config, options, func(s *Shell, h header, a *overlay.Admission) (err error) {
-		a.Folders, err = s.readRecords(source, h)
+	return load(source, config, options, func(s *Shell, h header, limits record.Limits, a *overlay.Admission) (err error) {
+		a.Folders, err = s.readRecords(source, h, limits)
 		return err
 	})
 }
@@ -48,14 +49,17 @@ func Load(r io.Reader, config Config, options ...LoadOption) (*Shell, error) {
 // must stay open for as long as the shell lives, and may only be changed by Update.
 func Open(file io.ReaderAt, config Config, options ...LoadOption) (*Shell, error) {
 	source := io.NewSectionReader(file, 0, 1<<62)
-	return load(source, config, options, func(s *Shell, h header, a *overlay.Admission) (err error) {
+	return load(source, config, options, func(s *Shell, h header, _ record.Limits, a *overlay.Admission) (err error) {
 		a.Trusted = true
 		a.Folders, err = s.openRecords(file, h)
 		return err
 	})
 }
 
-func load(source io.Reader, config Config, options []LoadOption, read func(*Shell, header, *overlay.Admission) error) (*Shell, error) {
+// A recordsReader applies the records that follow a header.
+type recordsReader func(*Shell, header, record.Limits, *overlay.Admission) error
+
+func load(source io.Reader, config Config, options []LoadOption, read recordsReader) (*Shell, error) {
 	s, err := newShell(config, 0)
 	if err != nil {
 		return nil, err
@@ -64,15 +68,18 @@ func load(source io.Reader, config Config, options []LoadOption, read func(*Shel
 	for _, option := range options {
 		option(&admission)
 	}
+	limits := s.recordLimits()
+	release := s.chargeReading(&limits)
+	defer release()
 	start, version, err := readVersion(source)
 	if err == nil && version == 1 {
-		limits := s.recordLimits()
-		err = s.loadVersion1(start, source, limits.Description+limits.Blobs)
+		err = s.loadVersion1(start, source, limits)
 	} else if err == nil {
 		var h header
 		if h, err = readHeader(source); err == nil {
-			err = read(s, h, &admission)
+			err = read(s, h, limits, &admission)
 		}
+		release()
 		if err == nil {
 			err = s.fs.Admit(admission)
 		}
@@ -83,6 +90,21 @@ func load(source io.Reader, config Config, options []LoadOption, read func(*Shel
 		return nil, badState(err)
 	}
 	return s, nil
+}
+
+// chargeReading makes what is read count towards the budget as it comes, until the shell takes that over.
+func (s *Shell) chargeReading(limits *record.Limits) (release func()) {
+	if s.config.Budget == nil {
+		return func() {}
+	}
+	meter := budget.NewMeter(s.config.Budget.pool(), 1, nil)
+	limits.Charge = func(bytes int64) error {
+		if !meter.TryReserve(int(bytes)) {
+			return overlay.ErrOverBudget
+		}
+		return nil
+	}
+	return func() { meter.Close() }
 }
 
 func readVersion(source io.Reader) (start []byte, version int64, err error) {
@@ -113,10 +135,10 @@ func (s *Shell) recordLimits() record.Limits {
 }
 
 // readRecords applies each record to the shell as the one that it follows left it.
-func (s *Shell) readRecords(source io.Reader, h header) (folders map[string]string, err error) {
+func (s *Shell) readRecords(source io.Reader, h header, limits record.Limits) (folders map[string]string, err error) {
 	chain := []link{{}}
 	for offset := firstRecord; offset < h.length; {
-		r, err := record.Read(source, s.recordLimits(), s.fs.Cache())
+		r, err := record.Read(source, limits, s.fs.Cache())
 		if err != nil {
 			return nil, err
 		}

@@ -14,7 +14,11 @@ import (
 )
 
 // loadVersion1 reads the rest of a saved shell of version 1. It checks all of it before it believes any.
-func (s *Shell) loadVersion1(start []byte, rest io.Reader, limit int64) error {
+func (s *Shell) loadVersion1(start []byte, rest io.Reader, limits record.Limits) error {
+	limit := limits.Description + limits.Blobs
+	if limits.Charge != nil {
+		rest = io.TeeReader(rest, chargedTwice(limits.Charge))
+	}
 	data, err := io.ReadAll(io.MultiReader(bytes.NewReader(start), io.LimitReader(rest, limit)))
 	if err != nil {
 		return err
@@ -26,11 +30,18 @@ func (s *Shell) loadVersion1(start []byte, rest io.Reader, limit int64) error {
 	if end < len(start) || sha256.Sum256(data[:end]) != [sha256.Size]byte(data[end:]) {
 		return record.ErrDamaged
 	}
-	in := &codec.Reader{Data: data[len(start):end]}
+	in := &codec.Reader{Data: data[len(start):end], Charge: limits.Charge}
 	s.scheduler.Resume(time.Duration(max(in.Int(), 0)))
 	s.fs.DecodeVersion1(in)
 	s.decodeSession(in, func() { s.session.Decode(in) })
 	return in.Err
+}
+
+// chargedTwice charges for what is written to it as for all of that being gathered in one slice.
+type chargedTwice func(bytes int64) error
+
+func (charge chargedTwice) Write(data []byte) (int, error) {
+	return len(data), charge(2 * int64(len(data)))
 }
 
 // applyVersion1 applies a delta of version 1, which the stores of servers hold.

@@ -77,7 +77,7 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 		OtherPaths: config.OtherPaths,
 		MaxBytes:   limits.Disk, MaxEntries: limits.Entries, Unsealed: config.ExposeGitObjects,
 		HideSecrets: config.HideSecrets, OuterGit: config.OuterRepository,
-		ReviewOnly: config.ReviewOnly, History: config.History, Budget: config.Budget.pool(),
+		ReviewOnly: config.ReviewOnly, History: config.History, Budget: config.Budget.pool(), Spill: config.Budget.diskPool(),
 		Sched: scheduler, OnDenied: config.OnDenied,
 	})
 	if err != nil {

@@ -60,7 +60,17 @@ type Pool struct {
 	max    int64
 	used   atomic.Int64
 	parent *Pool
+	source Source // if it is set, it decides in place of max
 }
+
+// A Source gives out bytes by rules of its own.
+type Source interface {
+	Take(n int64) bool
+	Give(n int64)
+}
+
+// NewPoolFrom returns a pool that takes from a source, and names size in its breaches.
+func NewPoolFrom(size int64, source Source) *Pool { return &Pool{max: size, source: source} }
 
 // NewPool returns a pool of size bytes; parent may be nil.
 func NewPool(size int64, parent *Pool) *Pool { return &Pool{max: size, parent: parent} }
@@ -75,6 +85,13 @@ func (p *Pool) Used() int64 { return p.used.Load() }
 func (p *Pool) Take(n int64) *Breach {
 	if n < 0 || n > p.max { // a negative size is an overflow in the caller's arithmetic
 		return &Breach{Memory, p.max}
+	}
+	if p.source != nil {
+		if !p.source.Take(n) {
+			return &Breach{Memory, p.max}
+		}
+		p.used.Add(n)
+		return nil
 	}
 	if p.used.Add(n) > p.max {
 		p.used.Add(-n)
@@ -93,6 +110,9 @@ func (p *Pool) Take(n int64) *Breach {
 func (p *Pool) Give(n int64) {
 	for ; p != nil; p = p.parent {
 		p.used.Add(-n)
+		if p.source != nil {
+			p.source.Give(n)
+		}
 	}
 }
 

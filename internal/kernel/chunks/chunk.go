@@ -40,6 +40,9 @@ type home struct {
 // Checksum is what a saved chunk is checked by.
 func Checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
 
+// New returns a chunk of data that stays in memory, and that nobody may change after.
+func New(data []byte) *Chunk { return &Chunk{length: len(data), data: data} }
+
 // Saved returns the chunk that file has at offset, after the four bytes of its checksum.
 func Saved(file io.ReaderAt, offset int64, length int) *Chunk {
 	return &Chunk{length: length, home: home{file, offset, true}}

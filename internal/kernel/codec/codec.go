@@ -52,6 +52,21 @@ var ErrMalformed = errors.New("its content is malformed")
 type Reader struct {
 	Data []byte
 	Err  error
+	// Charge is told of the memory that the values will take, which few bytes can make vast. It may be nil.
+	Charge func(bytes int64) error
+}
+
+// itemCost is the least memory that an item of a list takes.
+const itemCost = 48
+
+// Hold charges the memory of a value that is about to be made.
+func (r *Reader) Hold(bytes int64) {
+	if r.Charge == nil {
+		return
+	}
+	if err := r.Charge(bytes); err != nil {
+		r.Fail(err)
+	}
 }
 
 // Fail stops the reading, unless it has stopped already.
@@ -99,6 +114,7 @@ func (r *Reader) Text() string { return string(r.Bytes()) }
 // Each calls read as many times as the next count says.
 func (r *Reader) Each(read func()) {
 	for n := r.Len(); n > 0 && r.Err == nil; n-- {
+		r.Hold(itemCost)
 		read()
 	}
 }

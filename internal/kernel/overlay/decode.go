@@ -14,6 +14,9 @@ import (
 	"github.com/vsh/vsh/internal/kernel/record"
 )
 
+// structCost is about the memory of a node, an origin, an entry or a version.
+const structCost = 256
+
 // A decoding is what all parts of one increment are read with. The tables of a record that is
 // read on demand keep it until they are needed.
 type decoding struct {
@@ -117,7 +120,7 @@ func decodeTable[K cmp.Ordered, V comparable](d decoder, from pmap.Map[K, V], ke
 	text := d.tableText(way)
 	load := func() (table pmap.Map[K, V], err error) {
 		data, err := text()
-		inner := decoder{&codec.Reader{Data: data, Err: err}, d.decoding, pmap.NewOwner()}
+		inner := decoder{&codec.Reader{Data: data, Err: err, Charge: d.Charge}, d.decoding, pmap.NewOwner()}
 		table = apply(inner)
 		if inner.Err == nil && (table.Len() != size || len(inner.Data) > 0) {
 			inner.Fail(codec.ErrMalformed)
@@ -155,8 +158,12 @@ func (d decoder) tableText(way int64) func() ([]byte, error) {
 		if way != inBlobs || blob == nil || !d.record.Claim(number) {
 			d.Fail(codec.ErrMalformed)
 		}
+		d.Hold(2 * int64(blob.Len()))
 		blobs = append(blobs, blob)
 	})
+	if d.Err != nil {
+		blobs = nil
+	}
 	return func() (text []byte, _ error) {
 		for _, blob := range blobs {
 			data, err := blob.Bytes()
@@ -197,6 +204,7 @@ func (d decoder) check(ok bool) {
 
 func (d decoder) node(ino uint64, before *node) *node {
 	before = cmp.Or(before, &node{})
+	d.Hold(structCost)
 	n := &node{ino: ino}
 	n.mode, _ = decodeMode(d.Reader)
 	n.ownMode = d.Bool()
@@ -258,6 +266,7 @@ func (d decoder) chunk(index int64, old *chunks.Chunk) *chunks.Chunk {
 
 // decodeSpan reads the part of a chunk that differs from the one that it replaces.
 func decodeSpan(r *codec.Reader, cache *chunks.Cache, old *chunks.Chunk, length int64, mayMake func(int64) bool) *chunks.Chunk {
+	r.Hold(structCost / 2)
 	start := r.Int()
 	part := r.Bytes()
 	if r.Err != nil || length < 0 || length > chunks.Size || start < 0 || start > length-int64(len(part)) || !mayMake(length) {
@@ -291,6 +300,7 @@ func (d decoder) attributes() (a attributes) {
 }
 
 func decodeOrigin[K any](d decoder, _ K, before *origin) *origin {
+	d.Hold(structCost)
 	o := &origin{attributes: d.attributes(), kept: d.Bool(), stale: d.Bool()}
 	hasSeen := d.Bool()
 	o.target = d.Text()
@@ -326,6 +336,7 @@ func (d decoder) history(h *history) {
 }
 
 func (d decoder) entry(number int64, before *entry) *entry {
+	d.Hold(structCost)
 	e := &entry{}
 	e.Number = number
 	e.Time = time.Unix(0, d.Int()).UTC()
@@ -352,6 +363,7 @@ func (d decoder) version() *version {
 	if !present {
 		return nil
 	}
+	d.Hold(structCost)
 	v := &version{mode: mode, ino: uint64(d.Int()), source: uint64(d.Int()), size: d.Int(), mtime: d.Int(), inherited: d.Int()}
 	v.lower = d.Text()
 	v.text = d.Text()

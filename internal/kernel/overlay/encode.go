@@ -113,9 +113,9 @@ func encodeTable[K cmp.Ordered, V comparable](e encoder, from, to pmap.Map[K, V]
 		e.Int(noDifference)
 	case len(keys) > smallTable:
 		e.Int(inBlobs, int64(to.Len()))
-		text := chunks.Of(record.Text(differences))
-		e.Len(text.Chunks.Len())
-		for _, chunk := range text.Chunks.All() {
+		text := e.builder.Draft(differences)
+		e.Len(len(text))
+		for _, chunk := range text {
 			e.Int(e.builder.Blob(chunk), int64(chunk.Len()))
 		}
 	case from.Len() > smallTable:

@@ -55,6 +55,7 @@ type Config struct {
 	ReviewOnly bool         // nothing is ever committed
 	History    int64        // the most bytes of the history
 	Budget     *budget.Pool // is charged for what the overlay holds in memory; may be nil
+	Spill      *budget.Pool // with Budget, is charged for the content that is on disk; may be nil
 }
 
 // An FS is safe for concurrent use.
@@ -75,6 +76,7 @@ type FS struct {
 
 	cache     chunks.Cache
 	charged   int64 // to the budget
+	spilled   int64 // charged to Spill
 	replaying bool  // the changes that are being made are not a script's
 	recovery  recovery
 	damage    atomic.Pointer[error] // why a part of a loaded shell could not be read

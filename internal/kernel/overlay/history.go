@@ -178,6 +178,14 @@ func (f *FS) dropOldest(keep int64) bool {
 	return false
 }
 
+// ClearHistory drops all entries. The numbers go on.
+func (f *FS) ClearHistory() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.history = history{last: f.history.last}
+	f.recharge(0)
+}
+
 // History returns the entries, the oldest first.
 func (f *FS) History() (entries []HistoryEntry) {
 	f.mu.RLock()

@@ -17,7 +17,7 @@ const (
 )
 
 // ErrOverBudget is the error of files that do not fit the budget.
-var ErrOverBudget = errors.New("its files do not fit the budget of memory")
+var ErrOverBudget = errors.New("its files do not fit the budget")
 
 // cacheLimit is how many bytes of files a shell keeps in memory. Those that share a budget are many.
 func cacheLimit(shared *budget.Pool) int64 {
@@ -39,8 +39,8 @@ func (f *FS) hasRoomForName() bool {
 	return f.entries < f.config.MaxEntries && (f.replaying || f.recharge(0))
 }
 
-// footprint estimates the memory that the overlay takes with some more bytes of content.
-func (f *FS) footprint(more int64) int64 {
+// footprint estimates the memory and the disk that the overlay takes with some more bytes of content.
+func (f *FS) footprint(more int64) (memory, disk int64) {
 	content := f.bytes + f.orphans + f.kept + f.reads.size + f.history.size + more
 	entries := f.entries
 	if f.baseline != nil {
@@ -51,24 +51,31 @@ func (f *FS) footprint(more int64) int64 {
 	tables += f.history.items * entryCost
 	if content > f.cache.Limit && f.cache.Spills() {
 		const perChunk = 400 // of the 64 KiB that it stands for
-		return tables + f.cache.Limit + content/perChunk
+		return tables + f.cache.Limit + content/perChunk, content
 	}
-	return tables + content
+	return tables + content, 0
 }
 
 // recharge brings the charge on the budget to the footprint, and reports whether that fits.
 func (f *FS) recharge(more int64) bool {
-	shared := f.config.Budget
-	if shared == nil {
+	if f.config.Budget == nil {
 		return true
 	}
-	change := f.footprint(more) - f.charged
+	memory, disk := f.footprint(more)
+	fitsMemory := settleWith(f.config.Budget, &f.charged, memory)
+	fitsDisk := f.config.Spill == nil || settleWith(f.config.Spill, &f.spilled, disk)
+	return fitsMemory && fitsDisk
+}
+
+// settleWith brings what a pool has been charged to what is wanted, if that fits.
+func settleWith(pool *budget.Pool, charged *int64, wanted int64) bool {
+	change := wanted - *charged
 	if change < 0 {
-		shared.Give(-change)
-	} else if change > 0 && shared.Take(change) != nil {
+		pool.Give(-change)
+	} else if change > 0 && pool.Take(change) != nil {
 		return false
 	}
-	f.charged += change
+	*charged = wanted
 	return true
 }
 
@@ -88,6 +95,7 @@ func (f *FS) Discharge() {
 	defer f.mu.Unlock()
 	if f.config.Budget != nil {
 		f.config.Budget.Give(f.charged)
+		f.config.Spill.Give(f.spilled)
 		f.config.Budget = nil
 	}
 }

@@ -208,6 +208,13 @@ func (f *FS) SetBaseline() error {
 	return nil
 }
 
+// HasBaseline reports whether there is one.
+func (f *FS) HasBaseline() bool {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.baseline != nil
+}
+
 // ClearBaseline measures changes from the host's files again.
 func (f *FS) ClearBaseline() error {
 	f.mu.Lock()

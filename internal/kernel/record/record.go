@@ -9,6 +9,7 @@ package record
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -40,6 +41,8 @@ type Builder struct {
 	offsets map[*chunks.Chunk]int64
 	size    int64
 	inlined int
+	cache   chunks.Cache // of its drafts
+	err     error
 }
 
 // Text returns what encode writes.
@@ -78,17 +81,40 @@ func (b *Builder) Blob(chunk *chunks.Chunk) int64 {
 // A Sealed is a record that is ready to be written.
 type Sealed struct {
 	header      []byte
-	description []byte
+	description []*chunks.Chunk
+	size        int64
 	builder     *Builder
 }
 
 // Seal finishes the record. Parent is for its user: the place of the record that it follows, or 0.
-func (b *Builder) Seal(parent int64, description []byte) *Sealed {
+func (b *Builder) Seal(parent int64, description []*chunks.Chunk) (*Sealed, error) {
+	length := int64(0)
+	for _, chunk := range description {
+		length += int64(chunk.Len())
+	}
 	header := make([]byte, 0, headerLength)
-	for _, number := range []int64{parent, int64(len(description)), b.size} {
+	for _, number := range []int64{parent, length, b.size} {
 		header = binary.LittleEndian.AppendUint64(header, uint64(number))
 	}
-	return &Sealed{append(header, sum(header, description)...), description, b}
+	hash := sha256.New()
+	hash.Write(header)
+	if err := cmp.Or(b.err, writeChunks(hash, description)); err != nil {
+		return nil, err
+	}
+	return &Sealed{hash.Sum(header), description, headerLength + length + b.size, b}, nil
+}
+
+func writeChunks(w io.Writer, text []*chunks.Chunk) error {
+	for _, chunk := range text {
+		data, err := chunk.Bytes()
+		if err != nil {
+			return err
+		}
+		if _, err := w.Write(data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func sum(sizes, description []byte) []byte {
@@ -99,7 +125,7 @@ func sum(sizes, description []byte) []byte {
 }
 
 // Size returns the length of the record.
-func (s *Sealed) Size() int64 { return headerLength + int64(len(s.description)) + s.builder.size }
+func (s *Sealed) Size() int64 { return s.size }
 
 // Sum returns what tells the record from others.
 func (s *Sealed) Sum() string { return string(s.header[sizesLength:]) }
@@ -108,7 +134,7 @@ func (s *Sealed) Sum() string { return string(s.header[sizesLength:]) }
 func (s *Sealed) WriteTo(w io.Writer) (int64, error) {
 	out := bufio.NewWriterSize(w, int(min(s.Size(), 4*chunks.Size)))
 	_, _ = out.Write(s.header) // the writer keeps its first error
-	_, err := out.Write(s.description)
+	err := writeChunks(out, s.description)
 	buffer := make([]byte, min(s.builder.size, chunks.Size))
 	for _, chunk := range s.builder.blobs {
 		var data []byte
@@ -131,6 +157,7 @@ type Record struct {
 	Description []byte
 	Sum         string
 	Size        int64
+	Charge      func(bytes int64) error // for decoding it; may be nil
 
 	file      io.ReaderAt // that has the blobs, if they have not been read
 	blobsAt   int64
@@ -145,7 +172,33 @@ type Record struct {
 func (r *Record) IsOnDemand() bool { return r.file != nil }
 
 // Limits bound a record from a source that is not trusted.
-type Limits struct{ Description, Blobs int64 }
+type Limits struct {
+	Description, Blobs int64
+	Charge             func(bytes int64) error // is told of the memory that reading takes; may be nil
+}
+
+func (l Limits) hold(bytes int64) error {
+	if l.Charge == nil {
+		return nil
+	}
+	return l.Charge(bytes)
+}
+
+// readGrowing reads so many bytes. It allocates in steps, as the length may be a lie.
+func readGrowing(source io.Reader, length int64, limits Limits) (data []byte, err error) {
+	for int64(len(data)) < length {
+		size := min(length, max(1<<20, 8*int64(len(data))))
+		if err := limits.hold(size); err != nil {
+			return nil, err
+		}
+		longer := make([]byte, size)
+		if _, err := io.ReadFull(source, longer[copy(longer, data):]); err != nil {
+			return nil, truncated(err)
+		}
+		data = longer
+	}
+	return data, nil
+}
 
 func readDescription(source io.Reader, limits Limits) (*Record, error) {
 	header := make([]byte, headerLength)
@@ -162,12 +215,12 @@ func readDescription(source io.Reader, limits Limits) (*Record, error) {
 	if length > limits.Description || r.blobsSize > limits.Blobs {
 		return nil, fmt.Errorf("it is damaged, or larger than the %d bytes that the limits allow", limits.Description+limits.Blobs)
 	}
-	var description bytes.Buffer
-	description.Grow(int(min(length, 1<<20)) + bytes.MinRead)
-	if _, err := io.CopyN(&description, source, length); err != nil {
-		return nil, truncated(err)
+	description, err := readGrowing(source, length, limits)
+	if err != nil {
+		return nil, err
 	}
-	r.Description = description.Bytes()
+	r.Description = description
+	r.Charge = limits.Charge
 	r.spare = limits.Blobs
 	r.Size = headerLength + length + r.blobsSize
 	if string(sum(header[:sizesLength], r.Description)) != r.Sum {
@@ -199,6 +252,10 @@ func Read(source io.Reader, limits Limits, cache *chunks.Cache) (*Record, error)
 		if length == 0 || length > chunks.Size || offset+length > r.blobsSize || int64(len(r.chunks)) > limits.Description/leastOnAverage {
 			return nil, ErrDamaged
 		}
+		const perBlob = 200
+		if err := limits.hold(perBlob); err != nil {
+			return nil, err
+		}
 		data := make([]byte, length)
 		if _, err := io.ReadFull(source, data); err != nil {
 			return nil, truncated(err)
@@ -219,7 +276,7 @@ func Read(source io.Reader, limits Limits, cache *chunks.Cache) (*Record, error)
 func Open(file io.ReaderAt, offset, end int64) (*Record, error) {
 	size := end - offset
 	source := bufio.NewReaderSize(io.NewSectionReader(file, offset, size), int(max(16, min(size, 4096))))
-	r, err := readDescription(source, Limits{size, size})
+	r, err := readDescription(source, Limits{Description: size, Blobs: size})
 	if err == nil && r.Size > size {
 		err = ErrDamaged
 	}

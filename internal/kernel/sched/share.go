@@ -35,6 +35,12 @@ func (s *Share) charge(now time.Time, worked time.Duration) time.Time {
 	return s.paidUntil
 }
 
+// Spend books work that no task did, and returns how long it will take the share to pay for it.
+func (s *Share) Spend(worked time.Duration) time.Duration {
+	now := time.Now()
+	return max(0, s.charge(now, worked).Sub(now))
+}
+
 // Pace charges the time that the steps took to the scheduler's share, and waits while that is
 // overdrawn, unless ended reports true after a Wake.
 func (t *Task) Pace(steps int, ended func() bool) {
