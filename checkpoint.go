@@ -100,3 +100,15 @@ func (s *Shell) Fork() (fork *Shell, err error) {
 	})
 	return fork, err
 }
+
+// RestartAs is Restart with the folder, variables, functions and options that another shell has now.
+func (s *Shell) RestartAs(other *Shell) error {
+	theirs, err := other.Checkpoint()
+	if err != nil {
+		return err
+	}
+	return s.locked(func() error {
+		_, err := s.restoreCharged(&Checkpoint{of: s, files: s.fs.Snapshot(), state: theirs.state})
+		return err
+	})
+}

@@ -108,7 +108,7 @@ func (s *Set) spill(output, suffix string) (string, error) {
 	files, dir := s.sh.FS(), s.scratch("vsh-output")
 	name := func(n int, suffix string) string { return fmt.Sprintf("%s/%d.%s", dir, n, suffix) }
 	s.spills++
-	for _, suffix := range []string{"stdout", "stderr", "diff"} {
+	for _, suffix := range []string{"stdout", "stderr", "diff", "status"} {
 		_ = files.Remove(name(s.spills-kept, suffix))
 	}
 	err := files.MkdirAll(dir, 0o755)

@@ -34,6 +34,9 @@ type Options struct {
 	Overlay bool
 	// State is a file of the host that has the shell after each call. Other programs may commit from it at any time.
 	State string
+	// SharedState says that other agents use State too, now or later. Then only its files and
+	// history are taken over, and a shell that writes through refuses one with changes that await review.
+	SharedState bool
 	// AllowCommit offers the model a tool that commits, in vsh's own dialect.
 	AllowCommit bool
 	// Offline promises that none of Shell's Commands and Loaders can reach another machine. The model and the client are told.
@@ -186,7 +189,7 @@ func (s *Set) start(rules ...policy.Rules) (err error) {
 		s.config.Dir = defaultDir
 	}
 	if err == nil && s.options.State != "" {
-		err = s.withState(func(bool) {})
+		err = s.withState(func(string) {})
 	} else if err == nil {
 		s.sh, err = vsh.New(*s.config)
 	}
@@ -232,9 +235,10 @@ func (s *Set) inTurn(ctx context.Context, caller policy.Caller, call func(contex
 	s.caller, s.caller.Identity = caller, s.options.Identity
 	if s.options.State == "" {
 		result = call(ctx)
-	} else if err := s.withState(func(endedJobs bool) {
-		if result = call(ctx); endedJobs {
-			result.addNotice(reloadNotice)
+	} else if err := s.withState(func(notice string) {
+		result = call(ctx)
+		if notice != "" {
+			result.addNotice(notice)
 		}
 	}); err != nil {
 		result.addNotice("vsh: " + err.Error())
@@ -261,7 +265,9 @@ func (s *Set) Close() (err error) {
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
 	if s.sh != nil && s.options.State != "" { // jobs may have written since the last call
-		err = s.withState(func(bool) {})
+		var flushErr error
+		err = s.withState(func(string) { flushErr = s.sh.Flush() })
+		err = errors.Join(err, flushErr)
 	}
 	return errors.Join(err, s.release())
 }

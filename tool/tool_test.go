@@ -117,7 +117,7 @@ func TestBashKeepsItsStateAndItsChangesPending(t *testing.T) {
 func TestCommittingWhenItIsAllowed(t *testing.T) {
 	c := open(t, "vsh", "", tool.Options{AllowCommit: true})
 	c.run(`echo 1 > one; echo 2 > two`)
-	assert.Equal(t, "Committed 1 change(s).\nPending changes:\ncreated \"two\"\n", c.call("commit_changes", object{"paths": []string{"one"}}).Text)
+	assert.Regexp(t, `^Committed 1 change\(s\).\nPending changes:\ncreated +two .*\n$`, c.call("commit_changes", object{"paths": []string{"one"}}).Text)
 	assert.Equal(t, "1\n(missing)", c.onHost("one")+c.onHost("two"))
 }
 
@@ -161,7 +161,7 @@ func TestAPersonCommitsFromTheStateFileWhileTheToolsAreInUse(t *testing.T) {
 	assert.Regexp(t, `(?s)^kept\n.*jobs were ended`, next.Text)
 	assert.Contains(t, c.fields(next)["notice"], "jobs were ended")
 	require.NoError(t, c.Close())
-	assert.Contains(t, open(t, "vsh", "", tool.Options{Path: c.dir, State: state}).call("show_changes", nil).Text, "changes:\ncreated \"two\"\ndiff")
+	assert.Regexp(t, `changes:\ncreated +two .*\ndiff`, open(t, "vsh", "", tool.Options{Path: c.dir, State: state}).call("show_changes", nil).Text)
 	assert.Equal(t, "1\n", c.onHost("one"))
 }
 

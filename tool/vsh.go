@@ -13,9 +13,13 @@ import (
 	"github.com/vsh/vsh/vfs"
 )
 
-// New returns vsh's own tools: bash, whose state lasts from call to call, and those for its pending changes.
+// New returns vsh's own tools: bash, whose state lasts from call to call, and those for files, pending
+// changes and the history. With a Path or a State there is a history even if the configuration has none.
 func New(o Options) (*Set, error) {
 	s := newSet(o)
+	if o.Path != "" || o.State != "" {
+		s.config.History = cmp.Or(s.config.History, vsh.DefaultHistory)
+	}
 	if err := s.addHostPaths(); err != nil {
 		return nil, err
 	}
@@ -24,17 +28,8 @@ func New(o Options) (*Set, error) {
 	}
 	define(s, Tool{Name: "bash", Description: s.describe(), Output: outputOf[bashResult](), Risk: "medium"}, s.bash)
 	s.defineFileTools()
-	if s.config.WriteThrough {
-		return s, nil
-	}
-	define(s, Tool{Name: "show_changes", Output: outputOf[changesResult](), ReadOnly: true, Risk: "low",
-		Description: "List the pending changes to the workspace, with a unified diff."}, s.showChanges)
-	define(s, Tool{Name: "discard_changes", Output: outputOf[changesResult](), Risk: "medium", Destructive: true,
-		Description: "Drop pending changes, so that the files are again as the real folder has them. Returns what is still pending."}, s.discardChanges)
-	if o.AllowCommit {
-		define(s, Tool{Name: "commit_changes", Output: outputOf[changesResult](), Risk: "high", RiskTags: []string{"write"}, NeedsApproval: true, Destructive: true,
-			Description: "Write pending changes to the real folder. This is not a git commit. Returns what is still pending."}, s.commitChanges)
-	}
+	s.defineReviewTools()
+	s.defineHistoryTools()
 	return s, nil
 }
 
@@ -164,54 +159,4 @@ func listChanges(changes []vfs.Change, more int) (text string) {
 		text += fmt.Sprintf("and %d more\n", more)
 	}
 	return text
-}
-
-type pathsArgs struct {
-	Paths []string `json:"paths,omitempty" about:"Files or folders, relative to the workspace. Leave it out for all changes."`
-}
-
-type changesResult struct {
-	Message     string       `json:"message,omitempty"`
-	Changes     []vfs.Change `json:"changes" about:"What is pending."`
-	MoreChanges int          `json:"moreChanges,omitempty" about:"How many changes are not listed."`
-	Diff        string       `json:"diff,omitempty"`
-}
-
-func (s *Set) pending(heading, diff string) Result {
-	out := changesResult{Message: heading, Diff: diff}
-	out.Changes, out.MoreChanges = firstChanges(s.sh.Changes())
-	list := "No changes are pending."
-	if len(out.Changes) > 0 {
-		list = "Pending changes:\n" + listChanges(out.Changes, out.MoreChanges)
-	}
-	return Result{Text: joinLines(heading, list, diff), Structured: out}
-}
-
-func (s *Set) showChanges(context.Context, struct{}) Result {
-	spool := newSpool()
-	redactor := s.config.Policy.Redactor(spool)
-	notes, err := s.sh.Diff(redactor)
-	if err = cmp.Or(err, redactor.Close()); err != nil {
-		return failure("%v", err)
-	}
-	diff, _, _ := s.abridge(spool, "diff")
-	for _, note := range notes[:min(len(notes), 20)] {
-		diff = joinLines(diff, "[not in the diff: "+note+"]")
-	}
-	return s.pending("", diff)
-}
-
-func (s *Set) discardChanges(_ context.Context, args pathsArgs) Result {
-	if err := s.sh.Discard(args.Paths...); err != nil {
-		return failure("Nothing was discarded: %v", err)
-	}
-	return s.pending("Discarded.", "")
-}
-
-func (s *Set) commitChanges(_ context.Context, args pathsArgs) Result {
-	report, err := s.sh.Commit(args.Paths...)
-	if err != nil {
-		return failure("The commit failed: %v", err)
-	}
-	return s.pending(joinLines(fmt.Sprintf("Committed %d change(s).", len(report.Written)), notices(&vsh.Result{HeldBack: report.HeldBack})), "")
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/mcp"
+	"github.com/vsh/vsh/internal/app/statefile"
 	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/tool"
 )
@@ -22,8 +24,8 @@ const mcpSynopsis = `Usage: vsh mcp [flags]
 Offer the shell to an agent, as a Model Context Protocol server on standard input and output.
 
 Examples:
-  vsh mcp -w . --state /tmp/s                         # review with: vsh -w . --state /tmp/s --diff
-  vsh mcp -w . --commit --block 'git push'            # write the changes after each call
+  vsh mcp -w .                                # changes wait for: vsh -w . --status, --diff, --commit
+  vsh mcp -w . --commit --block 'git push'    # write them after each call; vsh -w . --undo takes one back
   vsh mcp -w . --dialect gemini --settings ~/.gemini/settings.json
 
 Flags:
@@ -32,6 +34,7 @@ Flags:
 type mcpFlags struct {
 	dialect, settings string
 	showSecrets       bool
+	sharesState       bool
 	options           tool.Options
 }
 
@@ -78,7 +81,29 @@ func (m *mcpFlags) open(s *settings) (*tool.Set, error) {
 	o.Shell, o.Path, o.State, o.Getenv = s.config, s.spec.Workspace, s.state, os.Getenv
 	o.Shell.WriteThrough = s.commit
 	o.Offline = s.spec.IsOffline()
-	return tool.Open(m.dialect, o, own)
+	o.SharedState = m.sharesState
+	if o.State != "" {
+		o.Shell.History = cmp.Or(o.Shell.History, vsh.DefaultHistory)
+	}
+	set, err := tool.Open(m.dialect, o, own)
+	if err != nil && o.SharedState {
+		err = fmt.Errorf("%w\nTo start apart from this workspace's earlier work, give --state FILE", err)
+	}
+	return set, err
+}
+
+// useDefaultState keeps vsh's own dialect where the review flags look, if no state is named.
+func (p program) useDefaultState(m *mcpFlags, s *settings) {
+	if s.state != "" || s.spec.Workspace == "" || m.dialect != "vsh" {
+		return
+	}
+	path, err := statefile.DefaultPath(s.spec.Workspace)
+	if err != nil {
+		p.note("going on without a state file, so nothing can be reviewed or undone from outside: %v", err)
+		return
+	}
+	s.state = path
+	m.sharesState = true
 }
 
 func (p program) mcp(ctx context.Context, args []string) int {
@@ -99,6 +124,7 @@ func (p program) mcp(ctx context.Context, args []string) int {
 	if err := p.configure(s); err != nil {
 		return p.fail(2, err)
 	}
+	p.useDefaultState(&m, s)
 	set, err := m.open(s)
 	if err != nil {
 		return p.fail(2, err)

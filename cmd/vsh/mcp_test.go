@@ -12,6 +12,7 @@ import (
 )
 
 func callOverMCP(t *testing.T, name, command string, flags ...string) outcome {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	return invoke(t, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}
 not a message
@@ -21,7 +22,7 @@ not a message
 func TestPendingChangesOutliveTheServer(t *testing.T) {
 	dir := workspace(t)
 	t.Setenv("TMPDIR", t.TempDir())
-	got := callOverMCP(t, "bash", "echo new > a", "-w", dir)
+	got := callOverMCP(t, "run_shell_command", "echo new > a", "-w", dir, "--dialect", "ag2", "--overlay")
 	assert.Contains(t, got.stdout, `"code":-32700`)
 	state := regexp.MustCompile(`1 change\(s\) are pending; .* --state (\S+) --diff`).FindStringSubmatch(got.stderr)
 	require.NotNil(t, state, got.stderr)

@@ -1,136 +1,150 @@
-import { FitAddon } from "@xterm/addon-fit";
-import { Terminal } from "@xterm/xterm";
-import "@xterm/xterm/css/xterm.css";
-import type { Request } from "./worker.js";
+import type { Completion } from "../dist/index.js";
+import { control, Line } from "./line.js";
+import { type Screen, visible } from "./screen.js";
 
-const promptText = "\x1b[32m$\x1b[0m ";
-const theme = { background: "#151b23", foreground: "#dde3ea", green: "#7ee787" };
+/** What the prompt asks of the shell. It knows nothing of bash itself. */
+export interface PromptShell {
+  isComplete(text: string): Promise<boolean>;
+  complete(line: string): Promise<Completion>;
+  run(script: string): Promise<void>;
+  stop(): void;
+  /** What stands before the $. */
+  place(): string;
+}
 
-/** A terminal with a line editor: history, completion, and the usual keys. */
+/** A key, as xterm spells it, text that was pasted, or a whole script from a button. */
+type Input = { key: string } | { pasted: string } | { script: string };
+
+const enter = "\r";
+const interrupt = control("C");
+
+/** Reads commands and runs them. Input waits in a queue while one runs, and Ctrl-C empties that. */
 export class Prompt {
-  private readonly terminal = new Terminal({ convertEol: true, fontSize: 13, lineHeight: 1.3, fontFamily: "monospace", theme });
-  private readonly history: string[] = [];
-  private recalled = 0;
-  private before = ""; // the line, either side of the cursor
-  private after = "";
-  private cursorRow = 0;
-  private busy = true;
-  private typedAhead: string[] = [];
-  private atLineStart = true;
+  private readonly line = new Line([]);
+  private earlierLines = ""; // of a command that is not yet complete
+  private sought: string | undefined; // what Ctrl-R is looking for
+  private queue: Input[] = [];
+  private wake = (): void => undefined;
+  private running = false;
 
   constructor(
-    element: HTMLElement,
-    private readonly send: (request: Request) => void,
+    private readonly screen: Screen,
+    private readonly shell: PromptShell,
   ) {
-    const fit = new FitAddon();
-    this.terminal.loadAddon(fit);
-    this.terminal.open(element);
-    new ResizeObserver(() => fit.fit()).observe(element);
-    // Tab on an empty line moves the focus on, so that the keyboard is not trapped.
-    this.terminal.attachCustomKeyEventHandler((event) => event.key !== "Tab" || (!event.shiftKey && this.before !== ""));
-    this.terminal.onData((data) => (data.startsWith("\x1b") ? [data] : [...data]).forEach((key) => this.press(key)));
-    this.terminal.focus();
+    screen.terminal.attachCustomKeyEventHandler((event) => !this.belongsToBrowser(event));
+    screen.terminal.onData((data) => this.receive(data));
   }
 
-  output(data: Uint8Array): void {
-    this.terminal.write(data);
-    this.atLineStart = data.at(-1) === 10;
-  }
-
-  /** Shows the prompt again, after a run. */
-  ready(): void {
-    if (!this.busy) return;
-    if (!this.atLineStart) this.terminal.write("\n");
-    this.busy = false;
-    this.atLineStart = true;
-    this.draw();
-    this.typedAhead.splice(0).forEach((key) => this.press(key));
+  /** Shows the prompt, and serves it for ever. */
+  async serve(history: string[]): Promise<never> {
+    this.line.history.push(...history);
+    for (;;) {
+      if (this.queue.length === 0) await this.screen.drawLine(this.promptText() + visible(this.line.before), visible(this.line.after));
+      if (this.queue.length === 0) await new Promise<void>((resolve) => (this.wake = resolve));
+      const input = this.queue.shift();
+      if (input) await this.take(input);
+    }
   }
 
   /** Runs a script as if it were typed. */
   enter(script: string): void {
-    if (this.busy) return;
-    this.setLine(script);
-    this.press("\r");
-    this.terminal.focus();
+    this.add({ script });
+    this.screen.show();
   }
 
-  offer(words: string[]): void {
-    const [first] = words;
-    const word = this.word();
-    if (this.busy || !first?.startsWith(word)) return;
-    let common = first;
-    while (!words.every((other) => other.startsWith(common))) common = common.slice(0, -1);
-    if (words.length > 1 && common === word) this.leaveLine(`\n${words.join("  ").replace(/\p{Cc}/gu, "?")}\n`);
-    this.before += common.slice(word.length).replace(/[^\p{L}\p{N}_./+-]/gu, "\\$&") + (words.length === 1 && !first.endsWith("/") ? " " : "");
-    this.draw();
+  /** Draws the prompt again, as the shell's folder may have changed. */
+  refresh(): void {
+    this.wake();
   }
 
-  private word(): string {
-    return /[^\s|;&<>(]*$/.exec(this.before)?.[0] ?? "";
+  interrupt(): void {
+    this.queue = [];
+    if (this.running) this.shell.stop();
+    else this.add({ key: interrupt });
   }
 
-  private setLine(line: string): void {
-    [this.before, this.after] = [line, ""];
+  private belongsToBrowser(event: KeyboardEvent): boolean {
+    const letter = event.ctrlKey ? event.key.toLowerCase() : "";
+    if (letter === "v" || (letter === "c" && this.screen.terminal.hasSelection())) return true;
+    // Tab at an empty prompt moves the focus on, so that the keyboard is not trapped.
+    const isEmpty = this.earlierLines + this.line.text === "" && this.queue.length === 0;
+    return event.key === "Tab" && (event.shiftKey || isEmpty);
   }
 
-  private press(key: string): void {
-    if (this.busy) {
-      if (key === "\x03") this.send({ type: "stop" });
-      else this.typedAhead.push(key);
-      return;
+  private receive(data: string): void {
+    if (data === interrupt) return this.interrupt();
+    if (data.length === 1 || data.startsWith("\x1b")) return this.add({ key: data });
+    for (const part of data.split(/(\r\n?|\n)/)) this.add(/[\r\n]/.test(part) ? { key: enter } : { pasted: part });
+  }
+
+  private add(input: Input): void {
+    this.queue.push(input);
+    this.wake();
+  }
+
+  private promptText(): string {
+    if (this.sought !== undefined) return `(search)\`${this.sought}': `;
+    return this.earlierLines === "" ? `\x1b[32m${visible(this.shell.place())}$\x1b[m ` : "> ";
+  }
+
+  private async take(input: Input): Promise<void> {
+    if (this.sought !== undefined && "key" in input && this.searchOn(input.key, this.sought)) return;
+    this.sought = undefined;
+    if ("pasted" in input) return this.line.insert(input.pasted);
+    if ("script" in input) return this.runInstead(input.script);
+    switch (input.key) {
+      case enter: return this.acceptLine();
+      case interrupt: return this.dropCommand();
+      case control("L"): return this.screen.clear();
+      case control("R"): return void (this.sought = "");
+      case "\t": return this.earlierLines === "" ? this.complete() : this.line.insert("\t"); // as a here-document needs
+      default: return this.line.press(input.key);
     }
-    const line = this.before + this.after;
-    const previous = /.$/su.exec(this.before)?.[0] ?? "";
-    const next = /^./su.exec(this.after)?.[0] ?? "";
-    const moveTo = (index: number): void => void ([this.before, this.after] = [line.slice(0, index), line.slice(index)]);
-    const recall = (step: number): void => {
-      this.recalled = Math.max(0, Math.min(this.history.length, this.recalled + step));
-      this.setLine(this.history[this.recalled] ?? "");
-    };
-    switch (key) {
-      case "\r":
-        this.leaveLine("\n");
-        this.setLine("");
-        if (line.trim() === "") break;
-        this.recalled = this.history.push(line);
-        this.busy = true;
-        return this.send({ type: "run", script: line });
-      case "\t": {
-        const word = this.word();
-        const isCommand = /(^|[|;&(])\s*$/.test(this.before.slice(0, this.before.length - word.length)) && !word.includes("/");
-        return this.send({ type: "complete", word, isCommand });
-      }
-      case "\x03": this.leaveLine("^C\n"); this.setLine(""); break;
-      case "\x7f": this.before = this.before.slice(0, this.before.length - previous.length); break;
-      case "\x1b[3~": this.after = this.after.slice(next.length); break;
-      case "\x15": this.before = ""; break;
-      case "\x1b[A": recall(-1); break;
-      case "\x1b[B": recall(1); break;
-      case "\x1b[C": moveTo(this.before.length + next.length); break;
-      case "\x1b[D": moveTo(this.before.length - previous.length); break;
-      case "\x01": case "\x1b[H": moveTo(0); break;
-      case "\x05": case "\x1b[F": moveTo(line.length); break;
-      default: if (key >= " ") this.before += key;
-    }
-    this.draw();
   }
 
-  private leaveLine(ending: string): void {
-    this.draw("");
-    this.terminal.write(ending);
-    this.cursorRow = 0;
+  /** Takes a key during a search, and reports false if it ends that. */
+  private searchOn(key: string, sought: string): boolean {
+    if (key === "\x7f") this.sought = sought.slice(0, -1);
+    else if (!/\p{Cc}/u.test(key)) this.sought = sought + key;
+    else if (key !== control("R")) return false;
+    this.line.search(this.sought ?? sought, key === control("R"));
+    return true;
   }
 
-  private draw(after = this.after): void {
-    const { cols } = this.terminal;
-    const line = (this.before + this.after).replace(/\p{Cc}/gu, "?");
-    const up = (rows: number): string => (rows > 0 ? `\x1b[${rows}A` : "");
-    const end = 2 + [...line].length;
-    const cursor = end - [...after].length;
-    const row = Math.floor(cursor / cols);
-    // The space makes a full row wrap now, so that the cursor's place is known.
-    this.terminal.write(`${up(this.cursorRow)}\r\x1b[J${promptText}${line} ${up(Math.floor(end / cols) - row)}\x1b[${(cursor % cols) + 1}G`);
-    this.cursorRow = row;
+  private async endLine(mark = ""): Promise<string> {
+    const { text } = this.line;
+    await this.screen.endLine(this.promptText() + visible(text) + mark);
+    this.line.reset();
+    return text;
+  }
+
+  private async dropCommand(): Promise<void> {
+    await this.endLine("^C");
+    this.earlierLines = "";
+  }
+
+  private async runInstead(script: string): Promise<void> {
+    if (this.earlierLines + this.line.text !== "") await this.dropCommand();
+    this.line.reset(script);
+    await this.acceptLine();
+  }
+
+  private async acceptLine(): Promise<void> {
+    const text = `${this.earlierLines}${await this.endLine()}\n`;
+    this.earlierLines = (await this.shell.isComplete(text)) ? "" : text;
+    const isCancelled = this.queue.some((input) => "key" in input && input.key === interrupt);
+    if (this.earlierLines !== "" || text.trim() === "" || isCancelled) return;
+    this.line.history.push(text.slice(0, -1));
+    this.running = true;
+    await this.shell.run(text);
+    this.running = false;
+  }
+
+  private async complete(): Promise<void> {
+    const { insert, choices } = await this.shell.complete(this.line.before);
+    this.line.insert(insert);
+    if (insert !== "" || choices.length < 2) return;
+    await this.screen.endLine(this.promptText() + visible(this.line.text));
+    await this.screen.write(`${visible(choices.join("  "))}\n`);
   }
 }

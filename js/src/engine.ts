@@ -9,8 +9,11 @@ type Compiled = { module: WebAssembly.Module; imports: WebAssembly.ModuleImportD
 
 const switching = "Suspending" in WebAssembly ? (WebAssembly as unknown as StackSwitching) : undefined;
 
+/** Whether this engine can run the tools of a pack. */
+export const runsTools: boolean = switching !== undefined || nodeModule("worker_threads") !== undefined;
+
 async function compile(binary: BufferSource): Promise<Compiled> {
-  if (!switching && !nodeModule("worker_threads")) return { failure: "WASI modules need Node, or a browser with WebAssembly's promise integration (JSPI)" };
+  if (!runsTools) return { failure: "WASI modules need Node, or a browser with WebAssembly's promise integration (JSPI)" };
   try {
     const module = await WebAssembly.compile(binary);
     const hasStart = WebAssembly.Module.exports(module).some(({ name, kind }) => name === "_start" && kind === "function");

@@ -3,7 +3,7 @@ import { check, checkObject, toBytes } from "./error.js";
 import { Files } from "./files.js";
 import { spellDuration, spellOptions } from "./options.js";
 import { call, desks, preferLargerModule } from "./runtime.js";
-import type { Change, CommitReport, Diff, HistoryEntry, Result, RunOptions, ShellOptions, Status } from "./types.js";
+import type { Change, CommitReport, Completion, Diff, DiffOptions, HistoryEntry, Result, RunOptions, ShellOptions, Status } from "./types.js";
 
 /** Makes a shell or a set of tools in Go, from a saved shell if there is one, and returns its handle. */
 export async function open(method: string, options: ShellOptions, more: object = {}, state?: Uint8Array): Promise<number> {
@@ -75,8 +75,18 @@ export class Shell {
     return call(this.handle, "status");
   }
 
-  diff(): Promise<Diff> {
-    return call(this.handle, "diff");
+  diff(options: DiffOptions = {}): Promise<Diff> {
+    return call(this.handle, "diff", options);
+  }
+
+  /** Returns the working folder. */
+  cwd(): Promise<string> {
+    return call(this.handle, "cwd");
+  }
+
+  /** Completes the command's name or the path that a line ends in, as Tab does. */
+  complete(line: string): Promise<Completion> {
+    return call(this.handle, "complete", { line });
   }
 
   /** Writes the pending changes to the workspace: all, or those to the paths. */

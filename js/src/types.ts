@@ -121,6 +121,8 @@ export interface RunOptions {
   merged?: boolean;
   /** Runs in a subshell, so that only changes to files last. */
   isolated?: boolean;
+  /** Says that the output goes to a terminal, so that commands lay it out and colour it. */
+  terminal?: TerminalSize;
   signal?: AbortSignal;
   /** Takes output as it is written, in place of the result. If it throws, the run is aborted. */
   onStdout?: (chunk: Uint8Array) => void;
@@ -147,6 +149,25 @@ export interface Change {
   kind: "created" | "modified" | "deleted" | "renamed";
   from?: string;
   dir?: boolean;
+}
+
+export interface TerminalSize {
+  columns: number;
+  rows: number;
+}
+
+export interface Completion {
+  /** At the cursor, quoted as the word needs. */
+  insert: string;
+  /** All that the word could become. A folder ends in a slash. */
+  choices: string[];
+}
+
+export interface DiffOptions {
+  /** Only these files, folders and globs. */
+  paths?: string[];
+  /** For a person to read: control characters are spelled out, and it is no longer a patch. */
+  visible?: boolean;
 }
 
 export interface Diff {

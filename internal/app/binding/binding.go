@@ -78,6 +78,9 @@ func (t *Table) Serve(c *Call) (answer any, err error) {
 	if c.Method == "openShell" || c.Method == "openTools" {
 		return t.open(c)
 	}
+	if c.Method == "isComplete" {
+		return isComplete(c)
+	}
 	target := t.find(c.Handle)
 	switch {
 	case target == nil && c.Method == "close":

@@ -3,9 +3,7 @@ package binding
 import (
 	"bytes"
 	"errors"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/spec"
@@ -26,7 +24,11 @@ func (sh openShell) serve(t *Table, c *Call) (any, error) {
 	case "changes":
 		return append([]vfs.Change{}, sh.Changes()...), nil
 	case "diff":
-		return sh.diff()
+		return sh.diff(c)
+	case "complete":
+		return sh.complete(c)
+	case "cwd":
+		return sh.Dir(), nil
 	case "status":
 		status, err := sh.Status()
 		if err != nil {
@@ -62,6 +64,7 @@ func (sh openShell) run(c *Call) (any, error) {
 		Env              map[string]string
 		Timeout          spec.Duration
 		Merged, Isolated bool
+		Terminal         *terminalSize
 	}
 	if err := c.decode(&params); err != nil {
 		return nil, err
@@ -80,6 +83,9 @@ func (sh openShell) run(c *Call) (any, error) {
 	if params.Merged {
 		options = append(options, vsh.Merged())
 	}
+	if params.Terminal != nil {
+		options = append(options, vsh.Terminal(*params.Terminal))
+	}
 	if params.Isolated {
 		options = append(options, vsh.Isolated())
 	}
@@ -88,15 +94,6 @@ func (sh openShell) run(c *Call) (any, error) {
 		return nil, err
 	}
 	return wire.NewResult(result), nil
-}
-
-func (sh openShell) diff() (any, error) {
-	var patch strings.Builder
-	notes, err := sh.Diff(&patch, vsh.UTF8())
-	if !utf8.ValidString(patch.String()) {
-		notes = append(notes, "some text is not UTF-8, so the patch has U+FFFD in its place")
-	}
-	return map[string]any{"patch": patch.String(), "notes": append([]string{}, notes...)}, err
 }
 
 func (sh openShell) undo(c *Call) (any, error) {

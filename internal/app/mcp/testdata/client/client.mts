@@ -19,6 +19,8 @@ const dialects: Record<string, (call: Call) => Promise<unknown>> = {
     await call("write_file", { file_path: "other", content: "one\n" }, /Replaced/);
     await call("edit_file", { file_path: "other", old_string: "one", new_string: "two" }, /Edited/);
     await call("read_file", { file_path: "other" }, /1\ttwo/);
+    await call("history", {}, /edit_file other/);
+    await call("undo", {}, /Took back 1/);
     await call("show_changes", {}, /\+hello/);
     await call("discard_changes", { paths: ["other"] }, /Discarded/);
     await call("commit_changes", {}, /Committed 1/);
@@ -43,9 +45,10 @@ const dialects: Record<string, (call: Call) => Promise<unknown>> = {
 
 for (const [dialect, exercise] of Object.entries(dialects)) {
   const dir: string = mkdtempSync(join(tmpdir(), "vsh-mcp-"));
+  const state: string = mkdtempSync(join(tmpdir(), "vsh-state-"));
   const args: string[] = ["mcp", "-w", dir, "--dialect", dialect, "--block", "rm", ...(dialect === "vsh" ? ["--allow-commit"] : [])];
   const client = new Client({ name: "check", version: "1" });
-  await client.connect(new StdioClientTransport({ command: process.argv[2], args, cwd: dir }));
+  await client.connect(new StdioClientTransport({ command: process.argv[2], args, cwd: dir, env: { XDG_STATE_HOME: state } }));
   const uncalled = new Set<string>((await client.listTools()).tools.map((tool) => tool.name));
   for (const name of uncalled) {
     assert.equal((await client.callTool({ name, arguments: { noSuchParameter: 1 } })).isError, true);
@@ -59,6 +62,6 @@ for (const [dialect, exercise] of Object.entries(dialects)) {
   await client.close();
   assert.deepEqual([...uncalled], []);
   assert.equal(readFileSync(join(dir, "made"), "utf8"), "hello\n");
-  rmSync(dir, { recursive: true });
+  for (const made of [dir, state]) rmSync(made, { recursive: true });
   console.log(`ok ${dialect}`);
 }
