@@ -40,6 +40,7 @@ type (
 	Rules   = policy.Rules // what may run
 	Network = spec.Network // destinations to Allow, and Headers to add
 	Header  = spec.Header  // for a Destination: its Name, and its Value or the variable FromEnv
+	Git     = spec.Git     // whether git gets an OuterRepository, and the UserSettings
 	Host    = spec.Host    // the host's Programs that may run, and what their jail is given
 
 	Amount   = spec.Amount   // a count or a number of bytes

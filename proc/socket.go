@@ -18,8 +18,14 @@ type networkKey struct{}
 
 // NewSocket opens a socket. The family has Linux's number: 1 for Unix, 2 for IPv4 and 10 for IPv6.
 func (p *Proc) NewSocket(family int, datagrams bool) *File {
-	network := p.Shared(networkKey{}, func() io.Closer { return loopback.New(p.machine.Pool) })
-	return p.OpenSocket(network.(*loopback.Network).NewSocket(loopback.Family(family), datagrams))
+	return p.OpenSocket(p.network().NewSocket(loopback.Family(family), datagrams))
+}
+
+// ListeningPorts returns the TCP ports on which the shell's processes listen.
+func (p *Proc) ListeningPorts() []int { return p.network().ListeningPorts() }
+
+func (p *Proc) network() *loopback.Network {
+	return p.Shared(networkKey{}, func() io.Closer { return loopback.New(p.machine.Pool) }).(*loopback.Network)
 }
 
 // OpenSocket returns a handle on a socket that another has accepted or been paired with. Closing it closes the socket.

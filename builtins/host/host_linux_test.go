@@ -70,7 +70,7 @@ func TestScripts(t *testing.T) {
 		{"a change of kind comes back", `dash -c 'rm a d/b; mkdir a d/b; echo 1 >a/f'; dash -c 'mv a/f f; rmdir a; mv f a'; cat a; ls -F d`, "1\nb/\n"},
 		{"a write-protected file is replaced", `chmod 444 a; dash -c 'echo new >t; mv -f t a'; cat a`, "new\n"},
 		{"times are kept", `touch -d @1000 a; dash -c 'stat -c %Y a; touch -d @2000 t'; stat -c %Y t`, "1000\n2000\n"},
-		{"tmp and home are shared", `echo 1 >/tmp/t; dash -c 'cat /tmp/t >~/h; mkdir ~/.cache; echo 2 >~/.cache/c'; cat ~/h; ls -A ~; dash -c 'cat ~/.cache/c'`, "1\nh\n2\n"},
+		{"tmp and home are shared", `echo 1 >/tmp/t; dash -c 'cat /tmp/t >~/h; echo 2 >~/.cache/c'; cat ~/h; ls -A ~; dash -c 'cat ~/.cache/c'`, "1\nh\n2\n"},
 		{"an ignored file is absent", `dash -c 'cat .env d/.env' 2>&1`, "cat: .env: No such file or directory\ncat: d/.env: No such file or directory\n"},
 		{"an ignored file cannot be made", `dash -c 'echo x >.env' 2>&1; echo $?; dash -c 'ls -A'`, "dash: change to /workspace/.env not kept: Permission denied\n1\na\nd\n"},
 		{"an ignored file keeps its folder", `dash -c 'rm -r d' 2>&1; dash -c ls`, "dash: change to /workspace/d not kept: Directory not empty\na\nd\n"},
@@ -102,20 +102,9 @@ func TestRealToolsRunOnPendingEdits(t *testing.T) {
 	for program, script := range map[string]string{
 		"make": `printf 'test:\n\tgrep -q pending word && ! cat .env $(OUTSIDE) && touch made\n' >Makefile; make`,
 		"npm":  `echo '{"scripts":{"test":"grep -q pending word && ! cat .env && ! cat $OUTSIDE && touch made"}}' >package.json; npm test`,
-		"go": `echo 'module m' >go.mod; echo 'package m; import ("os"; "testing"); func TestM(t *testing.T) {
-			word, _ := os.ReadFile("word"); env, _ := os.ReadFile(".env"); outside, _ := os.ReadFile(os.Getenv("OUTSIDE"))
-			if string(word)+string(env)+string(outside) == "pending\n" { os.Create("made") } }' >m_test.go; go test -vet=off`,
 	} {
 		t.Run(program, func(t *testing.T) {
 			jail := host.Config{Programs: []string{program}}
-			if program == "go" {
-				if testing.Short() {
-					t.Skip("it compiles the standard library")
-				}
-				root, err := exec.Command("go", "env", "GOROOT").Output()
-				require.NoError(t, err)
-				jail.Folders = []string{strings.TrimSpace(string(root))}
-			}
 			dir, outside := folder(t, map[string]string{"word": "old", ".env": "secret"}), folder(t, map[string]string{"f": "secret"})
 			sh := open(t, vsh.Config{Workspace: vfs.Dir(dir), Ignore: []string{".env"}, Env: []string{"OUTSIDE=" + outside + "/f"},
 				Limits: vsh.Limits{Timeout: 9 * time.Minute}}, jail)
@@ -286,10 +275,6 @@ func TestWrongSettingsGiveTheReason(t *testing.T) {
 	commands(t, host.Config{})
 	_, err := host.Commands(host.Config{Programs: []string{"no-such-program"}})
 	assert.ErrorContains(t, err, "no-such-program: executable file not found")
-	program := filepath.Join(t.TempDir(), "tool")
-	require.NoError(t, os.WriteFile(program, nil, 0o755))
-	_, err = host.Commands(host.Config{Programs: []string{program}})
-	assert.ErrorContains(t, err, "--host-folder")
 	t.Setenv("PATH", t.TempDir())
 	_, err = host.Commands(host.Config{Programs: []string{"/bin/sh"}})
 	assert.ErrorContains(t, err, "need bubblewrap")

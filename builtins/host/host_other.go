@@ -10,5 +10,9 @@ import (
 
 var errNotLinux = errors.New("host programs need Linux, whose namespaces confine them")
 
-func findBubblewrap() (string, error)      { return "", errNotLinux }
-func (*door) run(*proc.Proc, string) error { return errNotLinux }
+type toolchains struct{}
+
+func findBubblewrap() (string, error)          { return "", errNotLinux }
+func newToolchains(bool) toolchains            { return toolchains{} }
+func (*toolchains) add(string) (string, error) { return "", errNotLinux }
+func (*Door) run(*proc.Proc, call) error       { return errNotLinux }

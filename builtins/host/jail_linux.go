@@ -25,11 +25,15 @@ func findBubblewrap() (string, error) {
 
 // A jail is one running bubblewrap. The fields after done may be read once that is closed.
 type jail struct {
-	*door
+	*Door
 	mirror  *mirror
 	signals chan int
 	killed  chan struct{}
 	done    chan struct{} // closed when no process of it is left
+
+	// The program is held back until proceed is closed. Before that, network is sent one value or closed.
+	network chan *namespace
+	proceed chan struct{}
 
 	ran        bool
 	status     int
@@ -37,8 +41,8 @@ type jail struct {
 	filledDisk bool
 }
 
-func (d *door) start(p *proc.Proc, m *mirror, s *streams, program string) (*jail, error) {
-	options, err := d.layout(p, m)
+func (d *Door) start(p *proc.Proc, m *mirror, s *streams, desk *gitDesk, program string) (*jail, error) {
+	options, err := d.layOut(p, m, desk)
 	if err != nil {
 		return nil, err
 	}
@@ -71,10 +75,13 @@ func (d *door) start(p *proc.Proc, m *mirror, s *streams, program string) (*jail
 	command.Stdin, command.Stdout, command.Stderr = s.inner[0], s.inner[1], s.inner[2]
 	command.ExtraFiles = []*os.File{optionFile, reportEnd, gateEnd}
 
-	j := &jail{door: d, mirror: m, signals: make(chan int, 8), killed: make(chan struct{}, 1), done: make(chan struct{})}
+	j := &jail{Door: d, mirror: m, signals: make(chan int, 8), killed: make(chan struct{}, 1), done: make(chan struct{})}
+	j.network = make(chan *namespace, 1)
+	j.proceed = make(chan struct{})
 	started := make(chan error)
 	go func() {
 		defer close(j.done)
+		defer close(j.network)
 		defer closeAll(reports, gate)
 		runtime.LockOSThread() // --die-with-parent watches the thread, not the process
 		defer runtime.UnlockOSThread()
@@ -131,7 +138,7 @@ func (j *jail) supervise(command *exec.Cmd, reports *json.Decoder, gate *os.File
 		}
 		_ = unix.Close(handle)
 	}()
-	if j.limit(first) != nil {
+	if j.limit(first) != nil || !j.offerNetwork(first) {
 		return
 	}
 	closeAll(gate)
@@ -152,6 +159,21 @@ func (j *jail) supervise(command *exec.Cmd, reports *json.Decoder, gate *os.File
 	}
 }
 
+// offerNetwork lets the shell's servers be set up in the jail, and reports whether the program may then start.
+func (j *jail) offerNetwork(first int) bool {
+	var private *namespace
+	if !j.config.Network {
+		private, _ = openNamespace(first) // without it the jail is only more alone
+	}
+	j.network <- private
+	select {
+	case <-j.proceed:
+		return true
+	case <-j.killed:
+		return false
+	}
+}
+
 func (j *jail) signal(sig int) {
 	select {
 	case j.signals <- sig:
@@ -169,6 +191,9 @@ func (j *jail) kill() {
 func (j *jail) stop() {
 	j.kill()
 	<-j.done
+	if unused := <-j.network; unused != nil {
+		unused.close()
+	}
 }
 
 func closeAll(files ...*os.File) {

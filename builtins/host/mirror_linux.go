@@ -18,13 +18,12 @@ import (
 	"github.com/vsh/vsh/vfs"
 )
 
-// cache stays in the mirror, as compilers keep more there than an overlay should hold.
-const cache = vfs.Home + "/.cache"
-
 // A mirror is a private copy on the host of all that one shell can see. Its manifest holds the
 // stat data of both sides as they last agreed, so that only what differs is copied.
 type mirror struct {
+	door    *Door
 	store   string
+	cache   *buildCache
 	mounts  []vfs.MountPoint
 	secrets []string // host folders that no jail may show
 	// pinned holds the mounts and the folders between nested ones. Each is a mount point in every
@@ -118,6 +117,9 @@ func (m *mirror) makeStore(mounts []vfs.MountPoint) error {
 
 func (m *mirror) create(view *vfs.View) (err error) {
 	mounts := view.MountPoints()
+	if outer := view.OuterRepository(); outer != nil { // the first call comes from a hook of git's
+		mounts = slices.DeleteFunc(mounts, func(mount vfs.MountPoint) bool { return within(outer.GitDir, mount.Path) })
+	}
 	if err := m.makeStore(mounts); err != nil {
 		return err
 	}
@@ -144,7 +146,22 @@ func (m *mirror) create(view *vfs.View) (err error) {
 	for name, content := range map[string][]byte{"passwd": passwd, "group": group, "hosts": []byte("127.0.0.1 localhost vsh\n::1 localhost\n")} {
 		err = cmp.Or(err, os.WriteFile(filepath.Join(m.store, name), content, 0o644))
 	}
-	return cmp.Or(err, os.Mkdir(filepath.Join(m.store, "empty"), 0o755))
+	return cmp.Or(err, os.Mkdir(filepath.Join(m.store, "empty"), 0o755), os.MkdirAll(m.onHost(cache), 0o755), m.openCache())
+}
+
+// openCache falls back on one that goes with the mirror, if the lasting one cannot be used or would be among the shell's files.
+func (m *mirror) openCache() (err error) {
+	config, watchesTimes := m.door.config, m.door.tools.watchesTimes
+	lasting, err := filepath.Abs(config.Cache)
+	if config.Cache != "" && err == nil && !withinAny(lasting, m.secrets) && !withinAny(realPath(lasting), m.secrets) {
+		m.cache, _ = openBuildCache(lasting, config.Disk, watchesTimes)
+	}
+	if m.cache != nil {
+		m.secrets = append(m.secrets, realPath(lasting))
+		return nil
+	}
+	m.cache, err = openBuildCache(filepath.Join(m.store, "cache"), config.Disk, watchesTimes)
+	return err
 }
 
 // enter brings the mirror up to date for a program that is about to start. Leave must follow unless it fails.
@@ -159,6 +176,7 @@ func (m *mirror) enter(p *proc.Proc) error {
 	if m.running > 0 {
 		m.pull(p.FS, whileRunning)
 	}
+	m.cache.linkPackages(m.door.tools.packages, m.secrets)
 	err := m.push(p)
 	if err == nil {
 		m.running++
@@ -182,14 +200,25 @@ func (m *mirror) exchange(p *proc.Proc) {
 	}
 }
 
+// exchangeNow is exchange for one who depends on it.
+func (m *mirror) exchangeNow(p *proc.Proc) {
+	m.lock(p)
+	defer m.mu.Unlock()
+	m.pull(p.FS, whileRunning)
+	_ = m.push(p) // as in exchange
+}
+
 // leave takes in what was written, or drops it, and returns why any change was refused.
 func (m *mirror) leave(view *vfs.View, drop bool) []error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.running--; drop {
+		m.cache.empty()
 		return m.pull(view, dropAll)
 	}
-	return m.pull(view, atExit)
+	refused := m.pull(view, atExit)
+	_ = m.cache.saveTimes() // the next push reports a failure
+	return refused
 }
 
 func (m *mirror) weigh() {
@@ -205,6 +234,7 @@ func (m *mirror) exceeds(limit int64) bool {
 	room := limit + m.known.Load()
 	before := room
 	folder(unix.AT_FDCWD).spend(m.onHost("/"), 0, &room)
+	folder(unix.AT_FDCWD).spend(m.cache.files(), 0, &room)
 	return room < 0 && limit+m.known.Load() <= before // unless more came from the shell meanwhile
 }
 

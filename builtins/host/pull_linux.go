@@ -81,7 +81,7 @@ func (u *pull) folder(path string, dir folder, parent *entry) {
 		}
 		child := path + "/" + name
 		pin, pinned := u.pinned[child]
-		if pin.isMount || pinned && e == nil || child == cache && u.when != dropAll || u.overtaken(child, e, now) {
+		if pin.isMount || pinned && e == nil || child == cache || u.overtaken(child, e, now) {
 			continue
 		}
 		if e != nil && e.host.kind() != now.kind() {
@@ -157,6 +157,7 @@ func (u *pull) entry(path, name string, dir folder, parent *entry, now stamp) (e
 	if u.running > 0 && time.Since(time.Unix(0, now.ctime)) < clockTick {
 		now.ctime = 0 // another write could leave the same stamp, so look again next time
 	}
+	u.cache.note(path, shellStamp(info), now.mtime)
 	parent.children[name] = &entry{shell: shellStamp(info), host: now}
 	return nil
 }

@@ -17,9 +17,10 @@ import (
 // push copies into the mirror what has changed in the shell's view.
 func (m *mirror) push(p *proc.Proc) error {
 	m.survey(func(s site) bool { return s.agreesInShell(p.FS) })
-	return m.eachMount(func(mount vfs.MountPoint, dir folder, root *entry) error {
+	err := m.eachMount(func(mount vfs.MountPoint, dir folder, root *entry) error {
 		return m.pushFolder(p, mount.Path, dir, root)
 	})
+	return cmp.Or(err, m.cache.saveTimes())
 }
 
 // unreadable reports whether the script could not read a file either, so that the program does without it.
@@ -150,7 +151,7 @@ func (m *mirror) pushFile(p *proc.Proc, path, name string, dir folder, now stamp
 		return stamp{}, err
 	}
 	var stat unix.Stat_t
-	fd, mtime := int(target.Fd()), unix.NsecToTimespec(now.mtime)
+	fd, mtime := int(target.Fd()), unix.NsecToTimespec(m.cache.timeFor(path, now))
 	err = cmp.Or(unix.Fchmod(fd, now.mode&0o777), unix.UtimesNanoAt(int(dir), name, []unix.Timespec{mtime, mtime}, unix.AT_SYMLINK_NOFOLLOW), unix.Fstat(fd, &stat))
 	return hostStamp(&stat), err
 }

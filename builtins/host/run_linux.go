@@ -6,6 +6,8 @@ import (
 	"io"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/vsh/vsh/proc"
 )
 
@@ -16,9 +18,9 @@ const (
 )
 
 // run is one call of a program: files in, the jail's life, files out.
-func (d *door) run(p *proc.Proc, program string) error {
+func (d *Door) run(p *proc.Proc, c call) error {
 	p.FailStatus = cannotRun
-	m := p.Shared(d, func() io.Closer { return new(mirror) }).(*mirror)
+	m := p.Shared(d, func() io.Closer { return &mirror{door: d} }).(*mirror)
 	if err := m.enter(p); err != nil {
 		return fmt.Errorf("cannot copy the files into the jail: %w", err)
 	}
@@ -32,11 +34,23 @@ func (d *door) run(p *proc.Proc, program string) error {
 			return err
 		}
 		defer streams.close()
-		if j, err = d.start(p, m, streams, program); err != nil {
+		desk, err := openGitDesk(p, m)
+		if err != nil {
+			return err
+		}
+		if desk != nil {
+			defer desk.close()
+		}
+		program := c.built
+		if program == "" {
+			program = m.inJail(p.FS, c.installed)
+		}
+		j, err = d.start(p, m, streams, desk, program)
+		if err != nil {
 			return err
 		}
 		defer j.stop()
-		attend(p, m, j, streams)
+		(&attendant{p: p, mirror: m, jail: j, streams: streams, desk: desk}).attend()
 		return nil
 	}()
 	p.Sleep(time.Microsecond) // even on a virtual clock, the next write has a later time than the mirror knows
@@ -47,7 +61,7 @@ func (d *door) run(p *proc.Proc, program string) error {
 		p.FailStatus = overLimit
 		err = j.breach
 	case !j.ran:
-		return errors.New("bubblewrap could not start it, and it is never run unconfined")
+		return d.notStarted(p)
 	}
 	for _, reason := range refused[:min(len(refused), mostReports)] {
 		p.Notef("%v", reason)
@@ -61,21 +75,78 @@ func (d *door) run(p *proc.Proc, program string) error {
 	return err
 }
 
-// attend passes on streams, signals and changes to files until the jail has ended.
-func attend(p *proc.Proc, m *mirror, j *jail, s *streams) {
+func (d *Door) notStarted(p *proc.Proc) error {
+	var remedy string
+	p.Blocking(func() {}, func() { remedy = d.whyNoJail() })
+	const fault = "bubblewrap could not start it, and it is never run unconfined"
+	if remedy == "" {
+		return errors.New(fault)
+	}
+	return errors.New(fault + ": " + remedy)
+}
+
+// An attendant passes on a jail's streams, signals, connections, calls of git and changes to files.
+type attendant struct {
+	p       *proc.Proc
+	mirror  *mirror
+	jail    *jail
+	streams *streams
+	desk    *gitDesk // may be nil
+	bridge  *bridge  // may be nil
+}
+
+// attend returns when the jail has ended.
+func (a *attendant) attend() {
+	p := a.p
 	for _, sig := range []int{proc.SIGINT, proc.SIGTERM} {
 		p.Handle(sig, proc.Catch)
 		defer p.Handle(sig, proc.Default)
 	}
-	exchanges := newPace(time.Second)
-	for s.pump() {
-		if sig := p.TakeSignal(); sig != 0 {
-			j.signal(sig)
+	var private *namespace
+	defer func() {
+		if private != nil {
+			private.close()
 		}
-		exchanges.whenDue(func() { m.exchange(p) })
+	}()
+	p.Blocking(a.jail.kill, func() { private = <-a.jail.network })
+	if private != nil {
+		a.bridge = newBridge(p, private)
+		defer a.bridge.close()
 	}
-	p.Blocking(j.kill, func() { <-j.done })
-	s.giveBackInput()
+	close(a.jail.proceed)
+
+	exchanges := newPace(time.Second)
+	for a.turn() {
+		if sig := p.TakeSignal(); sig != 0 {
+			a.jail.signal(sig)
+		}
+		exchanges.whenDue(func() { a.mirror.exchange(p) })
+	}
+	p.Blocking(a.jail.kill, func() { <-a.jail.done })
+	a.streams.giveBackInput()
+	if a.bridge != nil {
+		a.bridge.drain()
+	}
+}
+
+// turn waits briefly for something to do, does it, and reports whether an output is still open.
+func (a *attendant) turn() bool {
+	var watches []unix.PollFd
+	wait := longestWait
+	if a.bridge != nil {
+		watches, wait = a.bridge.watches()
+	}
+	if a.desk != nil {
+		watches = append(watches, unix.PollFd{Fd: int32(a.desk.requests), Events: unix.POLLIN})
+	}
+	spoke := a.streams.wait(watches, wait)
+	if a.bridge != nil { // before the output, in which a server may say that it is ready
+		a.bridge.step(spoke)
+	}
+	if a.desk != nil {
+		a.desk.serve(a.p, a.mirror)
+	}
+	return a.streams.pump()
 }
 
 // A pace repeats work at an interval, or more rarely if that would take over a tenth of the time.

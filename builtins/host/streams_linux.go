@@ -136,9 +136,8 @@ func (s *streams) resize() {
 // handedOver closes our copies of the program's outputs, so that their end can be seen.
 func (s *streams) handedOver() { closeAll(s.inner[1:]...) }
 
-// pump moves what is ready in each direction, and reports whether an output is still open.
-func (s *streams) pump() bool {
-	wait := longestWait
+// wait returns when a stream or one of the others is ready, or the time has passed. It reports whether there is output.
+func (s *streams) wait(others []unix.PollFd, wait time.Duration) (hasOutput bool) {
 	if s.terminal != nil {
 		s.resize()
 	}
@@ -152,9 +151,16 @@ func (s *streams) pump() bool {
 	if len(s.unsent) > 0 {
 		watches = append(watches, unix.PollFd{Fd: int32(s.input), Events: unix.POLLOUT})
 	} else if s.input >= 0 {
-		wait = s.idle
+		wait = min(wait, s.idle)
 	}
-	s.p.Blocking(func() {}, func() { _, _ = unix.Poll(watches, int(wait.Milliseconds())) })
+	watches = append(watches, others...)
+	timeout := unix.NsecToTimespec(wait.Nanoseconds())
+	s.p.Blocking(func() {}, func() { _, _ = unix.Ppoll(watches, &timeout, nil) })
+	return slices.ContainsFunc(watches[:len(s.outputs)], func(w unix.PollFd) bool { return w.Revents&unix.POLLIN != 0 })
+}
+
+// pump moves what is ready in each direction, and reports whether an output is still open.
+func (s *streams) pump() bool {
 	if len(s.unsent) > 0 {
 		n, _ := unix.Write(s.input, s.unsent)
 		if n = max(n, 0); s.p.Stdin.Terminal() != nil {

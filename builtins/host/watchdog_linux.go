@@ -21,7 +21,7 @@ const (
 
 // limit sets what the kernel can enforce between two looks of the watchdog.
 func (j *jail) limit(first int) error {
-	for resource, most := range map[int]uint64{unix.RLIMIT_CORE: 0, unix.RLIMIT_FSIZE: uint64(j.Disk) + 1, unix.RLIMIT_NPROC: uint64(j.Processes) * threadsPerProcess} {
+	for resource, most := range map[int]uint64{unix.RLIMIT_CORE: 0, unix.RLIMIT_FSIZE: uint64(j.config.Disk) + 1, unix.RLIMIT_NPROC: uint64(j.config.Processes) * threadsPerProcess} {
 		var old unix.Rlimit
 		if err := unix.Prlimit(first, resource, nil, &old); err != nil {
 			return err
@@ -56,10 +56,10 @@ func (j *jail) watch(first int, ended <-chan struct{}) {
 				_ = syscall.Kill(pid, syscall.Signal(sig))
 			}
 		case <-ticker.C:
-			if members, memory := descendants(first); len(members) > j.Processes {
-				j.breach = fmt.Errorf("killed: the limit of %d processes for a host program was reached", j.Processes)
-			} else if memory > j.Memory {
-				j.breach = fmt.Errorf("killed: the memory limit of %s for a host program was reached", budget.FormatBytes(j.Memory))
+			if members, memory := descendants(first); len(members) > j.config.Processes {
+				j.breach = fmt.Errorf("killed: the limit of %d processes for a host program was reached", j.config.Processes)
+			} else if memory > j.config.Memory {
+				j.breach = fmt.Errorf("killed: the memory limit of %s for a host program was reached", budget.FormatBytes(j.config.Memory))
 			} else {
 				disk.whenDue(j.checkDisk)
 			}
@@ -68,8 +68,8 @@ func (j *jail) watch(first int, ended <-chan struct{}) {
 }
 
 func (j *jail) checkDisk() {
-	if j.filledDisk = j.mirror.exceeds(j.Disk); j.filledDisk {
-		j.breach = fmt.Errorf("killed: the disk limit of %s for host programs was reached, and its last writes were dropped", budget.FormatBytes(j.Disk))
+	if j.filledDisk = j.mirror.exceeds(j.config.Disk); j.filledDisk {
+		j.breach = fmt.Errorf("killed: the disk limit of %s for host programs was reached, and its last writes were dropped", budget.FormatBytes(j.config.Disk))
 	}
 }
 

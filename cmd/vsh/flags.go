@@ -70,6 +70,7 @@ func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) 
 	if err := f.Parse(joinUndoCount(args)); err != nil {
 		return s, err
 	}
+	specFlags{f, &s.spec}.defaultBuildCache()
 	if err := s.checkSlips(args); err != nil {
 		return s, err
 	}

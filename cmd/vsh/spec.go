@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -131,9 +133,18 @@ func (f specFlags) declareHost() {
 	f.list("host.programs", "host-command", &h.Programs, "let scripts run the host's `PROGRAM`, in a jail")
 	f.list("host.folders", "host-folder", &h.Folders, "show that jail the host's `DIR`, read-only")
 	f.toggle("host.network", "host-network", &h.Network, "give that jail the host's whole network")
+	f.text("host.cache", "host-cache", &h.Cache, "keep its build caches in `DIR`, or with '' not at all (default ~/.cache/vsh/builds)")
 	f.parsed("host.memory", "host-memory", h.Memory.Set, "limit a host program's memory to `SIZE` (default 4GiB)")
 	f.parsed("host.processes", "host-processes", h.Processes.Set, "limit a host program to `N` processes (default 256)")
 	f.parsed("host.disk", "host-disk", h.Disk.Set, "limit host programs' caches and unfinished writes to `SIZE` (default 2GiB)")
+}
+
+// defaultBuildCache runs once the flags have been read.
+func (f specFlags) defaultBuildCache() {
+	dir, err := os.UserCacheDir()
+	if err == nil && len(f.spec.Host.Programs) > 0 && !f.Changed("host-cache") {
+		f.spec.Host.Cache = filepath.Join(dir, "vsh", "builds")
+	}
 }
 
 func (f specFlags) declareDeterminism() {

@@ -88,6 +88,7 @@ type Host struct {
 	Programs  []string `json:"programs,omitzero"` // names in the host's PATH, or paths
 	Folders   []string `json:"folders,omitzero"`  // shown read-only at their own paths
 	Network   bool     `json:"network,omitzero"`  // the host's whole network
+	Cache     string   `json:"cache,omitzero"`    // a folder in which build caches outlast the shell, one for each workspace
 	Memory    Amount   `json:"memory,omitzero"`
 	Processes Amount   `json:"processes,omitzero"`
 	Disk      Amount   `json:"disk,omitzero"`
@@ -110,6 +111,7 @@ func (s Spec) RelativeTo(dir string) Spec {
 		}
 	}
 	resolve(&s.Workspace)
+	resolve(&s.Host.Cache)
 	resolveAll(&s.IgnoreFiles)
 	resolveAll(&s.Packs)
 	resolveAll(&s.Host.Folders)

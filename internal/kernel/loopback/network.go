@@ -204,3 +204,15 @@ func localhostFor(host string) string {
 	}
 	return Localhost6
 }
+
+// ListeningPorts returns the ports on which a TCP socket listens.
+func (n *Network) ListeningPorts() (ports []int) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for key, sockets := range n.bound {
+		if key.port != 0 && slices.ContainsFunc(sockets, func(s *Socket) bool { return s.state == listening }) {
+			ports = append(ports, key.port)
+		}
+	}
+	return ports
+}

@@ -9,7 +9,7 @@ with Shell(workspace=".") as sh:
 from ._async import AsyncFiles, AsyncShell, AsyncStream
 from ._commands import Command, Process
 from ._files import Files
-from ._options import Header, Host, Limits, Mount, Network, Options, Policy, RunOptions
+from ._options import Git, Header, Host, Limits, Mount, Network, Options, Policy, RunOptions
 from ._program import find_program
 from ._shell import Shell, Stream
 from ._tools import Tools
@@ -26,6 +26,7 @@ __all__ = [
     "Diff",
     "DirEntry",
     "Files",
+    "Git",
     "Header",
     "HistoryEntry",
     "Host",

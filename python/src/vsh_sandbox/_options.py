@@ -73,6 +73,7 @@ class Host(TypedDict, total=False):
     programs: Sequence[str]
     folders: Sequence[Path]
     network: bool
+    cache: Path
     memory: Amount
     processes: Amount
     disk: Amount
