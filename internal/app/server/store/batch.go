@@ -21,13 +21,15 @@ type batcher struct {
 type change struct {
 	apply   func(*transaction) (refusal error)
 	outcome error
+	freed   []string  // the blobs that nothing names once it is committed
 	leads   chan bool // false once it has an outcome
 }
 
 // A transaction keeps the first error of its writes.
 type transaction struct {
 	*bolt.Tx
-	err error
+	err   error
+	freed []string // by the change that is being applied
 }
 
 func (tx *transaction) check(err error) {
@@ -36,7 +38,7 @@ func (tx *transaction) check(err error) {
 	}
 }
 
-func (b *batcher) update(apply func(*transaction) error) error {
+func (b *batcher) submit(apply func(*transaction) error) (freed []string, err error) {
 	c := &change{apply: apply, leads: make(chan bool, 1)}
 	b.mu.Lock()
 	if b.waiting = append(b.waiting, c); !b.leading {
@@ -47,7 +49,7 @@ func (b *batcher) update(apply func(*transaction) error) error {
 	if <-c.leads {
 		b.lead()
 	}
-	return c.outcome
+	return c.freed, c.outcome
 }
 
 func (b *batcher) lead() {
@@ -74,13 +76,16 @@ func (b *batcher) commit(batch []*change) (ok bool) {
 	err := b.db.Update(func(inner *bolt.Tx) error {
 		tx := &transaction{Tx: inner}
 		for _, c := range batch {
+			tx.freed = nil
 			c.outcome = c.apply(tx)
+			c.freed = tx.freed
 		}
 		return tx.err
 	})
 	for _, c := range batch {
 		if err != nil {
 			c.outcome = err
+			c.freed = nil
 		}
 	}
 	return err == nil

@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,13 +29,16 @@ const (
 	usageBucket   = "usage"   // tenant: shells, bytes
 	labelsBucket  = "labels"  // prefix: the labels, as JSON
 	byLabelBucket = "byLabel" // tenant, name, value, id: nothing
+	blobsBucket   = "blobs"   // "log" or "replies", a key of that bucket: the size and name of the file that has its value
+	trashBucket   = "trash"   // prefix: the version below which the log is dead, and has yet to be deleted
 
-	embeddedFormat = 1 // the sequence number of shellsBucket
+	embeddedFormat = 2 // the sequence number of shellsBucket
 )
 
 // embedded is a bbolt file, which one process opens at a time. So its leases stay in memory.
 type embedded struct {
 	batcher
+	blobs   string // the folder of the large values
 	leaseMu sync.Mutex
 	leases  map[Key]lease
 }
@@ -44,7 +49,8 @@ type lease struct {
 }
 
 func openEmbedded(dir string) (Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	blobs := filepath.Join(dir, "blobs")
+	if err := os.MkdirAll(blobs, 0o700); err != nil {
 		return nil, err
 	}
 	// Writing the list of free pages would make every commit cost in proportion to the file.
@@ -55,25 +61,36 @@ func openEmbedded(dir string) (Store, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err := db.Update(prepare); err != nil {
+	e := &embedded{batcher: batcher{db: db}, blobs: blobs, leases: map[Key]lease{}}
+	err = e.update(e.prepare)
+	if err == nil {
+		err = e.removeStrayBlobs()
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	if folder, err := os.Open(dir); err == nil { // so that a new file keeps its name through a power cut
-		_, _ = folder.Sync(), folder.Close() // Windows cannot, and need not
-	}
-	return &embedded{batcher: batcher{db: db}, leases: map[Key]lease{}}, nil
+	_ = syncFolder(dir) // so that a new file keeps its name through a power cut
+	return e, nil
 }
 
-func prepare(tx *bolt.Tx) error {
-	for _, name := range []string{shellsBucket, logBucket, repliesBucket, expiryBucket, usageBucket, labelsBucket, byLabelBucket} {
+// prepare brings the file to the present format.
+func (e *embedded) prepare(tx *transaction) error {
+	if shells := bucket(tx.Tx, shellsBucket); shells != nil && shells.Sequence() > embeddedFormat {
+		return fmt.Errorf("its format is version %d, from a newer vsh", shells.Sequence())
+	}
+	names := []string{shellsBucket, logBucket, repliesBucket, expiryBucket, usageBucket, labelsBucket, byLabelBucket, blobsBucket, trashBucket}
+	for _, name := range names {
 		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
+			tx.check(err)
 			return err
 		}
 	}
-	if format := bucket(tx, shellsBucket).Sequence(); format > embeddedFormat {
-		return fmt.Errorf("its format is version %d, from a newer vsh", format)
+	if bucket(tx.Tx, shellsBucket).Sequence() == 1 {
+		tx.check(e.moveLargeValuesOut(tx, logBucket))
+		tx.check(e.moveLargeValuesOut(tx, repliesBucket))
 	}
-	return bucket(tx, shellsBucket).SetSequence(embeddedFormat)
+	tx.check(bucket(tx.Tx, shellsBucket).SetSequence(embeddedFormat))
+	return nil
 }
 
 func bucket(tx *bolt.Tx, name string) *bolt.Bucket { return tx.Bucket([]byte(name)) }
@@ -99,8 +116,9 @@ func number(packed []byte, i int) int64 {
 	return int64(binary.BigEndian.Uint64(packed[8*i:]))
 }
 
+// unpackShell leaves out the settings.
 func unpackShell(tx *bolt.Tx, key Key, row []byte) Shell {
-	return Shell{key, bytes.Clone(row[32:]), number(row, 0), number(row, 1), time.Unix(0, number(row, 2)), time.Unix(0, number(row, 3)), getLabels(tx, key)}
+	return Shell{key, nil, number(row, 0), number(row, 1), time.Unix(0, number(row, 2)), time.Unix(0, number(row, 3)), getLabels(tx, key)}
 }
 
 func getShell(tx *bolt.Tx, key Key) (Shell, error) {
@@ -108,7 +126,9 @@ func getShell(tx *bolt.Tx, key Key) (Shell, error) {
 	if row == nil {
 		return Shell{}, ErrNotFound
 	}
-	return unpackShell(tx, key, row), nil
+	shell := unpackShell(tx, key, row)
+	shell.Settings = bytes.Clone(row[32:])
+	return shell, nil
 }
 
 func (tx *transaction) putShell(s Shell) {
@@ -130,19 +150,36 @@ func (tx *transaction) charge(tenant string, shells, size int64, quota Quota) er
 	return nil
 }
 
-func (e *embedded) Create(_ context.Context, key Key, settings []byte, labels Labels, whole []byte, quota Quota) error {
-	return e.update(func(tx *transaction) error {
-		if _, err := getShell(tx.Tx, key); err == nil {
-			return ErrExists
-		} else if err := tx.charge(key.Tenant, 1, int64(len(whole)+len(settings)), quota); err != nil {
-			return err
-		}
-		now := time.Now()
-		tx.putShell(Shell{key, settings, 1, int64(len(whole)), now, now, labels})
-		tx.putLabels(key, labels)
-		tx.putBlob(logBucket, pack(key.prefix(), 1), whole)
+func (e *embedded) usedBytes(_ context.Context, tenant string) (used int64, err error) {
+	err = e.db.View(func(tx *bolt.Tx) error {
+		used = number(bucket(tx, usageBucket).Get([]byte(tenant)), 1)
 		return nil
 	})
+	return used, err
+}
+
+func (e *embedded) Create(ctx context.Context, key Key, settings []byte, labels Labels, data Data, quota Quota) error {
+	whole, err := stageWhole(ctx, e, key, data, quota)
+	if err != nil {
+		return err
+	}
+	err = e.update(func(tx *transaction) error {
+		if _, err := getShell(tx.Tx, key); err == nil {
+			return ErrExists
+		} else if err := tx.charge(key.Tenant, 1, whole.size+int64(len(settings)), quota); err != nil {
+			return err
+		}
+		tx.emptyTrash(key, math.MaxInt) // of a deleted shell with the same id
+		now := time.Now()
+		tx.putShell(Shell{key, settings, 1, whole.size, now, now, labels})
+		tx.putLabels(key, labels)
+		tx.putValue(logBucket, pack(key.prefix(), 1), whole)
+		return nil
+	})
+	if err != nil {
+		e.removeUnnamed(logBucket, pack(key.prefix(), 1), whole)
+	}
+	return err
 }
 
 func (e *embedded) Get(_ context.Context, key Key) (s Shell, err error) {
@@ -169,7 +206,11 @@ func (e *embedded) List(_ context.Context, after Key, labels Labels, limit int) 
 }
 
 func (e *embedded) Delete(_ context.Context, key Key) error {
-	return e.update(func(tx *transaction) error { return tx.deleteShell(key) })
+	err := e.update(func(tx *transaction) error { return tx.deleteShell(key) })
+	if err == nil {
+		_ = e.takeOutTrash(key) // else Sweep does
+	}
+	return err
 }
 
 func (tx *transaction) deleteShell(key Key) error {
@@ -179,8 +220,8 @@ func (tx *transaction) deleteShell(key Key) error {
 	}
 	tx.check(bucket(tx.Tx, shellsBucket).Delete(key.prefix()))
 	tx.putLabels(key, nil)
-	size := int64(len(s.Settings)) + tx.deleteBlobs(logBucket, key.prefix()) + tx.deleteBlobs(repliesBucket, key.prefix())
-	return tx.charge(key.Tenant, -1, -size, Quota{})
+	tx.discardBelow(key, allVersions)
+	return tx.charge(key.Tenant, -1, -s.Bytes-int64(len(s.Settings)), Quota{})
 }
 
 func (e *embedded) Lease(ctx context.Context, key Key, holder string, term time.Duration) (Shell, error) {
@@ -213,108 +254,93 @@ func (e *embedded) lease(key Key) lease {
 	return e.leases[key]
 }
 
-func (e *embedded) Append(_ context.Context, w Write) error {
-	err := e.update(func(tx *transaction) error {
-		s, err := getShell(tx.Tx, w.Key)
-		if err != nil {
-			return err
-		} else if s.Version != w.Version || e.lease(w.Key).holder != w.Holder {
-			return ErrStale
-		}
-		growth := int64(len(w.Delta))
-		if w.Whole {
-			growth -= s.Bytes
-		}
-		if err := tx.charge(w.Tenant, 0, growth+int64(len(w.Reply)), w.Quota); err != nil {
-			return err
-		}
-		if w.Whole {
-			tx.deleteBlobs(logBucket, w.prefix())
-		}
-		s.Version, s.Bytes, s.Updated = s.Version+1, s.Bytes+growth, time.Now()
-		tx.putShell(s)
-		tx.putBlob(logBucket, pack(w.prefix(), s.Version), w.Delta)
-		if w.ReplyKey != "" {
-			name := append(w.prefix(), w.ReplyKey+"\x00"...)
-			tx.putBlob(repliesBucket, name, w.Reply)
-			tx.check(bucket(tx.Tx, expiryBucket).Put(append(pack(nil, s.Updated.UnixNano()), name...), []byte{}))
-		}
-		return nil
-	})
+func (k Key) replyName(replyKey string) []byte { return append(k.prefix(), replyKey+"\x00"...) }
+
+func (e *embedded) Append(ctx context.Context, w Write) error {
+	delta, reply, err := stageWrite(ctx, e, w)
 	if err == nil {
-		e.setLease(w.Key, w.Holder, 0)
+		err = e.update(func(tx *transaction) error { return e.advance(tx, w, delta, reply) })
 	}
-	return err
-}
-
-func (e *embedded) Read(_ context.Context, key Key, after int64, each func(int64, []byte) error) error {
-	return e.db.View(func(tx *bolt.Tx) error {
-		_, err := getShell(tx, key)
-		log, prefix := bucket(tx, logBucket), key.prefix()
-		c := log.Cursor()
-		for k, _ := c.Seek(pack(prefix, after+1)); err == nil && bytes.HasPrefix(k, prefix); k, _ = c.Next() {
-			err = each(number(k[len(prefix):], 0), getBlob(log, k))
-		}
+	if err != nil {
+		e.removeUnnamed(logBucket, pack(w.prefix(), w.Version+1), delta)
+		e.removeUnnamed(repliesBucket, w.replyName(w.ReplyKey), reply)
 		return err
-	})
+	}
+	e.setLease(w.Key, w.Holder, 0)
+	if w.Whole {
+		_ = e.takeOutTrash(w.Key) // else Sweep does
+	}
+	return nil
 }
 
-func (e *embedded) Reply(_ context.Context, key Key, replyKey string) (reply []byte, err error) {
+func (e *embedded) advance(tx *transaction, w Write, delta, reply value) error {
+	s, err := getShell(tx.Tx, w.Key)
+	if err != nil {
+		return err
+	}
+	if s.Version != w.Version || e.lease(w.Key).holder != w.Holder {
+		return ErrStale
+	}
+	growth := delta.size
+	if w.Whole {
+		growth -= s.Bytes
+	}
+	if err := tx.charge(w.Tenant, 0, growth+reply.size, w.Quota); err != nil {
+		return err
+	}
+	s.Version++
+	s.Bytes += growth
+	s.Updated = time.Now()
+	if w.Whole {
+		tx.discardBelow(w.Key, s.Version)
+	}
+	tx.putShell(s)
+	tx.putValue(logBucket, pack(w.prefix(), s.Version), delta)
+	if w.ReplyKey != "" {
+		name := w.replyName(w.ReplyKey)
+		tx.putValue(repliesBucket, name, reply)
+		tx.check(bucket(tx.Tx, expiryBucket).Put(append(pack(nil, s.Updated.UnixNano()), name...), []byte{}))
+	}
+	return nil
+}
+
+func (e *embedded) Read(ctx context.Context, shell Shell, after int64, each func(int64, int64, io.Reader) error) error {
+	return readLog(ctx, e, shell, after, each)
+}
+
+// page copies what it reads, as a transaction that stays open keeps bbolt's writer from growing the file.
+func (e *embedded) page(_ context.Context, shell Shell, after int64) (entries []entry, err error) {
 	err = e.db.View(func(tx *bolt.Tx) error {
-		reply = bytes.Clone(getBlob(bucket(tx, repliesBucket), append(key.prefix(), replyKey+"\x00"...)))
+		prefix := shell.prefix()
+		row := bucket(tx, shellsBucket).Get(prefix)
+		if row == nil || number(row, 2) != shell.Created.UnixNano() {
+			return nil
+		}
+		first := max(after+1, number(bucket(tx, trashBucket).Get(prefix), 0))
+		const perEntry = 64
+		size := 0
+		c := bucket(tx, logBucket).Cursor()
+		for k, _ := c.Seek(pack(prefix, first)); size < pageSize && bytes.HasPrefix(k, prefix); k, _ = c.Next() {
+			v, _ := getValue(tx, logBucket, k)
+			entries = append(entries, entry{number(k[len(prefix):], 0), v})
+			size += perEntry + len(v.inline)
+		}
 		return nil
 	})
-	return reply, err
+	return entries, err
 }
 
-func (e *embedded) Sweep(ctx context.Context, shellAge, replyAge time.Duration) (deleted int, err error) {
-	var shells []Key
-	var replies [][]byte
-	now := time.Now()
-	isOld := func(row []byte) bool { return now.Sub(time.Unix(0, number(row, 3))) > shellAge }
-	err = e.db.View(func(tx *bolt.Tx) error {
-		c := bucket(tx, expiryBucket).Cursor()
-		for k, _ := c.First(); k != nil && now.Sub(time.Unix(0, number(k, 0))) > replyAge; k, _ = c.Next() {
-			replies = append(replies, bytes.Clone(k))
-		}
-		return bucket(tx, shellsBucket).ForEach(func(k, row []byte) error {
-			if isOld(row) {
-				shells = append(shells, keyOf(k))
-			}
-			return nil
-		})
+func (e *embedded) Reply(ctx context.Context, key Key, replyKey string, use func(int64, io.Reader) error) error {
+	var reply value
+	found := false
+	err := e.db.View(func(tx *bolt.Tx) error {
+		reply, found = getValue(tx, repliesBucket, key.replyName(replyKey))
+		return nil
 	})
-	const perCommit = 256 // so that runs get their commits in between
-	for part := range slices.Chunk(shells, perCommit) {
-		count := 0
-		err = errors.Join(err, e.update(func(tx *transaction) error {
-			count = 0
-			for _, key := range part {
-				row := bucket(tx.Tx, shellsBucket).Get(key.prefix())
-				if row != nil && isOld(row) && e.lease(key).until.Before(now) && tx.deleteShell(key) == nil {
-					count++
-				}
-			}
-			return nil
-		}), ctx.Err())
-		if err != nil {
-			return deleted, err
-		}
-		deleted += count
+	if err != nil || !found {
+		return err
 	}
-	for part := range slices.Chunk(replies, perCommit) {
-		err = errors.Join(err, e.update(func(tx *transaction) error {
-			for _, k := range part {
-				tx.check(bucket(tx.Tx, expiryBucket).Delete(k))
-				tx.check(tx.charge(keyOf(k[8:]).Tenant, 0, -tx.deleteBlobs(repliesBucket, k[8:]), Quota{}))
-			}
-			return nil
-		}), ctx.Err())
-		if err != nil {
-			break
-		}
-	}
-	return deleted, err
+	return reply.read(ctx, e, use)
 }
 
 func (e *embedded) Ping(context.Context) error { return e.db.View(func(*bolt.Tx) error { return nil }) }

@@ -58,8 +58,9 @@ func listByLabel(tx *bolt.Tx, after Key, wanted Labels, limit int) (shells []She
 	c := bucket(tx, byLabelBucket).Cursor()
 	k, _ := c.Seek(append(prefix, after.ID+"\x00"...))
 	for ; len(shells) < limit && bytes.HasPrefix(k, prefix); k, _ = c.Next() {
-		shell, err := getShell(tx, Key{after.Tenant, string(k[len(prefix):])})
-		if err == nil && shell.Labels.include(wanted) {
+		key := Key{after.Tenant, string(k[len(prefix):])}
+		shell := unpackShell(tx, key, bucket(tx, shellsBucket).Get(key.prefix()))
+		if shell.Labels.include(wanted) {
 			shells = append(shells, shell)
 		}
 	}

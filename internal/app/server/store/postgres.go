@@ -5,6 +5,8 @@ package store
 import (
 	"context"
 	"errors"
+	"io"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// postgres sends each write as one batch, which is one transaction and one round trip. So a
+// postgres sends each commit as one batch, which is one transaction and one round trip. So a
 // replica that stalls between statements holds no lock. All times are the database's.
 type postgres struct{ pool *pgxpool.Pool }
 
@@ -60,22 +62,34 @@ func (p *postgres) send(ctx context.Context, batch *pgx.Batch) error {
 	return p.translate(p.transact(ctx, batch))
 }
 
-const rowSize = 1 << 20
-
-func queueDelta(batch *pgx.Batch, key Key, version int64, delta []byte) {
-	for at := 0; at < len(delta); at += rowSize {
-		batch.Queue(`INSERT INTO vsh_log VALUES ($1, $2, $3, $4, $5)`, key.Tenant, key.ID, version, at/rowSize, delta[at:min(at+rowSize, len(delta))])
-	}
+func queueDelta(batch *pgx.Batch, key Key, version int64, delta value) {
+	batch.Queue(`INSERT INTO vsh_log (tenant, id, version, data, blob, blob_size) VALUES ($1, $2, $3, $4, $5, $6)`,
+		key.Tenant, key.ID, version, delta.inline, delta.blob, delta.blobSize())
 }
 
-func (p *postgres) Create(ctx context.Context, key Key, settings []byte, labels Labels, whole []byte, quota Quota) error {
+func (v value) blobSize() int64 { return v.size - int64(len(v.inline)) }
+
+func (p *postgres) usedBytes(ctx context.Context, tenant string) (used int64, err error) {
+	err = p.pool.QueryRow(ctx, `SELECT coalesce(sum(bytes), 0)::bigint FROM vsh_usage WHERE tenant = $1`, tenant).Scan(&used)
+	return used, p.translate(err)
+}
+
+func (p *postgres) Create(ctx context.Context, key Key, settings []byte, labels Labels, data Data, quota Quota) error {
+	whole, err := stageWhole(ctx, p, key, data, quota)
+	if err != nil {
+		return err
+	}
 	batch := newTransaction()
 	batch.Queue(`INSERT INTO vsh_shells (tenant, id, settings, version, bytes, labels) VALUES ($1, $2, $3, 1, $4, $5)`,
-		key.Tenant, key.ID, append([]byte{}, settings...), len(whole), labels.json())
+		key.Tenant, key.ID, append([]byte{}, settings...), whole.size, labels.json())
 	queueDelta(batch, key, 1, whole)
 	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext('vsh_shells'), hashtext($1))`, key.Tenant) // for an exact count
-	batch.Queue(`SELECT vsh_charge($1, $2, 1, $3, $4, $5)`, key.Tenant, key.ID, len(whole)+len(settings), quota.Shells, quota.Bytes)
-	return p.send(ctx, batch)
+	batch.Queue(`SELECT vsh_charge($1, $2, 1, $3, $4, $5)`, key.Tenant, key.ID, whole.size+int64(len(settings)), quota.Shells, quota.Bytes)
+	err = p.send(ctx, batch)
+	if err != nil {
+		p.abandonBlob(ctx, key, whole.blob)
+	}
+	return err
 }
 
 const shellColumns = `tenant, id, settings, version, bytes, created, updated, labels`
@@ -97,7 +111,8 @@ func (p *postgres) List(ctx context.Context, after Key, labels Labels, limit int
 		condition += ` AND labels <> '{}' AND labels @> $4` // the first lets the index be used
 		args = append(args, labels.json())
 	}
-	rows, _ := p.pool.Query(ctx, `SELECT `+shellColumns+` FROM vsh_shells WHERE `+condition+` ORDER BY id LIMIT $3`, args...)
+	columns := strings.Replace(shellColumns, "settings", "NULL::bytea", 1)
+	rows, _ := p.pool.Query(ctx, `SELECT `+columns+` FROM vsh_shells WHERE `+condition+` ORDER BY id LIMIT $3`, args...)
 	shells, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (Shell, error) { return scanShell(row) })
 	return shells, p.translate(err)
 }
@@ -120,6 +135,9 @@ func (p *postgres) Delete(ctx context.Context, key Key) error {
 	deleted, err := p.deleteShells(ctx, `tenant = $1 AND id = $2`, key.Tenant, key.ID)
 	if err == nil && deleted == 0 {
 		return ErrNotFound
+	}
+	if err == nil {
+		p.collectBlobsOf(ctx, key)
 	}
 	return err
 }
@@ -145,40 +163,61 @@ func (p *postgres) Lease(ctx context.Context, key Key, holder string, term time.
 }
 
 func (p *postgres) Append(ctx context.Context, w Write) error {
+	delta, reply, err := stageWrite(ctx, p, w)
+	if err == nil {
+		err = p.advance(ctx, w, delta, reply)
+	}
+	if err != nil {
+		p.abandonBlob(ctx, w.Key, delta.blob)
+		p.abandonBlob(ctx, w.Key, reply.blob)
+	} else if w.Whole {
+		p.collectBlobsOf(ctx, w.Key)
+	}
+	return err
+}
+
+func (p *postgres) advance(ctx context.Context, w Write, delta, reply value) error {
 	batch := newTransaction()
-	batch.Queue(`SELECT vsh_advance($1, $2, $3, $4, $5, $6, $7, $8)`, w.Tenant, w.ID, w.Holder, w.Version, len(w.Delta), w.Whole, len(w.Reply), w.Quota.Bytes)
-	queueDelta(batch, w.Key, w.Version+1, w.Delta)
+	batch.Queue(`SELECT vsh_advance($1, $2, $3, $4, $5, $6, $7, $8)`,
+		w.Tenant, w.ID, w.Holder, w.Version, delta.size, w.Whole, reply.size, w.Quota.Bytes)
+	queueDelta(batch, w.Key, w.Version+1, delta)
 	if w.ReplyKey != "" {
-		batch.Queue(`INSERT INTO vsh_replies VALUES ($1, $2, $3, $4)`, w.Tenant, w.ID, w.ReplyKey, w.Reply)
+		batch.Queue(`INSERT INTO vsh_replies (tenant, id, key, data, blob, blob_size) VALUES ($1, $2, $3, $4, $5, $6)`,
+			w.Tenant, w.ID, w.ReplyKey, reply.inline, reply.blob, reply.blobSize())
 	}
 	return p.send(ctx, batch)
 }
 
-func (p *postgres) Read(ctx context.Context, key Key, after int64, each func(int64, []byte) error) error {
-	rows, _ := p.pool.Query(ctx, `SELECT version, data FROM vsh_log WHERE tenant = $1 AND id = $2 AND version > $3 ORDER BY version, piece`, key.Tenant, key.ID, after)
-	var current, version int64
-	var delta, piece []byte
-	_, err := pgx.ForEachRow(rows, []any{&version, &piece}, func() (err error) {
-		if version != current && current != 0 {
-			err, delta = each(current, delta), delta[:0]
-		}
-		current, delta = version, append(delta, piece...)
-		return err
-	})
-	if err == nil && current == 0 {
-		_, err = p.Get(ctx, key)
-	} else if err == nil {
-		err = each(current, delta)
-	}
-	return p.translate(err)
+func (p *postgres) Read(ctx context.Context, shell Shell, after int64, each func(int64, int64, io.Reader) error) error {
+	return readLog(ctx, p, shell, after, each)
 }
 
-func (p *postgres) Reply(ctx context.Context, key Key, replyKey string) (reply []byte, err error) {
-	err = p.pool.QueryRow(ctx, `SELECT data FROM vsh_replies WHERE tenant = $1 AND id = $2 AND key = $3`, key.Tenant, key.ID, replyKey).Scan(&reply)
+func (p *postgres) page(ctx context.Context, shell Shell, after int64) ([]entry, error) {
+	rows, _ := p.pool.Query(ctx, `SELECT version, data, blob, blob_size FROM (
+			SELECT *, sum(length(data)) OVER (ORDER BY version) - length(data) AS earlier
+			FROM (SELECT * FROM vsh_log WHERE tenant = $1 AND id = $2 AND version > $3 ORDER BY version LIMIT 256) AS next
+		) AS measured
+		WHERE earlier < $4 AND EXISTS (SELECT FROM vsh_shells WHERE tenant = $1 AND id = $2 AND created = $5) ORDER BY version`,
+		shell.Tenant, shell.ID, after, pageSize, shell.Created)
+	entries, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (e entry, err error) {
+		err = row.Scan(&e.version, &e.inline, &e.blob, &e.size)
+		return e, err
+	})
+	return entries, p.translate(err)
+}
+
+func (p *postgres) Reply(ctx context.Context, key Key, replyKey string, use func(int64, io.Reader) error) error {
+	var reply value
+	row := p.pool.QueryRow(ctx, `SELECT data, blob, blob_size FROM vsh_replies WHERE tenant = $1 AND id = $2 AND key = $3`,
+		key.Tenant, key.ID, replyKey)
+	err := row.Scan(&reply.inline, &reply.blob, &reply.size)
 	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, nil
+		return nil
 	}
-	return reply, p.translate(err)
+	if err != nil {
+		return p.translate(err)
+	}
+	return reply.read(ctx, p, use)
 }
 
 // Sweep locks shells before usage, as writes do, and passes over those that are being written.
@@ -193,12 +232,15 @@ func (p *postgres) Sweep(ctx context.Context, shellAge, replyAge time.Duration) 
 				FOR NO KEY UPDATE SKIP LOCKED
 			), gone AS (
 				DELETE FROM vsh_replies r USING owners o WHERE (r.tenant, r.id) = (o.tenant, o.id) AND r.created < now() - $1::interval
-				RETURNING r.tenant, r.id, length(r.data) AS size
+				RETURNING r.tenant, r.id, length(r.data) + r.blob_size AS size
 			), freed AS (
 				UPDATE vsh_shells s SET reply_bytes = reply_bytes - g.size FROM (SELECT tenant, id, sum(size) AS size FROM gone GROUP BY 1, 2) g
 				WHERE (s.tenant, s.id) = (g.tenant, g.id) RETURNING g.*
 			)
 			SELECT vsh_charge(tenant, id, 0, -size, 0, 0) FROM (SELECT * FROM freed ORDER BY tenant, hashtext(id) & 63) AS in_lock_order`, replyAge)
+	}
+	if err == nil {
+		err = p.sweepBlobs(ctx)
 	}
 	return deleted, p.translate(err)
 }

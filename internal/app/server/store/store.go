@@ -4,6 +4,7 @@ package store
 import (
 	"context"
 	"errors"
+	"io"
 	"strings"
 	"time"
 )
@@ -38,25 +39,48 @@ type Labels map[string]string
 // A Quota bounds a tenant. A write that does not add to the bytes is never refused for them.
 type Quota struct{ Shells, Bytes int64 }
 
+// Data is a delta or a reply on its way to a store. WriteTo writes Size bytes, each time that it is called.
+type Data interface {
+	io.WriterTo
+	Size() int64
+}
+
+// Bytes is Data that is in memory.
+type Bytes []byte
+
+// Size returns the length.
+func (b Bytes) Size() int64 { return int64(len(b)) }
+
+// WriteTo writes all the bytes.
+func (b Bytes) WriteTo(w io.Writer) (int64, error) {
+	n, err := w.Write(b)
+	return int64(n), err
+}
+
+// MaxInline is the most data that a commit itself carries. Anything larger is first written apart,
+// as a blob that the commit then names, so no commit is slow and none holds much memory.
+const MaxInline = 128 << 10
+
 // A Write adds one version to a shell.
 type Write struct {
 	Key
 	Holder  string
 	Version int64 // the version that it follows
-	Delta   []byte
+	Delta   Data
 	Whole   bool // the delta replaces the log
 	Quota   Quota
 
 	ReplyKey string // if set, Reply is kept under it, in the same transaction
-	Reply    []byte
+	Reply    Data
 }
 
 // A Store is safe for concurrent use. Each write is atomic, and durable once it returns.
 type Store interface {
 	// Create adds a shell at version 1.
-	Create(ctx context.Context, key Key, settings []byte, labels Labels, whole []byte, quota Quota) error
+	Create(ctx context.Context, key Key, settings []byte, labels Labels, whole Data, quota Quota) error
 	Get(ctx context.Context, key Key) (Shell, error)
 	// List returns in order up to limit shells whose ids come after the given one, and that have all the labels.
+	// It leaves out their settings.
 	List(ctx context.Context, after Key, labels Labels, limit int) ([]Shell, error)
 	// SetLabels replaces a shell's labels. It needs no lease.
 	SetLabels(ctx context.Context, key Key, labels Labels) error
@@ -66,13 +90,15 @@ type Store interface {
 	Lease(ctx context.Context, key Key, holder string, term time.Duration) (Shell, error)
 	// Append ends the holder's lease. It fails with ErrStale if another has had the lease since.
 	Append(ctx context.Context, w Write) error
-	// Read gives in order the deltas after a version, from one moment. They are valid only during the call.
-	Read(ctx context.Context, key Key, after int64, each func(version int64, delta []byte) error) error
-	// Reply returns what a write kept under replyKey, or nil.
-	Reply(ctx context.Context, key Key, replyKey string) ([]byte, error)
+	// Read gives in order the deltas after a version, up to the shell's or a later one. If each fails because
+	// the log is replaced under it, it is called again with the whole delta that has replaced it.
+	Read(ctx context.Context, shell Shell, after int64, each func(version, size int64, delta io.Reader) error) error
+	// Reply calls use with what a write kept under replyKey, if there is such a thing.
+	Reply(ctx context.Context, key Key, replyKey string, use func(size int64, reply io.Reader) error) error
 
 	// Sweep deletes the shells that are not leased and were last written longer ago than
 	// shellAge, and replies older than replyAge. It returns how many shells that was.
+	// It also deletes what a crash has left behind.
 	Sweep(ctx context.Context, shellAge, replyAge time.Duration) (int, error)
 	Ping(ctx context.Context) error
 	Close() error
