@@ -15,6 +15,8 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
+	"runtime/metrics"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -64,6 +66,7 @@ func (s *serveSettings) flags() *pflag.FlagSet {
 	f.StringVar(&s.journal, "journal", "", "append a record of each run and change to `FILE`")
 	f.Func("log-level", "log from `LEVEL` up: debug, info, warn or error (default info)", func(text string) error { return s.level.UnmarshalText([]byte(text)) })
 	f.Func("max-runs", fmt.Sprintf("work on at most `N` requests at once (default %d)", c.MaxRuns), amountFlag(&c.MaxRuns))
+	f.Func("memory", "let all tenants together hold `SIZE` of memory (default half of the machine's or the container's)", amountFlag(&c.Memory))
 	f.Func("cache", "keep about `SIZE` of idle shells in memory (default 1GiB)", amountFlag(&c.Cache))
 	duration(&c.Idle, "idle", "unload a shell, and end its jobs, after `DURATION` without a request")
 	duration(&c.SessionTimeout, "session-timeout", "delete an MCP session that holds no changes after `DURATION` without a call")
@@ -167,6 +170,7 @@ func (p program) runServer(ctx context.Context, s *serveSettings) (started bool,
 		}
 		defer func() { err = errors.Join(err, c.Journal.Close()) }()
 	}
+	tuneServersCollector(ctx, c.Memory)
 	service, err := server.New(*c)
 	if err != nil {
 		return false, err
@@ -241,6 +245,25 @@ func (s *serveSettings) reloadOn(ctx context.Context, hangups <-chan os.Signal, 
 			s.config.Log.Info("reloaded")
 		}
 	}
+}
+
+// tuneServersCollector lets a small heap gather garbage, for speed, and a large one only a quarter of its size.
+func tuneServersCollector(ctx context.Context, memory int64) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	percent := 100
+	afterEachCollection(func() bool {
+		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(samples)
+		live := max(int64(samples[0].Value.Uint64()), 4<<20)
+		garbage := max(32<<20, min(live, 256<<20, memory/4), live/4)
+		if wanted := int(4*garbage/live) * 25; wanted != percent { // in steps, as each change stops the world
+			percent = wanted
+			debug.SetGCPercent(percent)
+		}
+		return ctx.Err() == nil
+	})
 }
 
 // welcome gives a server that has no tenants file one tenant, and shows how to be it.

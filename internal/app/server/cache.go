@@ -1,8 +1,8 @@
 package server
 
 import (
+	"container/list"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -10,9 +10,6 @@ import (
 	"github.com/vsh/vsh/internal/app/server/store"
 	"github.com/vsh/vsh/tool"
 )
-
-// residentOverhead is about what an empty shell takes in memory.
-const residentOverhead = 16 << 10
 
 // A resident is a shell's place in memory, for as long as it is loaded or anybody wants it.
 type resident struct {
@@ -26,11 +23,15 @@ type resident struct {
 	record   store.Shell     // as it was last read or written
 	stored   *vsh.Checkpoint // at that version
 	limits   vsh.Limits
+	budget   *vsh.Budget // the shell's own part of its tenant's
+	overhead int64       // charged for what that does not cover
+	kept     keptCharge
 	underrun int64 // by how much stored.Size fell short of the last whole delta
 	hasJobs  bool  // so it may differ from what is stored
 
 	// Under the cache's lock:
 	users  int
+	listed *list.Element           // its place among the evictable, if it has one
 	cancel context.CancelCauseFunc // of the call that has the turn
 	rpcID  any                     // that call's, if it is over MCP
 	summary
@@ -39,15 +40,17 @@ type resident struct {
 // A summary is what decides when a shell leaves memory.
 type summary struct {
 	owner    *tenant
-	size     int64 // 0 if it is not loaded
+	size     int64 // in memory; 0 if it is not loaded
+	spills   bool  // it has files on disk
 	lastUsed time.Time
 	unsaved  bool
 }
 
 type cache struct {
-	mu     sync.Mutex
-	shells map[store.Key]*resident
-	size   int64
+	mu        sync.Mutex
+	shells    map[store.Key]*resident
+	evictable map[*tenant]*idleList
+	size      int64
 }
 
 // enter returns the place of a shell, until leave.
@@ -59,6 +62,7 @@ func (c *cache) enter(key store.Key) *resident {
 		r = &resident{key: key, turn: make(chan struct{}, 1)}
 		c.shells[key] = r
 	}
+	c.unlist(r)
 	r.users++
 	return r
 }
@@ -66,8 +70,13 @@ func (c *cache) enter(key store.Key) *resident {
 func (c *cache) leave(r *resident) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if r.users--; r.users == 0 && r.size == 0 {
+	r.users--
+	switch {
+	case r.users > 0:
+	case r.size == 0:
 		delete(c.shells, r.key)
+	case !r.unsaved:
+		c.list(r)
 	}
 }
 
@@ -90,7 +99,8 @@ func (c *cache) interrupt(r *resident, cause error, rpcID any) {
 func (c *cache) endTurn(r *resident) {
 	var now summary
 	if r.sh != nil {
-		now = summary{r.tenant, residentOverhead + r.stored.Size(), time.Now(), r.hasJobs}
+		r.chargeKept(r.hasJobs)
+		now = summary{r.tenant, r.overhead + r.budget.Used(), r.stored.Size() > shellCache, time.Now(), r.hasJobs}
 	}
 	c.mu.Lock()
 	c.size += now.size - r.size
@@ -103,6 +113,11 @@ func (c *cache) usage() (shells int, size int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return len(c.shells), c.size
+}
+
+func (c *cache) isOver(limit int64) bool {
+	_, size := c.usage()
+	return size > limit
 }
 
 type idleShell struct {
@@ -129,7 +144,52 @@ func (r *resident) unload() {
 		_ = r.sh.Close()
 	}
 	r.setHasJobs(false)
+	if r.tenant != nil {
+		r.chargeKept(false)
+		r.tenant.memory.Give(r.overhead)
+		r.overhead = 0
+	}
 	r.sh, r.tools, r.stored = nil, nil, nil
+}
+
+// A keptCharge is for the stored version of a shell. That costs nothing while the shell is the
+// same, but keeps alive all that a run or a job replaces.
+type keptCharge struct{ memory, disk int64 }
+
+func (r *resident) costOfKeeping() (cost keptCharge) {
+	cost.memory = r.tenant.memory.costOfCopy(r.budget.Used())
+	if size := r.stored.Size(); size > shellCache {
+		cost.disk = r.tenant.disk.costOfCopy(size)
+	}
+	return cost
+}
+
+// keep charges for the stored version before a change, if that fits.
+func (r *resident) keep() error {
+	if r.hasJobs { // it is charged already
+		return nil
+	}
+	cost := r.costOfKeeping()
+	if !r.tenant.memory.takeUnlessSmall(cost.memory) {
+		return errNoMemory
+	}
+	r.kept.memory = cost.memory
+	if !r.tenant.disk.takeUnlessSmall(cost.disk) {
+		return errNoDisk
+	}
+	r.kept.disk = cost.disk
+	return nil
+}
+
+// chargeKept settles that charge after a turn.
+func (r *resident) chargeKept(mayDiffer bool) {
+	var cost keptCharge
+	if mayDiffer {
+		cost = r.costOfKeeping()
+	}
+	r.tenant.memory.overdraw(cost.memory - r.kept.memory)
+	r.tenant.disk.overdraw(cost.disk - r.kept.disk)
+	r.kept = cost
 }
 
 func (r *resident) setHasJobs(has bool) {
@@ -139,63 +199,4 @@ func (r *resident) setHasJobs(has bool) {
 		r.tenant.background.Add(-1)
 	}
 	r.hasJobs = has
-}
-
-// tidy unloads the shells that are idle or for which there is no room, and stores what finished jobs wrote.
-func (s *Server) tidy(ctx context.Context) {
-	crowded := func(t *tenant) bool { // half of a tenant's memory is kept for its runs
-		_, size := s.cache.usage()
-		return size > s.config.Cache || t.config.Budget.Used() > t.memory/2
-	}
-	idle, now := s.cache.idle(), time.Now()
-	if slices.ContainsFunc(idle, func(r idleShell) bool { return crowded(r.summary.owner) }) {
-		slices.SortFunc(idle, func(a, b idleShell) int { return a.summary.lastUsed.Compare(b.summary.lastUsed) })
-	}
-	for _, r := range idle {
-		// Only age ends a shell's jobs: the crowd may be another tenant's.
-		m := r.summary
-		evict := now.Sub(m.lastUsed) > s.config.Idle || m.owner.retired.Load() || !m.unsaved && crowded(m.owner)
-		if (evict || m.unsaved) && ctx.Err() == nil {
-			s.settle(r.resident, evict)
-		}
-	}
-}
-
-// settle stores what a shell's jobs wrote, if they have ended or evict ends them. It passes over a shell in use.
-func (s *Server) settle(r *resident, evict bool) {
-	r = s.cache.enter(r.key)
-	defer s.cache.leave(r)
-	select {
-	case r.turn <- struct{}{}:
-	default:
-		return
-	}
-	if r.sh == nil || !evict && len(r.sh.Processes()) > 0 {
-		<-r.turn
-		return
-	}
-	defer s.cache.endTurn(r)
-	if r.hasJobs {
-		if err := s.storeJobs(r); err != nil {
-			s.config.Log.Warn("dropped what background jobs wrote", "tenant", r.key.Tenant, "shell", r.key.ID, "error", err)
-			evict = true
-		}
-	}
-	if evict {
-		r.unload()
-	}
-}
-
-func (s *Server) storeJobs(r *resident) error {
-	record, err := s.lease(r.key, s.config.Lease)
-	if err != nil {
-		return err
-	}
-	if err = store.ErrStale; r.isAt(record) {
-		err = s.append(r, "", nil)
-	}
-	if err != nil {
-		_, _ = s.lease(r.key, 0) // else it runs out
-	}
-	return err
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -41,6 +42,9 @@ type call struct {
 	rpcID    any    // of an MCP request
 	giveUp   time.Time
 	working  bool
+	admitted bool         // by its tenant's gate
+	charged  atomic.Int64 // to its tenant's memory
+	pace     pacer
 	cleanups []func()
 	writing  allowance
 	status   int
@@ -64,6 +68,15 @@ func (c *call) end() {
 	c.cleanups = nil
 	for _, cleanup := range slices.Backward(cleanups) {
 		cleanup()
+	}
+}
+
+// finish follows the answer, which a slow reader may have kept in memory for long.
+func (c *call) finish() {
+	c.end()
+	if c.admitted {
+		c.refund(c.charged.Load())
+		c.tenant.gate.leave()
 	}
 }
 
@@ -114,7 +127,7 @@ func (c *call) Write(data []byte) (written int, err error) {
 func (c *call) Flush() { _, _ = c.timed(func() (int, error) { return 0, c.control.Flush() }) }
 
 func (c *call) timed(write func() (int, error)) (int, error) {
-	n, err := c.writing.within(c.control.SetWriteDeadline, write)
+	n, err := c.pace.transfer(func() (int, error) { return c.writing.within(c.control.SetWriteDeadline, write) })
 	if _ = c.control.SetWriteDeadline(time.Time{}); err != nil {
 		c.cancel(errGone)
 	}
@@ -126,6 +139,9 @@ func (c *call) limitWrite() { _ = c.control.SetWriteDeadline(time.Now().Add(c.co
 // send ends the call's hold on its shell and slots, so that a slow reader keeps nobody waiting.
 func (c *call) send(status int, contentType string, data []byte) error {
 	c.end()
+	if c.admitted {
+		c.overdraw(int64(cap(data)))
+	}
 	c.Header().Set("Content-Type", contentType)
 	c.WriteHeader(status)
 	_, err := c.Write(data)
@@ -171,7 +187,9 @@ func (b *body) Read(buffer []byte) (n int, err error) {
 	if b.err != nil {
 		return 0, b.err
 	}
-	n, b.err = b.reading.within(b.c.control.SetReadDeadline, func() (int, error) { return b.c.r.Body.Read(buffer) })
+	n, b.err = b.c.pace.transfer(func() (int, error) {
+		return b.reading.within(b.c.control.SetReadDeadline, func() (int, error) { return b.c.r.Body.Read(buffer) })
+	})
 	switch b.read += int64(n); {
 	case b.read > b.limit:
 		n, b.err = 0, tooLarge(b.limit)
@@ -183,13 +201,24 @@ func (b *body) Read(buffer []byte) (n int, err error) {
 	return n, b.err
 }
 
-// decode reads a JSON object, for which an empty body may stand.
-func (c *call) decode(into any) error {
+// readJSON returns the body, which is charged as it comes.
+func (c *call) readJSON() ([]byte, error) {
 	b, err := c.body(maxJSON)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	data, err := io.ReadAll(b)
+	size := int64(piece)
+	if c.r.ContentLength >= 0 {
+		size = min(size, c.r.ContentLength+1)
+	}
+	whole := &chargedBuffer{c: c}
+	_, err = io.CopyBuffer(whole, b, make([]byte, size))
+	return whole.text.Bytes(), err
+}
+
+// decode reads a JSON object, for which an empty body may stand.
+func (c *call) decode(into any) error {
+	data, err := c.readJSON()
 	if err != nil {
 		return err
 	}

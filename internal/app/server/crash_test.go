@@ -30,12 +30,12 @@ var rounds = flag.Int("kills", 0, "build the program, and kill it under load thi
 
 // A cluster starts real processes of the program on one store.
 type cluster struct {
-	t    *testing.T
+	t    testing.TB
 	args []string
 }
 
-func buildProgram(t *testing.T) string {
-	if *rounds == 0 {
+func buildProgram(t testing.TB) string {
+	if _, isTest := t.(*testing.T); isTest && *rounds == 0 {
 		t.Skip("give -kills N")
 	}
 	program := filepath.Join(t.TempDir(), "vsh")
@@ -44,10 +44,17 @@ func buildProgram(t *testing.T) string {
 	return program
 }
 
-func newCluster(t *testing.T, program, location string) cluster {
+func newCluster(t testing.TB, program, location string, entries ...string) cluster {
 	tenants := filepath.Join(t.TempDir(), "tenants.json")
-	require.NoError(t, os.WriteFile(tenants, tenantsFile(entry("acme")), 0o600))
-	return cluster{t, []string{program, "serve", "--listen", "127.0.0.1:0", "--tenants", tenants, "--store", location, "--lease", "200ms"}}
+	require.NoError(t, os.WriteFile(tenants, tenantsFile(entries...), 0o600))
+	return cluster{t, []string{program, "serve", "--listen", "127.0.0.1:0", "--tenants", tenants, "--store", location}}
+}
+
+// newMortalCluster is for servers that will be killed, whose shells should soon be free again.
+func newMortalCluster(t *testing.T, program, location string) cluster {
+	c := newCluster(t, program, location, entry("acme", `"history": "256KiB"`))
+	c.args = append(c.args, "--lease", "200ms")
+	return c
 }
 
 func (c cluster) start() (client, *os.Process) {
@@ -66,9 +73,10 @@ func (c cluster) start() (client, *os.Process) {
 }
 
 // Each run changes a variable and three files, of which one is large enough to make the log compact often.
+// In every fourth run that one makes a blob.
 const (
-	crashStep  = "n=$((n + 1)); echo $n >> log; seq $n $((n + 3000)) > big; echo $n > last; echo $n"
-	crashCheck = "echo $n $(wc -l < log) $(head -1 big) $(($(tail -1 big) - 3000)) $(<last)"
+	crashStep  = "n=$((n + 1)); echo $n >> log; { echo $n; yes $n | head -c $((n % 4 ? 14000 : 200000)); echo; echo $n; } > big; echo $n > last; echo $n"
+	crashCheck = "echo $n $(wc -l < log) $(head -1 big) $(tail -1 big) $(<last)"
 )
 
 func agreeingOn(n int) string { return fmt.Sprintln(n, n, n, n, n) }
@@ -76,7 +84,7 @@ func agreeingOn(n int) string { return fmt.Sprintln(n, n, n, n, n) }
 func TestKillLosesNoAnsweredRun(t *testing.T) {
 	program := buildProgram(t)
 	storetest.Each(t, func(t *testing.T, location string) {
-		servers, random := newCluster(t, program, location), rand.New(rand.NewPCG(1, 1))
+		servers, random := newMortalCluster(t, program, location), rand.New(rand.NewPCG(1, 1))
 		c, _ := servers.start()
 		shells, answered := make([]string, 8), make([]int, 8)
 		for i := range shells {
@@ -116,7 +124,7 @@ func TestCounterAddsUpThroughFailures(t *testing.T) {
 	if len(crash) == 0 {
 		t.Skip("run it through .ci/postgres, which can restart its database")
 	}
-	servers := newCluster(t, buildProgram(t), location)
+	servers := newMortalCluster(t, buildProgram(t), location)
 	first, _ := servers.start()
 	second, stalling := servers.start()
 	shell := first.newShell()

@@ -144,8 +144,9 @@ func TestLogStaysInProportion(t *testing.T) {
 
 	require.Equal(t, 507, c.try(shell, "cp big copy").status)
 	c.expect(507, "POST", shell+"/fork", "")
-	require.Equal(t, "big\n", c.output(shell, "ls; seq 2 100001 > big"), "the log would not fit, but the whole does")
+	require.Equal(t, "big\n", c.output(shell, "ls; seq 2 100001 > big"), "the log would not fit, but the whole does without its history")
 	c.run(shell, "rm big")
+	c.expect(204, "DELETE", shell+"/history", "")
 	require.Less(t, parse[shellInfo](t, c.expect(200, "GET", shell, "")).StoredBytes, int64(1000))
 	c.newShell()
 	c.expect(429, "POST", "/v1/shells", "")

@@ -11,6 +11,7 @@ import (
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/server/store"
 	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
@@ -67,11 +68,19 @@ func storeFailure(err error) error {
 	case errors.Is(err, store.ErrShells):
 		return errShellQuota
 	case errors.Is(err, store.ErrBytes):
-		return fail(http.StatusInsufficientStorage, "quota", "%v", err)
+		return errByteQuota
 	case errors.Is(err, store.ErrStale), errors.Is(err, store.ErrBusy):
 		return fail(http.StatusServiceUnavailable, "lease_lost", "%v; nothing was stored", err)
 	}
 	return &failure{http.StatusServiceUnavailable, "store_unavailable", "the store is down or full", err}
+}
+
+// unlessOwn is storeFailure, but for the error that the store only passes on from its caller's function.
+func unlessOwn(err, own error) error {
+	if own != nil && errors.Is(err, own) {
+		return own
+	}
+	return storeFailure(err)
 }
 
 // explain returns the answer for any error of a handler.
@@ -86,6 +95,10 @@ func explain(err error) *failure {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return errGone
+	case errors.Is(err, overlay.ErrOverBudget):
+		return fail(http.StatusTooManyRequests, "quota", "the shell's files do not fit the tenant's memory or temporary bytes")
+	case errors.Is(err, syscall.ENOSPC) && !errors.Is(err, vsh.ErrJournal):
+		return &failure{http.StatusInsufficientStorage, "disk_full", "the server's temporary disk is full", err}
 	case errors.Is(err, vsh.ErrJournal):
 		return &failure{http.StatusServiceUnavailable, "journal_unavailable", "the audit journal cannot be written", err}
 	case errors.Is(err, vsh.ErrBadState):
@@ -110,4 +123,7 @@ func fileFailure(err *fs.PathError) *failure {
 	return fail(status, code, "%.300s: %s", err.Path, proc.Reason(err))
 }
 
-var errShellQuota = fail(http.StatusTooManyRequests, "quota", "%v", store.ErrShells)
+var (
+	errShellQuota = fail(http.StatusTooManyRequests, "quota", "%v", store.ErrShells)
+	errByteQuota  = fail(http.StatusInsufficientStorage, "quota", "%v", store.ErrBytes)
+)

@@ -10,12 +10,15 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/afero"
 
+	"github.com/vsh/vsh/internal/app/server/store"
 	"github.com/vsh/vsh/policy"
 )
 
@@ -41,10 +44,13 @@ func (c *call) readFile() error {
 	case err != nil:
 		return err
 	case info.IsDir():
-		return c.listFolder(file)
+		return c.listFolder(h.sh.FS(), name)
 	case !info.Mode().IsRegular():
 		return notRegular(name)
 	default:
+		if info.Size() > store.MaxInline {
+			c.beginBulk()
+		}
 		c.Header().Set("Content-Type", "application/octet-stream")
 		c.Header().Set("Content-Length", strconv.FormatInt(info.Size(), 10))
 		if c.WriteHeader(http.StatusOK); c.r.Method != http.MethodHead {
@@ -54,22 +60,61 @@ func (c *call) readFile() error {
 	}
 }
 
-func (c *call) listFolder(folder afero.File) error {
+// eachInFolder calls visit with all that a folder has, in order. Only their names are held meanwhile.
+func (c *call) eachInFolder(files afero.Fs, dir string, visit func(fs.FileInfo) error) error {
+	folder, err := files.Open(dir)
+	if err != nil {
+		return err
+	}
+	names, err := folder.Readdirnames(-1)
+	if err := cmp.Or(err, folder.Close()); err != nil {
+		return err
+	}
+	const perName = 64
+	held := perName * int64(len(names))
+	if err := c.charge(held); err != nil {
+		return err
+	}
+	defer c.refund(held)
+	slices.Sort(names)
+	for _, name := range names {
+		c.pace.step()
+		info, _, err := files.(afero.Lstater).LstatIfPossible(strings.TrimSuffix(dir, "/") + "/" + name)
+		if err != nil { // a job has just removed it
+			continue
+		}
+		if err := cmp.Or(c.ctx.Err(), visit(info)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *call) listFolder(files afero.Fs, dir string) error {
 	type entry struct {
 		Name     string    `json:"name"`
 		Type     string    `json:"type"`
 		Size     int64     `json:"size"`
 		Modified time.Time `json:"modified"`
 	}
-	infos, err := folder.Readdir(-1)
+	var listing struct {
+		Entries []entry `json:"entries"`
+	}
+	c.beginBulk()
+	types := map[fs.FileMode]string{0: "file", fs.ModeDir: "folder", fs.ModeSymlink: "symlink"}
+	held := int64(0)
+	err := c.eachInFolder(files, dir, func(info fs.FileInfo) error {
+		name := strings.Clone(info.Name()) // or it might keep its whole path alive
+		listing.Entries = append(listing.Entries, entry{name, cmp.Or(types[info.Mode().Type()], "other"), info.Size(), info.ModTime()})
+		const perEntry = 128
+		held += perEntry + int64(len(name))
+		return c.charge(perEntry + int64(len(name)))
+	})
 	if err != nil {
 		return err
 	}
-	entries, types := []entry{}, map[fs.FileMode]string{0: "file", fs.ModeDir: "folder", fs.ModeSymlink: "symlink"}
-	for _, info := range infos {
-		entries = append(entries, entry{info.Name(), cmp.Or(types[info.Mode().Type()], "other"), info.Size(), info.ModTime()})
-	}
-	return c.answer(http.StatusOK, map[string][]entry{"entries": entries})
+	c.refund(held) // the answer is charged for them again
+	return c.answerAtLength(listing)
 }
 
 func (c *call) writeFile() error {
@@ -78,6 +123,9 @@ func (c *call) writeFile() error {
 		return err
 	}
 	return c.change(func(h *hold) ([]policy.Effect, error) {
+		if c.r.ContentLength < 0 || c.r.ContentLength > store.MaxInline {
+			c.beginBulk()
+		}
 		effect, err := h.put(cmp.Or(c.r.PathValue("path"), "."), b)
 		return []policy.Effect{effect}, err
 	})
@@ -102,7 +150,7 @@ func (h *hold) put(name string, content io.Reader) (effect policy.Effect, err er
 	}
 	h.touched = true
 	sum := sha256.New()
-	size, err := io.Copy(io.MultiWriter(file, sum), content)
+	size, err := io.Copy(io.MultiWriter(file, sum), pacedReader{content, h.c.pacer()})
 	effect.AfterHash, effect.BytesAfter = hex.EncodeToString(sum.Sum(nil)), &size
 	return effect, cmp.Or(err, file.Close())
 }

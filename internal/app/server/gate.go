@@ -18,9 +18,11 @@ func newGate(slots, queue int, busy error) *gate {
 	return &gate{slots: make(chan struct{}, slots), queue: queue, busy: busy}
 }
 
+func (g *gate) capacity() int64 { return int64(cap(g.slots) + g.queue) }
+
 // admit counts a request that will wait or work, until leave.
 func (g *gate) admit() error {
-	if g.admitted.Add(1) > int64(cap(g.slots)+g.queue) {
+	if g.admitted.Add(1) > g.capacity() {
 		g.leave()
 		return g.busy
 	}

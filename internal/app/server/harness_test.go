@@ -79,6 +79,11 @@ func (c client) with(name, value string) client {
 	return c
 }
 
+func (c client) onNewConnection() client {
+	c.web = &http.Client{Transport: &http.Transport{}}
+	return c
+}
+
 func (c client) as(tenant string) client { return c.with("Authorization", "Bearer "+tenant+"-token") }
 
 type answer struct {

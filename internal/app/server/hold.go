@@ -1,11 +1,12 @@
 package server
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"math/rand/v2"
-	"sync"
 	"time"
 
 	"github.com/vsh/vsh"
@@ -56,56 +57,19 @@ func (c *call) edit() (*hold, error) {
 		record, err = c.lease(h.key, c.config.Lease)
 	}
 	if err == nil {
-		h.renewal = c.renew()
+		h.renewal = c.renew(h.key, c.cancel)
 		c.onEnd(h.abandon)
 	}
-	return h, h.catchUp(record, err)
+	if err := h.catchUp(record, err); err != nil {
+		return nil, err
+	}
+	return h, h.keep()
 }
 
 func (c *call) record() (store.Shell, error) {
 	ctx, cancel := storeContext(0)
 	defer cancel()
 	return c.config.Store.Get(ctx, c.key())
-}
-
-func (s *Server) lease(key store.Key, term time.Duration) (store.Shell, error) {
-	ctx, cancel := storeContext(0)
-	defer cancel()
-	return s.config.Store.Lease(ctx, key, s.replica, term)
-}
-
-// A renewal keeps a lease while a call works, and cancels the call if the shell is lost.
-type renewal struct {
-	mu    sync.Mutex
-	timer *time.Timer // nil once stopped
-}
-
-func (c *call) renew() *renewal {
-	r, key, interval := &renewal{}, c.key(), c.config.Lease/3
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.timer = time.AfterFunc(interval, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.timer == nil {
-			return
-		}
-		if _, err := c.lease(key, c.config.Lease); errors.Is(err, store.ErrBusy) || errors.Is(err, store.ErrNotFound) {
-			c.cancel(storeFailure(err))
-		}
-		r.timer.Reset(interval)
-	})
-	return r
-}
-
-// stop waits for a renewal that is under way, which would otherwise take a lease that has ended.
-func (r *renewal) stop() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.timer != nil {
-		r.timer.Stop()
-		r.timer = nil
-	}
 }
 
 func (r *resident) isAt(record store.Shell) bool {
@@ -124,6 +88,7 @@ func (h *hold) catchUp(record store.Shell, err error) error {
 		h.unload()
 	}
 	if h.sh != nil && h.isAt(record) {
+		h.record = record // which may have other labels
 		return nil
 	}
 	if err = h.load(record); err != nil {
@@ -143,21 +108,36 @@ func (h *hold) load(record store.Shell) (err error) {
 		return err
 	}
 	h.c.metrics.loads.Add(1)
+	if after == 0 && record.Bytes > store.MaxInline {
+		defer h.c.pacer().begin()()
+	}
 	ctx, cancel := storeContext(record.Bytes)
 	defer cancel()
 	var refused error
-	err = h.c.config.Store.Read(ctx, h.key, after, func(version int64, delta []byte) error {
-		record.Version, refused = version, h.sh.Apply(delta)
+	err = h.c.config.Store.Read(ctx, record, after, func(version, size int64, delta io.Reader) error {
+		record.Version = version
+		refused = h.apply(ctx, size, delta)
 		return refused
 	})
-	if refused != nil {
-		return refused
-	} else if err != nil {
-		return storeFailure(err)
+	if err != nil {
+		return unlessOwn(err, refused)
 	}
 	h.record = record
 	h.stored, err = h.sh.Checkpoint()
 	return err
+}
+
+func (h *hold) apply(ctx context.Context, size int64, delta io.Reader) error {
+	pacer := h.c.pacer()
+	leave, err := pacer.enterLane(ctx, size, h.c.config.QueueTimeout)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	if size > store.MaxInline {
+		delta = bufio.NewReaderSize(delta, piece)
+	}
+	return h.sh.ApplyFrom(pacedReader{delta, pacer})
 }
 
 func (h *hold) start(record store.Shell) error {
@@ -165,11 +145,20 @@ func (h *hold) start(record store.Shell) error {
 	if err := json.Unmarshal(record.Settings, &s); err != nil {
 		return err
 	}
-	config, err := s.config(h.c.tenant)
+	t := h.c.tenant
+	if !t.memory.Take(s.overhead()) {
+		return errNoMemory
+	}
+	h.tenant = t
+	h.overhead = s.overhead()
+	config, err := s.config(t)
 	if err != nil {
 		return err
 	}
-	if h.tenant, h.limits = h.c.tenant, config.Limits; s.Dialect != "" {
+	h.limits = config.Limits
+	h.budget = vsh.NewBudget(t.memory.limit, config.Budget)
+	config.Budget = h.budget
+	if s.Dialect != "" {
 		return h.openTools(s, config)
 	}
 	h.sh, err = vsh.New(config)
@@ -187,78 +176,6 @@ func (r *resident) killJobs() error {
 	now, err := r.sh.Checkpoint()
 	if err == nil {
 		_, err = r.sh.Restore(now)
-	}
-	return err
-}
-
-// commit stores what the call changed, with the reply to give to its retries if replyKey is set.
-func (h *hold) commit(replyKey string, reply []byte) error {
-	h.touched = true
-	if h.c.ctx.Err() != nil {
-		return context.Cause(h.c.ctx)
-	}
-	h.renewal.stop()
-	if err := h.c.append(h.resident, replyKey, reply); err != nil {
-		return err
-	}
-	h.renewal = nil
-	return nil
-}
-
-// abandon undoes a change that was not committed. If the store took it after all, its version
-// is now ahead, and the next call catches up.
-func (h *hold) abandon() {
-	if h.renewal == nil {
-		return
-	}
-	h.renewal.stop()
-	if h.sh != nil && (h.touched || !h.hasJobs) && h.undo() != nil {
-		h.unload()
-	}
-	if h.touched {
-		h.c.journal("undone")
-	}
-	_, _ = h.c.lease(h.key, 0) // else it runs out
-}
-
-// append stores the difference from the last version. Once the log is twice the size of the shell
-// it is replaced by a whole delta, which keeps the cost of each write in proportion on average.
-func (s *Server) append(r *resident, replyKey string, reply []byte) error {
-	const slack = 64 << 10
-	hasJobs := len(r.sh.Processes()) > 0 // before the delta, which a job that ends now may miss
-	delta, now, err := r.sh.Delta(r.stored)
-	if err != nil {
-		return err
-	}
-	w := store.Write{Key: r.key, Holder: s.replica, Version: r.record.Version, Delta: delta, Quota: r.tenant.quota, ReplyKey: replyKey, Reply: reply}
-	estimate, logSize := now.Size()+r.underrun, r.record.Bytes+int64(len(delta))
-	compact := logSize > 2*estimate+slack
-	if !compact {
-		err = s.write(w)
-		compact = errors.Is(err, store.ErrBytes) && estimate-slack < r.record.Bytes // the whole may be smaller than the log
-	}
-	if compact {
-		if w.Delta, now, err = r.sh.Delta(nil); err != nil {
-			return err
-		}
-		w.Whole, logSize = true, int64(len(w.Delta))
-		r.underrun, err = max(0, logSize-now.Size()), s.write(w)
-	}
-	if err != nil {
-		return storeFailure(err)
-	}
-	r.record.Version, r.record.Bytes, r.stored = w.Version+1, logSize, now
-	r.setHasJobs(hasJobs)
-	return nil
-}
-
-func (s *Server) write(w store.Write) error {
-	ctx, cancel := storeContext(int64(len(w.Delta)))
-	defer cancel()
-	start := time.Now()
-	err := s.config.Store.Append(ctx, w)
-	if s.metrics.commits.observe(time.Since(start)); err == nil {
-		s.metrics.written.Add(int64(len(w.Delta)))
 	}
 	return err
 }

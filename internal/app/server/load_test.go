@@ -100,22 +100,3 @@ func BenchmarkLoad(b *testing.B) {
 		clients(b, c, []string{""}, func(*testing.B) {})
 	})
 }
-
-// BenchmarkLargeShell takes turns between an empty shell and one whose log, which each run appends to, is 100 MB.
-func BenchmarkLargeShell(b *testing.B) {
-	for _, kind := range storetest.Kinds() {
-		b.Run(kind, func(b *testing.B) {
-			c := start(b, Config{Store: openStore(b, storetest.Location(b, kind))})
-			shells, spent := [2]string{c.newShell(), c.newShell()}, [2][]time.Duration{}
-			c.run(shells[1], "seq 20000000 | head -c 100000000 > log")
-			for b.Loop() {
-				for i, shell := range shells {
-					spent[i] = append(spent[i], inParallel(1, 1, func(int) { c.run(shell, "echo line >> log") })...)
-				}
-			}
-			slices.Sort(spent[0])
-			slices.Sort(spent[1])
-			b.ReportMetric(float64(spent[1][b.N/2])/float64(spent[0][b.N/2]), "large/empty")
-		})
-	}
-}

@@ -53,11 +53,7 @@ func (c *call) mcp() error {
 	if err := c.checkOrigin(); err != nil {
 		return err
 	}
-	b, err := c.body(maxJSON)
-	if err != nil {
-		return err
-	}
-	data, err := io.ReadAll(b)
+	data, err := c.readJSON()
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (c *call) endSession() error {
 	if err != nil {
 		return err
 	}
-	if len(h.sh.Changes()) > 0 {
+	if h.holdsWork() {
 		return c.done()
 	}
 	c.end()
@@ -138,7 +138,7 @@ func (s *Server) endIfAbandoned(ctx context.Context, t *tenant, shell store.Shel
 	if err != nil || h.record.Version != shell.Version || h.hasJobs {
 		return false
 	}
-	if len(h.sh.Changes()) > 0 {
+	if h.holdsWork() {
 		t.keptShells.Store(shell.ID, shell.Version)
 		return false
 	}

@@ -74,14 +74,15 @@ func (e *exposition) histogram(name, help string, h *histogram) {
 
 func (c *call) showMetrics() error {
 	m, label := &c.metrics, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace // names have no newlines
-	var requests, memory, admitted []string
+	var requests, memory, temporary, admitted []string
 	m.mu.Lock()
 	for s, n := range m.requests {
 		requests = append(requests, fmt.Sprintf(`{tenant="%s",route="%s",status="%d"} %d`, label(s.tenant), s.route, s.status, n))
 	}
 	m.mu.Unlock()
 	for _, g := range *c.grants.Load() {
-		memory = append(memory, fmt.Sprintf(`{tenant="%s"} %d`, label(g.name), g.config.Budget.Used()))
+		memory = append(memory, fmt.Sprintf(`{tenant="%s"} %d`, label(g.name), g.memory.used.Load()))
+		temporary = append(temporary, fmt.Sprintf(`{tenant="%s"} %d`, label(g.name), g.disk.used.Load()))
 		admitted = append(admitted, fmt.Sprintf(`{tenant="%s"} %d`, label(g.name), g.gate.admitted.Load()))
 	}
 	sorted := func(samples []string) []string { return slices.Sorted(slices.Values(samples)) }
@@ -93,6 +94,9 @@ func (c *call) showMetrics() error {
 	e.family("requests_total", "counter", "Requests that have ended.", sorted(requests)...)
 	e.family("tenant_requests", "gauge", "Requests that are waiting or working.", sorted(admitted)...)
 	e.family("tenant_memory_bytes", "gauge", "Memory that is charged to a tenant's quota.", sorted(memory)...)
+	e.family("tenant_temporary_bytes", "gauge", "Content of a tenant's files that is in the temporary file.", sorted(temporary)...)
+	e.family("memory_bytes", "gauge", "Memory that is charged to all tenants.", value(c.memory.used.Load()))
+	e.family("memory_limit_bytes", "gauge", "The most that they may be charged.", value(c.memory.limit))
 	e.histogram("run_seconds", "Time to answer a run, with its waits and its commit.", &m.runs)
 	e.histogram("commit_seconds", "Time to store a change.", &m.commits)
 	e.family("written_bytes_total", "counter", "Bytes of the changes that were stored.", value(m.written.Load()))

@@ -208,7 +208,7 @@ paths:
       - $ref: "#/components/parameters/Id"
     get:
       operationId: changes
-      summary: List how the workspace differs from the tenant's base
+      summary: List how the workspace differs from the baseline, or else from the tenant's workspace
       responses:
         "200":
           description: The changes
@@ -225,8 +225,89 @@ paths:
     get:
       operationId: diff
       summary: Give the changes as a patch for git apply
+      parameters:
+        - $ref: "#/components/parameters/Only"
+        - $ref: "#/components/parameters/Entry"
       responses:
         "200": {description: "The patch, and then a # line for each change that it cannot carry", content: {text/x-diff: {}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/shells/{id}/status:
+    parameters:
+      - $ref: "#/components/parameters/Id"
+    get:
+      operationId: status
+      summary: Sum up the changes, with counts of lines, git's commits and refs, and the folders that git ignores
+      parameters:
+        - $ref: "#/components/parameters/Only"
+        - $ref: "#/components/parameters/Entry"
+      responses:
+        "200":
+          description: The summary
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/shells/{id}/baseline:
+    parameters:
+      - $ref: "#/components/parameters/Id"
+    put:
+      operationId: setBaseline
+      summary: Make the files as they are now what changes, status, diff and discard go by
+      responses:
+        "204": {description: Stored}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: clearBaseline
+      summary: Go by the tenant's workspace again
+      responses:
+        "204": {description: Stored}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/shells/{id}/history:
+    parameters:
+      - $ref: "#/components/parameters/Id"
+    get:
+      operationId: history
+      summary: List the latest runs, the oldest first
+      responses:
+        "200":
+          description: The runs
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  history: {type: array, items: {$ref: "#/components/schemas/HistoryEntry"}}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: clearHistory
+      summary: Forget all runs, and what was kept to undo them
+      responses:
+        "204": {description: Stored}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/shells/{id}/undo:
+    parameters:
+      - $ref: "#/components/parameters/Id"
+    post:
+      operationId: undo
+      summary: Take back what the last runs that changed files did to them, or with 409 nothing
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                count: {type: integer, minimum: 1, default: 1}
+      responses:
+        "200":
+          description: The runs, the latest first
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  undone: {type: array, items: {$ref: "#/components/schemas/HistoryEntry"}}
         default: {$ref: "#/components/responses/Failure"}
   /v1/shells/{id}/discard:
     parameters:
@@ -351,12 +432,14 @@ components:
     token: {type: http, scheme: bearer}
   parameters:
     Id: {name: id, in: path, required: true, schema: {type: string}}
+    Only: {name: only, in: query, description: "Files, folders or globs. One that has no change is a 404", schema: {type: array, items: {type: string}}}
+    Entry: {name: entry, in: query, description: "The number of a run in the history, to show what it alone changed", schema: {type: integer}}
     IdempotencyKey:
       name: Idempotency-Key
       in: header
       description: >
         A request that is repeated with the same key takes effect once, and gets the first answer.
-        A run's key belongs to its shell and is kept for 24 hours.
+        The key of a run or an undo belongs to its shell and is kept for 24 hours.
       schema: {type: string, maxLength: 255}
   responses:
     Created:
@@ -450,6 +533,74 @@ components:
         kind: {enum: [created, modified, deleted, renamed]}
         from: {type: string}
         dir: {type: boolean}
+    HistoryEntry:
+      type: object
+      required: [number, time, script, exitCode, changes]
+      properties:
+        number: {type: integer}
+        time: {type: string, format: date-time}
+        script: {type: string, description: "Its first 8 KiB, redacted"}
+        exitCode: {type: integer}
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}, description: The first hundred}
+        moreChanges: {type: integer}
+        undone: {type: boolean}
+        tooLarge: {type: boolean, description: "What it changed did not fit the history, so it cannot be undone"}
+    Status:
+      type: object
+      required: [files, ignored, git, text]
+      properties:
+        files:
+          type: array
+          items:
+            allOf:
+              - $ref: "#/components/schemas/Change"
+              - $ref: "#/components/schemas/FileStatus"
+        ignored: {type: array, items: {$ref: "#/components/schemas/Ignored"}}
+        git: {type: array, items: {$ref: "#/components/schemas/GitChange"}}
+        text: {type: string, description: "The same as lines, as --status prints them"}
+    FileStatus:
+      type: object
+      properties:
+        added: {type: integer, description: Lines}
+        removed: {type: integer}
+        binary: {type: boolean}
+        merged: {type: boolean}
+        conflict: {type: string}
+        heldBack: {type: string, description: Why a commit of an export would leave it pending}
+        note: {type: string, description: "What its lines do not show, such as its mode"}
+    Ignored:
+      type: object
+      description: Changes that git ignores, by folder
+      properties:
+        path: {type: string}
+        whole: {type: boolean}
+        created: {type: integer}
+        modified: {type: integer}
+        deleted: {type: integer}
+        bytes: {type: integer}
+    GitChange:
+      type: object
+      properties:
+        repository: {type: string}
+        kind: {type: string}
+        name: {type: string}
+        action: {type: string}
+        old: {type: string}
+        new: {type: string}
+        detail: {type: string}
+        commits:
+          type: array
+          items:
+            type: object
+            properties:
+              id: {type: string}
+              subject: {type: string}
+              files: {$ref: "#/components/schemas/Words"}
+              moreFiles: {type: boolean}
+        moreCommits: {type: integer}
+        dropped: {type: integer, description: Commits that no ref leads to any more}
+        conflict: {type: string}
+        heldBack: {type: string}
     Result:
       type: object
       required: [stdout, stderr, exitCode, timedOut, truncated, durationMs, changes, unsupported]

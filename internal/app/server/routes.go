@@ -49,6 +49,12 @@ func routes() []route {
 		{"PUT /v1/shells/{id}/tar", ScopeShell, (*call).writeTar},
 		{"GET /v1/shells/{id}/changes", ScopeShell, (*call).changes},
 		{"GET /v1/shells/{id}/diff", ScopeShell, (*call).diff},
+		{"GET /v1/shells/{id}/status", ScopeShell, (*call).showStatus},
+		{"PUT /v1/shells/{id}/baseline", ScopeShell, (*call).setBaseline},
+		{"DELETE /v1/shells/{id}/baseline", ScopeShell, (*call).clearBaseline},
+		{"GET /v1/shells/{id}/history", ScopeShell, (*call).history},
+		{"DELETE /v1/shells/{id}/history", ScopeShell, (*call).clearHistory},
+		{"POST /v1/shells/{id}/undo", ScopeShell, (*call).undoRuns},
 		{"POST /v1/shells/{id}/discard", ScopeShell, (*call).discard},
 		{"POST /v1/shells/{id}/fork", ScopeShell, (*call).fork},
 		{"GET /v1/shells/{id}/export", ScopeShell, (*call).export},
@@ -62,7 +68,7 @@ func routes() []route {
 
 func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	start, c := time.Now(), s.newCall(route, w, r)
-	defer c.end()
+	defer c.finish()
 	err := c.authorize()
 	if err == nil {
 		err = route.handle(c)
@@ -100,13 +106,15 @@ func (c *call) authorize() error {
 	} else if c.route.scope != ScopeShell {
 		return nil
 	}
+	c.countConnection()
 	if g.rate != nil && !g.rate.Allow() {
 		c.Header().Set("Retry-After", strconv.FormatFloat(max(1, math.Ceil((1-g.rate.Tokens())/float64(g.rate.Limit()))), 'f', 0, 64))
 		return errRate
 	} else if err := g.gate.admit(); err != nil {
 		return err
 	}
-	c.onEnd(g.gate.leave)
+	c.admitted = true
+	c.overdraw(weightOf(c.r))
 	if id := c.r.PathValue("id"); id != "" {
 		return c.setShell(id)
 	}

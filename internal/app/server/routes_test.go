@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/vsh/vsh"
 	shellspec "github.com/vsh/vsh/internal/app/spec"
 	"github.com/vsh/vsh/internal/app/wire"
 	"github.com/vsh/vsh/vfs"
@@ -95,7 +96,8 @@ func TestOpenAPIMatchesTheCode(t *testing.T) {
 	require.Equal(t, served, described)
 
 	for name, value := range map[string]any{"Run": runRequest{}, "Settings": settings{}, "Limits": shellspec.Limits{}, "Policy": shellPolicy{},
-		"Shell": shellInfo{}, "Change": vfs.Change{}, "Result": wire.Result{}, "Failure": failure{}} {
+		"Shell": shellInfo{}, "Change": vfs.Change{}, "Result": wire.Result{}, "Failure": failure{},
+		"Status": statusAnswer{}, "FileStatus": vsh.FileStatus{}, "Ignored": vfs.Folded{}, "GitChange": vfs.GitChange{}, "HistoryEntry": vsh.HistoryEntry{}} {
 		var fields []string
 		for field := range reflect.TypeOf(value).Fields() {
 			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {

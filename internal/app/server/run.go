@@ -1,11 +1,8 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
-	"net/http"
+	"context"
 	"strings"
 	"time"
 
@@ -53,19 +50,19 @@ func (c *call) execute(sh *vsh.Shell, limits vsh.Limits, script string, options 
 	if c.policy != nil {
 		options = append(options, vsh.Caller(c.caller()))
 	}
-	var stdout, stderr *output
+	stdout := c.newOutput("stdout", limits.Output)
+	stderr := c.newOutput("stderr", limits.Output)
+	options = append(options, vsh.Stdout(stdout), vsh.Stderr(stderr))
 	if c.events != nil {
-		stdout, stderr = c.events.output("stdout", limits.Output), c.events.output("stderr", limits.Output)
-		options = append(options, vsh.Stdout(stdout), vsh.Stderr(stderr))
 		defer c.events.keepAlive()()
 	}
 	result, err := sh.Run(c.ctx, script, options...)
-	if err != nil {
+	if err := cmp.Or(err, context.Cause(c.ctx)); err != nil {
 		return nil, err
 	}
-	if c.events != nil {
-		result.Stdout, result.Stderr, result.Truncated = stdout.finish(), stderr.finish(), stdout.kept.Truncated() || stderr.kept.Truncated()
-	}
+	result.Stdout = stdout.finish()
+	result.Stderr = stderr.finish()
+	result.Truncated = stdout.kept.Truncated() || stderr.kept.Truncated()
 	for _, fault := range result.Panics {
 		c.config.Log.Error("a command panicked", "tenant", c.tenant.name, "shell", c.id, "error", fault)
 	}
@@ -75,18 +72,13 @@ func (c *call) execute(sh *vsh.Shell, limits vsh.Limits, script string, options 
 	return result, nil
 }
 
-func (c *call) sendResult(result []byte) error {
-	if c.events == nil {
-		return c.send(http.StatusOK, "application/json", result)
-	}
-	c.end()
-	return c.events.send("result", json.RawMessage(result))
-}
-
 func (c *call) run() error {
 	var request runRequest
-	key, err := c.idempotencyKey()
-	if err = cmp.Or(err, c.decode(&request)); err != nil {
+	if err := c.decode(&request); err != nil {
+		return err
+	}
+	key, err := c.retryKeyOf(request)
+	if err != nil {
 		return err
 	}
 	h, err := c.edit()
@@ -98,12 +90,8 @@ func (c *call) run() error {
 		return err
 	}
 	c.offerEvents()
-	var digest [sha256.Size]byte // a stored reply starts with that of its request
-	if key != "" {
-		digest = sha256.Sum256(encode(request))
-		if replayed, err := c.replay(key, digest[:]); replayed || err != nil {
-			return err
-		}
+	if replayed, err := c.replay(key); replayed || err != nil {
+		return err
 	}
 	h.touched = true
 	result, err := c.execute(h.sh, h.limits, *request.Script, options)
@@ -111,15 +99,7 @@ func (c *call) run() error {
 		return err
 	}
 	result.Stderr += h.limitJobs()
-	var reply []byte
-	answer := encode(wire.NewResult(result))
-	if key != "" {
-		reply = append(digest[:], answer...)
-	}
-	if err := h.commit(key, reply); err != nil {
-		return err
-	}
-	return c.sendResult(answer)
+	return h.commitAndAnswer(key, wire.NewResult(result), nil)
 }
 
 // limitJobs ends the shell's jobs if its tenant has too many shells with some, and says so.
@@ -128,30 +108,6 @@ func (h *hold) limitJobs() (note string) {
 		return ""
 	}
 	return "vsh: background jobs were ended, as too many of the tenant's shells have some\n"
-}
-
-// replay gives the answer of the run that was stored with a key, if there is one.
-func (c *call) replay(key string, digest []byte) (bool, error) {
-	ctx, cancel := storeContext(0)
-	defer cancel()
-	reply, err := c.config.Store.Reply(ctx, c.key(), key)
-	if err != nil || reply == nil {
-		return false, storeFailure(err)
-	}
-	answer, same := bytes.CutPrefix(reply, digest)
-	if !same {
-		return false, fail(http.StatusUnprocessableEntity, "key_reused", "this Idempotency-Key was used for a different run")
-	}
-	c.Header().Set("Idempotent-Replayed", "true")
-	if c.events != nil {
-		var result wire.Result
-		if err := json.Unmarshal(answer, &result); err != nil {
-			return false, err
-		} else if err := cmp.Or(c.events.text("stdout", result.Stdout), c.events.text("stderr", result.Stderr)); err != nil {
-			return false, err
-		}
-	}
-	return true, c.sendResult(answer)
 }
 
 // runOnce runs a script in a shell that is never stored.
@@ -170,7 +126,7 @@ func (c *call) runOnce() error {
 	} else if err := c.work(); err != nil {
 		return err
 	}
-	sh, err := request.Shell.open(c.tenant)
+	sh, err := c.open(request.Shell)
 	if err != nil {
 		return err
 	}
@@ -180,5 +136,5 @@ func (c *call) runOnce() error {
 	if err != nil {
 		return err
 	}
-	return c.sendResult(encode(wire.NewResult(result)))
+	return c.answerAtLength(wire.NewResult(result))
 }

@@ -4,6 +4,9 @@
 // turn and lease (hold.go), and is answered once the store has what it changed. What is in memory
 // (cache.go) is only a cache of the store, so any replica can serve any shell.
 //
+// All that a tenant makes the process hold is charged to its accounts (account.go), and the work
+// that is done for it outside scripts is paced (pace.go).
+//
 // The metrics are written by hand, for the promise that vsh starts faster than bash: the server is
 // part of the one program, and Prometheus's client library spends about 1 ms in its initialisers.
 package server
@@ -36,6 +39,7 @@ type Config struct {
 	MaxRuns        int           // requests that work at once
 	QueueTimeout   time.Duration // the longest that a request waits for its turn
 	ClientTimeout  time.Duration // the longest that a client may stall
+	Memory         int64         // bytes that all tenants together may hold
 	Cache          int64         // bytes of shells to keep in memory
 	Idle           time.Duration // after which a shell leaves memory
 	Expire         time.Duration // after which an unchanged shell is deleted
@@ -48,7 +52,7 @@ type Config struct {
 func Defaults() Config {
 	return Config{MaxRuns: 256, QueueTimeout: 30 * time.Second, ClientTimeout: 10 * time.Second, Cache: 1 << 30,
 		Idle: 10 * time.Minute, Expire: 30 * 24 * time.Hour, Lease: 5 * time.Second, Drain: 70 * time.Second,
-		SessionTimeout: 24 * time.Hour}
+		SessionTimeout: 24 * time.Hour, Memory: machineMemory() / 2} // the collector needs room too
 }
 
 const replyLifetime = 24 * time.Hour
@@ -60,6 +64,7 @@ type Server struct {
 	policy  *policy.Policy
 	mux     *http.ServeMux
 	gate    *gate
+	memory  commonMemory
 	cache   cache
 	metrics metrics
 
@@ -84,7 +89,9 @@ func New(config Config) (s *Server, err error) {
 		}
 	}
 	s.grants.Store(&grants{})
+	s.memory.limit = cmp.Or(c.Memory, d.Memory)
 	s.cache.shells = map[store.Key]*resident{}
+	s.cache.evictable = map[*tenant]*idleList{}
 	for _, r := range append(routes(), route{pattern: "/", scope: anyScope, handle: (*call).unknown}) {
 		s.mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) { s.serve(&r, w, request) })
 	}
@@ -102,7 +109,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.Serve
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	requests, abort := context.WithCancelCause(context.Background())
 	defer abort(errStopping)
+	var open connections
 	web := &http.Server{
+		ConnContext: open.open, ConnState: open.watch,
 		Handler: s, ReadHeaderTimeout: s.config.ClientTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		BaseContext: func(net.Listener) context.Context { return requests }, ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
@@ -153,8 +162,12 @@ func (s *Server) sweep(ctx context.Context) {
 // storeContext bounds a call of the store that moves size bytes. A client cannot cut it short,
 // which would leave its outcome unknown.
 func storeContext(size int64) (context.Context, context.CancelFunc) {
-	const leastRate = 4 << 20
-	return context.WithTimeout(context.Background(), time.Duration(10+size/leastRate)*time.Second)
+	return context.WithTimeout(context.Background(), storeTimeout(size))
+}
+
+func storeTimeout(size int64) time.Duration {
+	const leastRate = 1 << 20
+	return time.Duration(10+size/leastRate) * time.Second
 }
 
 func message(err error) string { return strings.TrimPrefix(err.Error(), "vsh: ") }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -73,6 +72,22 @@ func withoutVoid(entries []string, fault func(string) error) []string {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return fault(entry) != nil })
 }
 
+// overhead estimates the memory of a shell with these settings that its budget does not cover.
+func (s settings) overhead() int64 {
+	const emptyShell, tools, perRule, perRuleByte = 16 << 10, 64 << 10, 512, 64
+	size := emptyShell
+	if s.Dialect != "" {
+		size += tools
+	}
+	for _, rule := range slices.Concat(s.Ignore, s.Policy.Allow, s.Policy.Block) {
+		size += perRule + perRuleByte*len(rule)
+	}
+	for name, value := range s.Env {
+		size += 64 + 2*(len(name)+len(value))
+	}
+	return int64(size)
+}
+
 // limits returns the shell's, which are never above the tenant's.
 func (s settings) limits(t *tenant) vsh.Limits {
 	lower, _ := s.Limits.Within(t.limits)
@@ -102,10 +117,14 @@ func (s settings) config(t *tenant) (config vsh.Config, err error) {
 
 // open checks the settings, and returns a new shell that has them.
 func (s settings) open(t *tenant) (*vsh.Shell, error) {
-	config, err := s.config(t)
-	if err = cmp.Or(s.check(t), err); err != nil {
+	if err := s.check(t); err != nil {
 		return nil, err
 	}
+	config, err := s.config(t)
+	if err != nil {
+		return nil, err
+	}
+	config.History = 0 // it is copied or dropped at once
 	sh, err := vsh.New(config)
 	if err != nil && !isBreach(err) {
 		return nil, badRequest("%s", message(err))
@@ -119,4 +138,12 @@ func environment(variables map[string]string) ([]string, error) {
 		return nil, badRequest("%v", err)
 	}
 	return env, nil
+}
+
+// open is settings.open for a shell that lasts as long as the call.
+func (c *call) open(s settings) (*vsh.Shell, error) {
+	if err := c.charge(min(s.overhead(), 256*maxSettings)); err != nil { // larger settings are refused
+		return nil, err
+	}
+	return s.open(c.tenant)
 }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/server/store"
+	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/policy"
-	"github.com/vsh/vsh/vfs"
 )
 
 type shellInfo struct {
@@ -53,7 +53,7 @@ func (c *call) createWith(s settings) error {
 	h := &hold{resident: &resident{}, c: c}
 	defer h.unload()
 	var err error
-	if h.sh, err = s.open(c.tenant); err == nil && s.Dialect != "" { // which may have variables of its own
+	if h.sh, err = c.open(s); err == nil && s.Dialect != "" { // which may have variables of its own
 		h.unload()
 		err = h.start(store.Shell{Settings: encode(s)})
 	}
@@ -79,19 +79,22 @@ func (c *call) add(sh *vsh.Shell, settings []byte) error {
 		digest := sha256.Sum256(request)
 		id = base32.StdEncoding.EncodeToString(digest[:])
 	}
-	whole, _, err := sh.Delta(nil)
+	whole, err := sh.NewDelta(nil)
 	if err != nil {
 		return err
 	}
 	c.id = strings.ToLower(id[:idLength])
-	ctx, cancel := storeContext(int64(len(whole)))
-	defer cancel()
-	if err = c.config.Store.Create(ctx, c.key(), settings, c.labels, whole, c.tenant.quota); err == nil {
-		c.journal("success")
-	} else if errors.Is(err, store.ErrExists) {
-		return nil
-	}
-	return storeFailure(err)
+	return c.transfer(c.pacer(), whole.Size(), func() error {
+		ctx, cancel := storeContext(whole.Size())
+		defer cancel()
+		err := c.config.Store.Create(ctx, c.key(), settings, c.labels, pacedData{whole, c.pacer()}, c.tenant.quota)
+		if err == nil {
+			c.journal("success")
+		} else if errors.Is(err, store.ErrExists) {
+			return nil
+		}
+		return storeFailure(err)
+	})
 }
 
 func (c *call) created() error {
@@ -114,6 +117,9 @@ func (c *call) fork() error {
 	if err := json.Unmarshal(h.record.Settings, &s); err != nil {
 		return err
 	}
+	if h.record.Bytes > store.MaxInline {
+		c.beginBulk()
+	}
 	s.Session = false // the copy belongs to no client
 	c.labels = request.Labels
 	if c.labels == nil {
@@ -125,12 +131,18 @@ func (c *call) fork() error {
 	return c.created()
 }
 
+// importLimit is what an export of a full shell may take: its files, a baseline of as many, its history and its variables.
+func (c *call) importLimit() int64 {
+	limits := c.tenant.limits
+	return c.uploadLimit() + int64(limits.Disk+limits.Memory) + c.tenant.config.History
+}
+
 func (c *call) importShell() (err error) {
 	c.labels, err = c.labelsInQuery()
 	if err != nil {
 		return err
 	}
-	b, err := c.body(c.uploadLimit())
+	b, err := c.body(c.importLimit())
 	if err != nil {
 		return err
 	} else if err := c.work(); err != nil {
@@ -140,8 +152,13 @@ func (c *call) importShell() (err error) {
 	if err != nil {
 		return err
 	}
-	sh, err := vsh.Load(b, config, vsh.Moved())
-	if _, explained := errors.AsType[*failure](err); !explained && errors.Is(err, vsh.ErrBadState) {
+	c.beginBulk()
+	saved := &spillingBody{body: b}
+	defer saved.release()
+	sh, err := vsh.Load(saved, config, vsh.Moved())
+	_, explained := errors.AsType[*failure](err)
+	isOurs := errors.Is(err, overlay.ErrOverBudget)
+	if !explained && !isOurs && errors.Is(err, vsh.ErrBadState) {
 		return badRequest("%s", message(err))
 	} else if err != nil {
 		return err
@@ -154,11 +171,16 @@ func (c *call) importShell() (err error) {
 }
 
 func (c *call) export() error {
-	h, err := c.view()
-	if err == nil {
-		c.Header().Set("Content-Type", "application/octet-stream")
-		_, err = h.sh.Save(c, vsh.Anywhere())
+	h, err := c.review()
+	if err != nil {
+		return err
 	}
+	const buffers = 2 << 20
+	if err := c.charge(min(h.stored.Size(), buffers) + h.budget.Used()/8); err != nil {
+		return err
+	}
+	c.Header().Set("Content-Type", "application/octet-stream")
+	_, err = h.sh.Save(c, vsh.Anywhere())
 	return err
 }
 
@@ -177,6 +199,10 @@ func (c *call) list() error {
 	if err != nil {
 		return err
 	}
+	if err := c.work(); err != nil {
+		return err
+	}
+	c.beginBulk()
 	ctx, cancel := storeContext(0)
 	defer cancel()
 	shells, err := c.config.Store.List(ctx, c.key(), labels, limit+1)
@@ -193,7 +219,7 @@ func (c *call) list() error {
 	for _, s := range shells {
 		page.Shells = append(page.Shells, infoOf(s))
 	}
-	return c.answer(http.StatusOK, page)
+	return c.answerAtLength(page)
 }
 
 func (c *call) show() error {
@@ -215,6 +241,7 @@ func (c *call) delete() error {
 		return storeFailure(err)
 	}
 	c.journal("success")
+	c.tenant.keptShells.Delete(c.id)
 	r := c.cache.enter(c.key())
 	defer c.cache.leave(r)
 	if c.cache.interrupt(r, errNoShell, nil); take(c.ctx, r.turn, c.patience(), errShellBusy) == nil {
@@ -222,30 +249,6 @@ func (c *call) delete() error {
 		c.cache.endTurn(r)
 	}
 	return c.done()
-}
-
-func (c *call) changes() error {
-	h, err := c.view()
-	if err != nil {
-		return err
-	}
-	return c.answer(http.StatusOK, map[string][]vfs.Change{"changes": append([]vfs.Change{}, h.sh.Changes()...)})
-}
-
-func (c *call) diff() error {
-	h, err := c.view()
-	if err != nil {
-		return err
-	}
-	c.Header().Set("Content-Type", "text/x-diff")
-	notes, err := h.sh.Diff(c)
-	for _, note := range notes {
-		_, _ = fmt.Fprintf(c, "# not in the diff: %s\n", note) // git apply passes over these
-	}
-	if c.status == 0 && err == nil {
-		c.WriteHeader(http.StatusOK)
-	}
-	return err
 }
 
 // change makes and stores a change that is not a run. If do fails, the shell stays as it was.
@@ -262,23 +265,6 @@ func (c *call) change(do func(*hold) ([]policy.Effect, error)) error {
 	}
 	c.journal("success", effects...)
 	return c.done()
-}
-
-func (c *call) discard() error {
-	var request struct {
-		Paths []string `json:"paths"`
-	}
-	if err := c.decode(&request); err != nil {
-		return err
-	} else if request.Paths != nil && len(request.Paths) == 0 {
-		return badRequest(`"paths" is empty; leave it out to discard everything`)
-	}
-	return c.change(func(h *hold) (effects []policy.Effect, err error) {
-		for _, path := range request.Paths {
-			effects = append(effects, policy.Effect{Operation: "discarded", Path: path})
-		}
-		return effects, h.sh.Discard(request.Paths...)
-	})
 }
 
 func (c *call) jobs() error {

@@ -23,63 +23,70 @@ import (
 func (c *call) tarFolder() string { return cmp.Or(c.r.URL.Query().Get("path"), ".") }
 
 func (c *call) readTar() error {
-	h, err := c.view()
+	h, err := c.review()
 	if err != nil {
 		return err
 	}
 	files, top := h.sh.FS(), c.tarFolder()
-	headers, err := c.tarHeaders(nil, files, top, "") // first, so that what cannot be read gets a proper answer
-	if err != nil {
+	// A first walk gives a proper answer for what cannot be read.
+	if err := c.walk(files, top, "", func(*tar.Header) error { return nil }); err != nil {
 		return err
 	}
 	c.Header().Set("Content-Type", "application/x-tar")
-	archive := tar.NewWriter(c)
-	for _, header := range headers {
-		if err := archive.WriteHeader(header); err != nil {
+	buffered := bufio.NewWriterSize(c, piece)
+	archive := tar.NewWriter(buffered)
+	err = c.walk(files, top, "", func(header *tar.Header) error {
+		if err := archive.WriteHeader(header); err != nil || header.Size == 0 {
 			return err
-		} else if header.Size == 0 {
-			continue
 		}
 		file, err := files.Open(top + "/" + header.Name)
 		if err != nil {
 			return err
 		}
-		if _, err = io.CopyN(archive, file, header.Size); cmp.Or(file.Close(), err) != nil {
-			return err
-		}
+		_, err = io.CopyN(archive, file, header.Size)
+		return cmp.Or(err, file.Close())
+	})
+	if err != nil {
+		return err
 	}
-	return archive.Close()
+	return cmp.Or(archive.Close(), buffered.Flush())
 }
 
-// tarHeaders adds those of all that is in top's folder dir, which is empty or ends with a slash.
-func (c *call) tarHeaders(headers []*tar.Header, files afero.Fs, top, dir string) ([]*tar.Header, error) {
-	infos, err := afero.ReadDir(files, top+"/"+dir)
-	for _, info := range infos {
-		name := dir + info.Name()
-		header := &tar.Header{Name: name, Mode: int64(vfs.UnixMode(info.Mode())), ModTime: info.ModTime().Truncate(1e9), Uid: vfs.UID, Gid: vfs.UID}
-		switch info.Mode().Type() {
-		case fs.ModeDir:
-			header.Typeflag, header.Name = tar.TypeDir, name+"/"
-		case fs.ModeSymlink:
-			header.Typeflag = tar.TypeSymlink
-			header.Linkname, err = files.(afero.LinkReader).ReadlinkIfPossible(top + "/" + name)
-		case 0:
-			if header.Typeflag, header.Size = tar.TypeReg, info.Size(); info.Mode()&0o400 == 0 {
-				err = &fs.PathError{Path: name, Err: syscall.EACCES}
-			}
-		case fs.ModeNamedPipe:
-			header.Typeflag = tar.TypeFifo
-		default:
-			err = notRegular(name)
+// walk calls visit with the header of all that is in top's folder dir, which is empty or ends with a slash.
+func (c *call) walk(files afero.Fs, top, dir string, visit func(*tar.Header) error) error {
+	return c.eachInFolder(files, top+"/"+dir, func(info fs.FileInfo) error {
+		header, err := tarHeader(files, top, dir+info.Name(), info)
+		if err != nil {
+			return err
 		}
-		if headers = append(headers, header); err == nil && info.IsDir() {
-			headers, err = c.tarHeaders(headers, files, top, header.Name)
+		if err := visit(header); err != nil || !info.IsDir() {
+			return err
 		}
-		if err = cmp.Or(err, c.ctx.Err()); err != nil {
-			break
+		return c.walk(files, top, header.Name, visit)
+	})
+}
+
+func tarHeader(files afero.Fs, top, name string, info fs.FileInfo) (header *tar.Header, err error) {
+	header = &tar.Header{Name: name, Mode: int64(vfs.UnixMode(info.Mode())), ModTime: info.ModTime().Truncate(1e9), Uid: vfs.UID, Gid: vfs.UID}
+	switch info.Mode().Type() {
+	case fs.ModeDir:
+		header.Typeflag = tar.TypeDir
+		header.Name += "/"
+	case fs.ModeSymlink:
+		header.Typeflag = tar.TypeSymlink
+		header.Linkname, err = files.(afero.LinkReader).ReadlinkIfPossible(top + "/" + name)
+	case 0:
+		header.Typeflag = tar.TypeReg
+		header.Size = info.Size()
+		if info.Mode()&0o400 == 0 {
+			err = &fs.PathError{Path: name, Err: syscall.EACCES}
 		}
+	case fs.ModeNamedPipe:
+		header.Typeflag = tar.TypeFifo
+	default:
+		err = notRegular(name)
 	}
-	return headers, err
+	return header, err
 }
 
 func (c *call) writeTar() error {
@@ -88,7 +95,8 @@ func (c *call) writeTar() error {
 		return err
 	}
 	return c.change(func(h *hold) ([]policy.Effect, error) {
-		effects, err := h.extract(c.tarFolder(), bufio.NewReader(b))
+		c.beginBulk()
+		effects, err := h.extract(c.tarFolder(), bufio.NewReaderSize(b, piece))
 		_, explained := errors.AsType[*failure](err)
 		if _, onPath := errors.AsType[*fs.PathError](err); err != nil && !explained && !onPath {
 			err = badRequest("the body is not a whole tar archive: %v", err)
@@ -104,6 +112,8 @@ func (h *hold) extract(top string, input *bufio.Reader) (effects []policy.Effect
 			return nil, err
 		}
 	}
+	unpacked.R = pacedReader{unpacked.R, h.c.pacer()}
+	const perFolder, perEffect = 320, 1024 // the second with its line of the journal
 	var folders []*tar.Header
 	written := int64(0) // holes and links take no room in the archive
 	for archive := tar.NewReader(unpacked); err == nil; err = cmp.Or(err, h.c.ctx.Err()) {
@@ -121,9 +131,11 @@ func (h *hold) extract(top string, input *bufio.Reader) (effects []policy.Effect
 		if written > h.c.uploadLimit() {
 			err = tooLarge(h.c.uploadLimit())
 		} else if header.Typeflag == tar.TypeDir {
-			folders = append(folders, header)
+			folders = append(folders, &tar.Header{Name: strings.Clone(header.Name), Mode: header.Mode, ModTime: header.ModTime})
+			err = cmp.Or(err, h.c.charge(perFolder+int64(len(header.Name))))
 		} else if h.c.policy != nil {
 			effects = append(effects, effect)
+			err = cmp.Or(err, h.c.charge(perEffect+4*int64(len(effect.Path))))
 		}
 	}
 	if err == io.EOF {

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"runtime"
 	"strconv"
@@ -56,6 +57,7 @@ type quotas struct {
 	Queue            spec.Amount `json:"queue"`
 	Rate             float64     `json:"rate"`
 	Memory           spec.Amount `json:"memory"`
+	TemporaryBytes   spec.Amount `json:"temporaryBytes"`
 	Cores            float64     `json:"cores"`
 	BackgroundShells spec.Amount `json:"backgroundShells"`
 }
@@ -69,9 +71,14 @@ type tenant struct {
 	config vsh.Config
 	limits spec.Limits
 	quota  store.Quota
-	memory int64
+	memory *account
+	disk   *account // for the content of files that is not in memory
+	lanes  lanes
 	gate   *gate
 	rate   *rate.Limiter // nil for none
+
+	bulkTurns   chan struct{} // one for each of its cores; nil if it may use all
+	connections atomic.Int64
 
 	background    atomic.Int64 // shells that have jobs
 	maxBackground int64
@@ -108,6 +115,7 @@ func (s *Server) SetTenants(data []byte, dir string) error {
 		if entry.Quotas.Cores == 0 && len(entries) > 1 {
 			entry.Quotas.Cores = float64(runtime.GOMAXPROCS(0)) / 2
 		}
+		entry.Quotas.Memory = cmp.Or(entry.Quotas.Memory, s.defaultMemory(len(entries)))
 		t := old[entry.Name]
 		digest, err := entry.digest()
 		switch {
@@ -124,11 +132,17 @@ func (s *Server) SetTenants(data []byte, dir string) error {
 		}
 		current[t.name], next[digest] = t, grant{t, entry.Scopes}
 	}
+	s.memory.isShared.Store(len(entries) > 1)
 	s.grants.Store(&next)
 	for name, t := range old {
 		t.retired.Store(current[name] != t)
 	}
 	return nil
+}
+
+// defaultMemory lets none of several tenants take more than half of the server's.
+func (s *Server) defaultMemory(tenants int) spec.Amount {
+	return spec.Amount(min(2<<30, s.memory.limit/int64(min(tenants, 2))))
 }
 
 func (c Credential) digest() (digest [sha256.Size]byte, err error) {
@@ -169,8 +183,8 @@ func (s *Server) newTenant(name string, terms terms) (t *tenant, err error) {
 	}
 	t = &tenant{
 		name: name, terms: terms, limits: terms.Limits.Or(spec.DefaultLimits()),
-		quota:  store.Quota{Shells: int64(cmp.Or(q.Shells, 100_000)), Bytes: int64(cmp.Or(q.StoredBytes, 16<<30))},
-		memory: int64(cmp.Or(q.Memory, 2<<30)), maxBackground: int64(cmp.Or(q.BackgroundShells, 32)),
+		quota: store.Quota{Shells: int64(cmp.Or(q.Shells, 100_000)), Bytes: int64(cmp.Or(q.StoredBytes, 16<<30))},
+		lanes: newLanes(), maxBackground: int64(cmp.Or(q.BackgroundShells, 32)),
 		gate: newGate(int(cmp.Or(q.ConcurrentRuns, 32)), int(cmp.Or(q.Queue, 256)), errTenantBusy),
 	}
 	parts := spec.Parts{Base: s.config.Base}
@@ -180,10 +194,8 @@ func (s *Server) newTenant(name string, terms terms) (t *tenant, err error) {
 	if err != nil {
 		return nil, err
 	}
-	t.config.Budget = vsh.NewBudget(t.memory, nil)
-	if q.Cores > 0 {
-		t.config.Budget = t.config.Budget.WithCores(q.Cores)
-	}
+	t.config.ReviewOnly = true
+	t.config.History = cmp.Or(t.config.History, defaultHistory)
 	if q.Rate > 0 {
 		t.rate = rate.NewLimiter(rate.Limit(q.Rate), int(min(max(1, q.Rate), 1<<30)))
 	}
@@ -191,5 +203,23 @@ func (s *Server) newTenant(name string, terms terms) (t *tenant, err error) {
 	if err != nil {
 		return nil, err
 	}
+	s.openAccounts(t)
 	return t, trial.Close()
+}
+
+// defaultHistory is enough to undo many edits, and small beside the default limits of a shell.
+const defaultHistory = 32 << 20
+
+// openAccounts gives a tenant its memory, temporary disk and cores.
+func (s *Server) openAccounts(t *tenant) {
+	q := t.terms.Quotas
+	t.memory = &account{limit: int64(q.Memory), common: &s.memory, evictAny: s.cache.evictAny}
+	t.memory.evictOwn = func() bool { return s.cache.evictOwn(t) }
+	t.disk = &account{limit: cmp.Or(int64(q.TemporaryBytes), 8*int64(min(max(t.limits.Disk, 1<<30), 1<<50)))}
+	t.disk.evictOwn = func() bool { return s.cache.evictSpilled(t) }
+	t.config.Budget = vsh.NewBudgetFrom(t.memory.limit, t.memory).WithDisk(vsh.NewBudgetFrom(t.disk.limit, t.disk))
+	if q.Cores > 0 {
+		t.config.Budget = t.config.Budget.WithCores(q.Cores)
+		t.bulkTurns = make(chan struct{}, int(math.Ceil(min(q.Cores, 1024))))
+	}
 }

@@ -19,5 +19,5 @@ func TestARoleWithoutCreateIsToldToMigrate(t *testing.T) {
 	require.ErrorContains(t, err, "--grant")
 
 	require.NoError(t, store.Migrate(t.Context(), owner, storetest.RestrictedRole))
-	require.NoError(t, open(t, restricted).Create(t.Context(), key, nil, nil, []byte("first"), ample))
+	require.NoError(t, open(t, restricted).Create(t.Context(), key, nil, nil, store.Bytes("first"), ample))
 }
