@@ -50,7 +50,7 @@ func TestLargeThingsGoThroughEveryRoute(t *testing.T) {
 		for _, other := range []string{unpacked, c.made(shell+"/fork", ""), c.made("/v1/import", c.expect(200, "GET", shell+"/export", ""))} {
 			require.Equal(t, sum, c.output(other, "cksum big; ls | wc -l"))
 		}
-		require.True(t, strings.HasSuffix(c.expect(200, "GET", shell+"/diff", ""), "+1300000\n"))
+		require.True(t, strings.Contains(c.expect(200, "GET", shell+"/diff", ""), "+1299999\n+1300000\n"))
 		require.Equal(t, 3001, strings.Count(c.expect(200, "GET", shell+"/files/", ""), `"name"`))
 		require.Len(t, parse[statusAnswer](t, c.expect(200, "GET", shell+"/status", "")).Files, 3001)
 		c.requireNothingCharged()

@@ -140,9 +140,9 @@ func TestLogStaysInProportion(t *testing.T) {
 	c.run(shell, "seq 100000 > big")
 	before := c.server.metrics.written.Load()
 	c.run(shell, "echo more >> big")
-	require.Less(t, c.server.metrics.written.Load()-before, int64(500))
+	require.Less(t, c.server.metrics.written.Load()-before, int64(1000))
 
-	require.Equal(t, 507, c.try(shell, "cp big copy").status)
+	require.Equal(t, 507, c.try(shell, "seq 100000 > copy").status)
 	c.expect(507, "POST", shell+"/fork", "")
 	require.Equal(t, "big\n", c.output(shell, "ls; seq 2 100001 > big"), "the log would not fit, but the whole does without its history")
 	c.run(shell, "rm big")

@@ -234,7 +234,7 @@ func (p *postgres) Sweep(ctx context.Context, shellAge, replyAge time.Duration) 
 				DELETE FROM vsh_replies r USING owners o WHERE (r.tenant, r.id) = (o.tenant, o.id) AND r.created < now() - $1::interval
 				RETURNING r.tenant, r.id, length(r.data) + r.blob_size AS size
 			), freed AS (
-				UPDATE vsh_shells s SET reply_bytes = reply_bytes - g.size FROM (SELECT tenant, id, sum(size) AS size FROM gone GROUP BY 1, 2) g
+				UPDATE vsh_shells s SET reply_bytes = reply_bytes - g.size FROM (SELECT tenant, id, sum(size)::bigint AS size FROM gone GROUP BY 1, 2) g
 				WHERE (s.tenant, s.id) = (g.tenant, g.id) RETURNING g.*
 			)
 			SELECT vsh_charge(tenant, id, 0, -size, 0, 0) FROM (SELECT * FROM freed ORDER BY tenant, hashtext(id) & 63) AS in_lock_order`, replyAge)
