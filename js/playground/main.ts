@@ -104,11 +104,9 @@ async function applyRules(): Promise<void> {
 
 /** Opens a folder, or with none the sample. */
 function open(folder?: Promise<Folder>): void {
-  if (!view?.hasWork || confirm("This drops the changes that you have made. Download the patch first if you want them. Go on?")) {
-    change(async () => ask("open", await folder));
-  } else {
-    folder?.catch(() => undefined); // nobody wants it any more
-  }
+  folder?.catch(() => undefined); // its failure is told below, if the folder is still wanted
+  if (view?.hasWork && !confirm("This drops the changes that you have made. Download the patch first if you want them. Go on?")) return;
+  change(async () => ask("open", await folder));
 }
 
 async function runExample(example: (typeof examples)[string]): Promise<void> {

@@ -135,7 +135,7 @@ for (const browser of ["Chromium", "Firefox"] as const) {
       await p.run("mkdir 'my notes'; echo inside > 'my notes/to do'");
       await p.type("cat my", "Tab", "t", "Tab", "Enter");
       await p.see("#terminal", "$ cat my\\ notes/to\\ do\ninside\n");
-      await p.type("two one ecoh", "Control+b", "Control+t", "Alt+b", "Control+k", "Control+a", "Control+y", "Space", "Alt+d", "Control+d", "Enter");
+      await p.type("two one ecoh", "Control+b", "Control+t", "Alt+b", "Control+k", "Control+a", "Control+y", " ", "Alt+d", "Control+d", "Enter");
       await p.see("#terminal", "$ echo one\none\n$");
       await p.type("", "Control+l", "Control+r");
       await p.type("cat m", "Enter", "ArrowUp", "ArrowUp", "Enter");
