@@ -204,8 +204,35 @@ func (m *memoryFiles) OpenFile(name string, flag int, perm fs.FileMode) (afero.F
 	if err := m.load(name); err != nil {
 		return nil, err
 	}
-	return m.Fs.OpenFile(name, flag, perm)
+	file, err := m.Fs.OpenFile(name, flag, perm)
+	if err != nil || len(m.unloaded) == 0 {
+		return file, err
+	}
+	return lazyFolder{file, m, name}, nil
 }
+
+// A lazyFolder lists placeholders without loading them.
+type lazyFolder struct {
+	afero.File
+	files *memoryFiles
+	name  string
+}
+
+func (f lazyFolder) Readdir(count int) ([]fs.FileInfo, error) {
+	infos, err := f.File.Readdir(count)
+	for i, info := range infos {
+		if f.files.unloaded[path.Join(f.name, info.Name())] != nil {
+			infos[i] = nameOnly{info}
+		}
+	}
+	return infos, err
+}
+
+// nameOnly is an entry of a listing whose size and permissions are not known yet.
+type nameOnly struct{ fs.FileInfo }
+
+// NameOnly tells the overlay to ask Stat for the rest.
+func (nameOnly) NameOnly() {}
 
 // touch notes that a commit changes a name, and returns it as it is spelled here.
 func (m *memoryFiles) touch(name string) string {

@@ -255,7 +255,9 @@ func (f *patientFile) Readdir(count int) ([]fs.FileInfo, error) {
 		return f.File.Readdir(count)
 	}, nil)
 	for _, info := range infos[:min(len(infos), maxRemembered/2)] {
-		f.fs.remember(path.Join(f.name, info.Name()), info)
+		if _, partial := info.(interface{ NameOnly() }); !partial { // as a lazy file of the npm package is
+			f.fs.remember(path.Join(f.name, info.Name()), info)
+		}
 	}
 	return infos, err
 }
