@@ -1,6 +1,7 @@
 package vsh_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/afero"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -233,4 +235,16 @@ func TestKillJobs(t *testing.T) {
 	assert.True(t, ended)
 	assert.Empty(t, sh.Processes())
 	assert.Equal(t, "kept\n", runOK(t, sh, "echo $x").Stdout)
+}
+
+func TestAShellSavedWithNoWorkspaceLoadsOverOne(t *testing.T) {
+	sh := embedded(t, vsh.Config{})
+	runOK(t, sh, "echo saved >f")
+	var state bytes.Buffer
+	_, err := sh.Save(&state)
+	require.NoError(t, err)
+	loaded, err := vsh.Load(&state, vsh.Config{Workspace: afero.NewMemMapFs()})
+	require.NoError(t, err)
+	defer func() { _ = loaded.Close() }()
+	assert.Equal(t, "saved\n", runOK(t, loaded, "cat f").Stdout)
 }

@@ -225,6 +225,8 @@ func (d decoder) node(ino uint64, before *node) *node {
 		d.Fail(fmt.Errorf("it needs the content of %s, and %s is empty here", n.lower, m.path))
 	} else if m.layer == nil {
 		n.lower = ""
+	} else if ino == lowerIno(m.seed, ".") { // the mount may have had no source when it was saved
+		n.lower = "."
 	}
 	d.check(n.lower == "" || n.lower == "." || validPath(n.lower))
 	d.check(n.inherited >= 0 && n.inherited <= n.content.Size && len(n.target) < maxPath)
