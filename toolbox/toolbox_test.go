@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -166,11 +167,20 @@ builtins.compile = lambda *args, **options: real("print(0)", "", "exec"); import
 	assert.Empty(t, result.Changes)
 }
 
+// TestCPythonSuites runs the suites that testdata/cpython.txt names, without the tests that it lists under each.
 func TestCPythonSuites(t *testing.T) {
-	for suite := range strings.FieldsSeq("json re csv pathlib shutil tempfile") {
-		t.Run(suite, func(t *testing.T) {
+	list, err := os.ReadFile("testdata/cpython.txt")
+	require.NoError(t, err)
+	runner, err := os.ReadFile("testdata/suite.py")
+	require.NoError(t, err)
+	withoutComments := regexp.MustCompile(`#.*`).ReplaceAllString(string(list), "")
+	for _, entry := range regexp.MustCompile(`(?m)^\w.*(\n\s.*)*`).FindAllString(strings.ReplaceAll(withoutComments, "\n\n", "\n"), -1) {
+		words := strings.Fields(entry)
+		t.Run(words[0], func(t *testing.T) {
 			t.Parallel()
-			result := run(t, newShell(t, vsh.Config{}), "PYTHONPATH=/opt/cpython python3 -m unittest test.test_"+suite)
+			sh := newShell(t, vsh.Config{Limits: vsh.Limits{Memory: 2 << 30}})
+			require.NoError(t, afero.WriteFile(sh.FS(), "/tmp/suite.py", runner, 0o644))
+			result := run(t, sh, "set -f; PYTHONPATH=/opt/cpython python3 /tmp/suite.py "+strings.Join(words, " "))
 			assert.Zero(t, result.ExitCode, result.Stderr)
 			t.Log(result.Stderr[max(strings.LastIndex(result.Stderr, "Ran "), 0):])
 		})
@@ -179,11 +189,26 @@ func TestCPythonSuites(t *testing.T) {
 
 func TestUnchangedLibcFindsBothKindsOfPath(t *testing.T) {
 	sh := newShell(t, vsh.Config{Loaders: []proc.Loader{modules}})
-	module, err := exec.Command("clang-19", "--target=wasm32-wasi", "--sysroot="+built("tests/usr"), "-o", "-", "testdata/cat.c").Output()
-	require.NoError(t, err)
-	require.NoError(t, afero.WriteFile(sh.FS(), "/tmp/cat", module, 0o755))
+	addProgram(t, sh, "cat")
 	result := run(t, sh, `mkdir -p d/bin; echo 1 > up; cd d; echo 2 > bin/f; echo 3 > /tmp/f; /tmp/cat ../up bin/f /tmp/f $PWD/bin/f`, vsh.Merged())
 	assert.Equal(t, "1\n2\n3\n2\n", result.Stdout)
+	result = run(t, sh, `mkdir tmp; echo 4 > tmp/f; /tmp/cat /tmp/f tmp/f ./tmp/f`, vsh.Merged())
+	assert.Equal(t, "3\n4\n4\n", result.Stdout)
+}
+
+func TestDescriptorsOfUnchangedLibc(t *testing.T) {
+	sh := newShell(t, vsh.Config{Loaders: []proc.Loader{modules}})
+	addProgram(t, sh, "descriptors")
+	result := run(t, sh, `echo old > file; mkdir folder; /tmp/descriptors; cat file`, vsh.Merged())
+	assert.Equal(t, "appends 1, then 0\nseek -1\nlists 1, writes 0\nreopened 1\nNld\nend", result.Stdout)
+}
+
+// addProgram compiles one of testdata with wasi-libc, and puts it in /tmp.
+func addProgram(t *testing.T, sh *vsh.Shell, name string) {
+	compiler := exec.Command("clang-19", "--target=wasm32-wasi", "--sysroot="+built("tests/usr"), "-o", "-", "testdata/"+name+".c")
+	module, err := compiler.Output()
+	require.NoError(t, err)
+	require.NoError(t, afero.WriteFile(sh.FS(), "/tmp/"+name, module, 0o755))
 }
 
 func TestAbandonedChildFailsAlone(t *testing.T) {

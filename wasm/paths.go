@@ -35,7 +35,20 @@ func (g *guest) path(fd, address, size uint64) string {
 	if name == "" || name[0] == '/' || int32(fd) == workingFolder {
 		return name
 	}
+	if g.file(int(int32(fd))).preopen == "." && g.lostItsSlash(uint32(address)) {
+		return "/" + name
+	}
 	return proc.JoinPath(g.folder(int(int32(fd))), name)
+}
+
+// lostItsSlash reports whether a name is the rest of an absolute path. wasi-libc makes a path relative by
+// pointing past its first slash, which is then still there, with no more of a path before it.
+func (g *guest) lostItsSlash(address uint32) bool {
+	if address < 2 {
+		return false
+	}
+	before := g.bytes(address-2, 2)
+	return before[1] == '/' && before[0] <= ' '
 }
 
 // pathOrFile is path, or the open file itself for a null address.

@@ -47,8 +47,9 @@ def fork_exec(
     if process_group >= 0 or preexec_fn is os.setpgrp:
         flags |= _NEW_GROUP
 
-    given = {fd: fd for fd in keep if fd != report}
-    given.update((fd, _INHERITED if source == -1 else source) for fd, source in enumerate((stdin, stdout, stderr)) if source != -1 or fd not in given)
+    given = dict.fromkeys(range(3), _INHERITED)
+    given.update((fd, fd) for fd in keep if fd != report)
+    given.update((fd, source) for fd, source in enumerate((stdin, stdout, stderr)) if source != -1)
     otherwise = _CLOSED if close_fds else _INHERITED
     fds = b"".join(given.get(fd, otherwise).to_bytes(4, "little", signed=True) for fd in range(max(given) + 1))
 

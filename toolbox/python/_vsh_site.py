@@ -23,9 +23,11 @@ def _is_standard(method: object, owner: type, name: str) -> bool:
 
 def kept_code(loader: SourceLoader, path: str) -> "CodeType | None":
     """Returns a source file's code from the host's cache, unless the loader would read or compile it in its own way."""
-    if not _is_standard(loader.source_to_code, SourceLoader, "source_to_code") or not _is_standard(loader.get_data, FileLoader, "get_data"):
+    if not _is_standard(loader.source_to_code, SourceLoader, "source_to_code"):
         return None
-    code: CodeType | None = _vsh.kept_code(path, sys.flags.optimize)
+    if not _is_standard(loader.get_data, FileLoader, "get_data"):
+        return None
+    code = _vsh.kept_code(path, sys.flags.optimize)
     if code is not None:
         _imp._fix_co_filename(code, path)
     return code
@@ -38,7 +40,8 @@ def why_missing(name: str, path: "Iterable[str] | None") -> str:
         finder = sys.path_importer_cache.get(folder) if isinstance(folder, str) else None
         for entry in getattr(finder, "_path_cache", ()):
             if entry.startswith(prefix) and entry.endswith((".so", ".pyd")):
-                return f": {folder}/{entry} is native code, which cannot be loaded in vsh; its operator can run the host's own Python with --host-command"
+                advice = "its operator can run the host's own Python with --host-command"
+                return f": {folder}/{entry} is native code, which cannot be loaded in vsh; {advice}"
     return ""
 
 
