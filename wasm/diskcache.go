@@ -92,12 +92,24 @@ func sealOf(dir string) string {
 		}
 		sum := crc32.NewIEEE()
 		if file, err := os.Open(path); err == nil {
-			_, _ = io.Copy(sum, file) // a short read gives another sum
+			_, _ = io.Copy(sum, uncheckedPart(file, info.Size())) // a short read gives another sum
 			_ = file.Close()
 		}
 		fmt.Fprintf(&seal, "%08x %d %s\n", sum.Sum32(), info.Size(), info.Name())
 	})
 	return seal.String()
+}
+
+// uncheckedPart leaves out the machine code of one of wazero's files, which is most of it and has a CRC of its own.
+func uncheckedPart(file *os.File, size int64) io.Reader {
+	const magic, trailerSize = "WAZEVO", 16
+	var head [512]byte
+	if _, err := file.ReadAt(head[:], 0); err != nil || string(head[:len(magic)]) != magic {
+		return file
+	}
+	countAt := len(magic) + 1 + int(head[len(magic)]) // after the version
+	codeAt := int64(countAt) + 4 + 8*int64(get32(head[countAt:])) + 8
+	return io.MultiReader(io.NewSectionReader(file, 0, codeAt), io.NewSectionReader(file, size-trailerSize, trailerSize))
 }
 
 // prune removes the oldest entries of a cache that has grown too large.

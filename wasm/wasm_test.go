@@ -276,12 +276,22 @@ func TestCaches(t *testing.T) {
 	assert.EqualValues(t, 1, compilations(), "a cache that cannot be made is done without")
 }
 
-func TestTimeoutHoldsWhileCompiling(t *testing.T) {
+func TestTimeoutHoldsWhileAScriptsModuleCompiles(t *testing.T) {
 	stuck := make(chan struct{})
 	modules := wasm.New(wasm.Config{OnCompile: func(string) func() { <-stuck; return func() {} }})
 	sh := moduleShell(t, vsh.Config{Loaders: []proc.Loader{modules}}, wasmtest.Exiting(7))
 	assert.True(t, run(t, sh, "/tmp/m", vsh.Timeout(20*time.Millisecond)).TimedOut)
 	close(stuck)
 	assert.Equal(t, 7, run(t, sh, "/tmp/m").ExitCode)
+	require.NoError(t, modules.Close())
+}
+
+func TestCompilingTheEmbeddersModuleIsOffTheClock(t *testing.T) {
+	const timeout = time.Second
+	modules := wasm.New(wasm.Config{OnCompile: func(string) func() { return func() { time.Sleep(timeout + timeout/2) } }})
+	sh := newShell(t, vsh.Config{Commands: map[string]proc.Command{"tool": modules.Command(wasmtest.Exiting(7))}})
+	result := run(t, sh, "tool; echo $?; sleep 100", vsh.Timeout(timeout))
+	assert.True(t, strings.HasPrefix(result.Stdout, "7\n"), result.Stdout)
+	assert.True(t, result.TimedOut)
 	require.NoError(t, modules.Close())
 }

@@ -1,8 +1,9 @@
 """What subprocess and multiprocessing need of the C module of this name, on vsh's children."""
 
-import _vsh
 import errno
 import os
+
+import _vsh
 
 # As libc/include/vsh.h has them.
 _CLOSED, _INHERITED = -1, -2

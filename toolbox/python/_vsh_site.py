@@ -4,10 +4,11 @@ It is frozen into the interpreter, and imports only what that has built in, as i
 """
 
 import _imp
-import _vsh
 import posix
 import sys
-from _frozen_importlib_external import FileLoader, SourceLoader
+from _frozen_importlib_external import FileLoader, SourceFileLoader, SourceLoader
+
+import _vsh
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def _is_standard(method: object, owner: type, name: str) -> bool:
     return code is not None and code.co_qualname == f"{owner.__name__}.{name}" and code.co_filename.startswith("<frozen ")
 
 
-def kept_code(loader: SourceLoader, path: str) -> "CodeType | None":
+def kept_code(loader: SourceFileLoader, path: str) -> "CodeType | None":
     """Returns a source file's code from the host's cache, unless the loader would read or compile it in its own way."""
     if not _is_standard(loader.source_to_code, SourceLoader, "source_to_code"):
         return None
@@ -29,7 +30,7 @@ def kept_code(loader: SourceLoader, path: str) -> "CodeType | None":
         return None
     code = _vsh.kept_code(path, sys.flags.optimize)
     if code is not None:
-        _imp._fix_co_filename(code, path)
+        _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
     return code
 
 

@@ -30,4 +30,5 @@ for _ in range(12):
     subprocess.run([sys.executable, "-c", f"import {MODULES}"], check=True)
 for _ in range(3):
     compute()
-unittest.TextTestRunner(io.StringIO()).run(unittest.defaultTestLoader.loadTestsFromNames([f"test.test_{name}" for name in SUITES.split()]))
+tests = unittest.defaultTestLoader.loadTestsFromNames([f"test.test_{name}" for name in SUITES.split()])
+unittest.TextTestRunner(io.StringIO()).run(tests)

@@ -26,7 +26,7 @@ const (
 // Values of the reg field, where it extends the opcode.
 const (
 	kindAdd, kindSubtract, kindCompare = 0, 5, 7
-	kindCall, kindJump                 = 2, 4
+	kindJump                           = 4
 )
 
 const rsp, rbp = 4, 5
@@ -141,6 +141,20 @@ func immediateOf(in *instruction) int32 {
 // isArithmetic reports whether the instruction combines a register with a constant in that way.
 func (e encoding) isArithmetic(kind uint8) bool {
 	return (e.opcode == opImmediate8 || e.opcode == opImmediate32) && e.reg == kind && e.direct && !e.prefixed
+}
+
+// writesLowHalf reports whether the instruction is one of the usual ones that give a register a 32-bit result.
+func (e encoding) writesLowHalf(register uint8) bool {
+	const opAddTo = 0x01
+	switch {
+	case e.wide, e.prefixed:
+		return false
+	case e.opcode == opLoad:
+		return e.reg == register
+	case e.opcode == opAddTo && e.direct, e.isArithmetic(kindAdd), e.opcode&^7 == opConstant:
+		return e.rm == register
+	}
+	return false
 }
 
 // copies reports whether the instruction copies one whole register to another.

@@ -16,6 +16,7 @@ func (f *function) straighten() {
 	f.invertBranchesOverJumps()
 	f.dropJumpsToNext()
 	f.shortenChecks()
+	f.dropNeedlessExtensions()
 }
 
 // at returns the instruction at a place in the new order.
@@ -214,4 +215,16 @@ func joinAddition(copying, addition *instruction) {
 		copying.encoding = decode(copying.code)
 		addition.role = dropped
 	}
+}
+
+// dropNeedlessExtensions drops each clearing of a register's high half that follows a write of its low half, which has cleared it.
+func (f *function) dropNeedlessExtensions() {
+	for place := 1; place < len(f.order); place++ {
+		in, before := f.at(place), f.at(place-1)
+		extends := in.role == plain && in.opcode == opLoad && in.direct && !in.wide && !in.prefixed && in.reg == in.rm
+		if extends && !in.isTarget && before.role == plain && before.writesLowHalf(in.reg) {
+			in.role = dropped
+		}
+	}
+	f.compact()
 }

@@ -1,4 +1,4 @@
-// Package tighten lays out anew the machine code that wazero has made for amd64, which then runs about twice as fast.
+// Package tighten lays out anew the machine code that wazero has made for amd64, which then runs about half again as fast.
 //
 // wazero puts the 39 bytes that report a trap after every check of an address, so each access to memory jumps over
 // them, and they are most of the code. Here equal ones are shared and other rare paths are moved aside, so that the
