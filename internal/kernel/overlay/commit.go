@@ -115,7 +115,9 @@ func (c *commit) run() error {
 		c.report.Written = append(c.report.Written, summarize(part.mount, part.shownDeltas((*item).isWritten))...)
 	}
 	c.noteWritten(!unfinished)
-	return errors.Join(err, failures, c.settle())
+	settleErr := c.settle()
+	c.fs.recovery.outdated = c.fs.recovery.outdated || settleErr != nil
+	return errors.Join(err, failures, settleErr)
 }
 
 // check reports what is stopped, and fails unless the rest can be written.
@@ -179,6 +181,7 @@ func (c *commit) decide() (err error) {
 			}
 		}
 	}()
+	troubled := c.fs.watch()
 	room := max(c.fs.config.MaxBytes, c.fs.bytes)
 	for _, part := range c.parts {
 		if !slices.ContainsFunc(part.items, (*item).isWritten) {
@@ -195,7 +198,8 @@ func (c *commit) decide() (err error) {
 		}
 		c.transactions = append(c.transactions, t)
 	}
-	if err := c.confirm(); err != nil {
+	confirmErr := c.confirm()
+	if err := firstError(troubled(), confirmErr); err != nil {
 		return err
 	}
 	for _, t := range c.transactions {

@@ -81,6 +81,7 @@ type FS struct {
 	recovery  recovery
 	damage    atomic.Pointer[error] // why a part of a loaded shell could not be read
 	sightings sightings
+	troubles troubles
 
 	openMu sync.Mutex
 	open   map[uint64]*openInode
@@ -151,7 +152,7 @@ func (f *FS) addMount(spec Mount) error {
 	}
 	m.windowsNames = hasWindowsNames(spec.Source)
 	if spec.Source != nil {
-		m.layer = newLayer(spec.Source)
+		m.layer = newLayer(spec.Source, &f.troubles)
 		if err := m.layer.check(); err != nil {
 			return fmt.Errorf("source of %s: %w", m.path, err)
 		}

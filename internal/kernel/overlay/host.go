@@ -23,6 +23,7 @@ type hostLayer struct {
 	holds int
 
 	listings listings
+	troubles *troubles
 }
 
 // A heldDir is closed by its last user. The layer's table is one.
@@ -64,10 +65,10 @@ func splitLower(path string) (dir, name string) {
 func (l *hostLayer) in(path string, use func(*openDir) error) error {
 	dir, err := l.reach(path)
 	if err != nil {
-		return toErrno(err)
+		return l.troubles.note(err)
 	}
 	defer dir.release()
-	return toErrno(use(dir.host))
+	return l.troubles.note(use(dir.host))
 }
 
 // reach returns the open folder at path, for the caller to release.

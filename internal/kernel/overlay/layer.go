@@ -32,11 +32,11 @@ type Entry struct {
 	Type fs.FileMode
 }
 
-func newLayer(source afero.Fs) layer {
+func newLayer(source afero.Fs, t *troubles) layer {
 	if dir, ok := source.(*hostDir); ok {
-		return &hostLayer{path: dir.path}
+		return &hostLayer{path: dir.path, troubles: t}
 	}
-	return aferoLayer{fs: withPatience(source)}
+	return aferoLayer{fs: withPatience(source), troubles: t}
 }
 
 // toErrno drops what an error says of the host.
@@ -58,6 +58,8 @@ func toErrno(err error) error {
 type aferoLayer struct {
 	fs    afero.Fs
 	masks bool // passwords in git's settings
+
+	troubles *troubles
 }
 
 // name gives the source's name for a path. Sources differ in whether they want it absolute,
@@ -72,7 +74,7 @@ func (l aferoLayer) name(path string) (string, fs.FileInfo, error) {
 			return "/" + path, info, nil
 		}
 	}
-	return "", nil, toErrno(err)
+	return "", nil, l.troubles.note(err)
 }
 
 func (l aferoLayer) stat(name string) (fs.FileInfo, error) {
@@ -124,7 +126,7 @@ func (l aferoLayer) list(path string) (entries []Entry, err error) {
 		}
 		entries = append(entries, entry)
 	}
-	return entries, toErrno(err)
+	return entries, l.troubles.note(err)
 }
 
 func (l aferoLayer) open(path string) (lowerFile, error) {
@@ -136,7 +138,7 @@ func (l aferoLayer) open(path string) (lowerFile, error) {
 	if err == nil && l.masks {
 		return withoutPasswords(l, path, file)
 	}
-	return file, toErrno(err)
+	return file, l.troubles.note(err)
 }
 
 func (l aferoLayer) readlink(path string) (string, error) {
@@ -146,5 +148,5 @@ func (l aferoLayer) readlink(path string) (string, error) {
 		return "", syscall.EIO
 	}
 	target, err := source.ReadlinkIfPossible(name)
-	return target, toErrno(err)
+	return target, l.troubles.note(err)
 }

@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -183,6 +184,9 @@ func (p *patientFs) LstatIfPossible(name string) (info fs.FileInfo, _ bool, err 
 			p.remember(name, info)
 			p.learnPrefix(name, candidate)
 			return info, true, nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid) {
+			break
 		}
 	}
 	return nil, true, err

@@ -88,9 +88,7 @@ const itemCost = 900
 
 // makePlan panics with a breach if the plan does not fit the meter.
 func (f *FS) makePlan(p *plan) (*plan, error) {
-	if err := f.damage.Load(); err != nil {
-		return nil, *err
-	}
+	troubled := f.watch()
 	p.fs = f
 	p.base = cmp.Or(f.baseline, &state{})
 	for m := range f.reviewedMounts {
@@ -109,8 +107,8 @@ func (f *FS) makePlan(p *plan) (*plan, error) {
 	}
 	p.group()
 	p.spreadVerdicts()
-	if err := f.damage.Load(); err != nil {
-		return nil, *err
+	if err := troubled(); err != nil {
+		return nil, err
 	}
 	return p, p.choose()
 }

@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"syscall"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,8 +35,7 @@ func (f *FS) Recover(memory Memory) error {
 		f.recovery.checked = true
 	}
 	if f.recovery.outdated {
-		f.recovery.outdated = false
-		f.dropArrived(memory)
+		f.recovery.outdated = !f.dropArrived(memory)
 	}
 	return nil
 }
@@ -54,7 +54,7 @@ func (f *FS) mountsInMidCommit() (mounts []*mount) {
 		if !f.canCommit(m) {
 			continue
 		}
-		if _, err := m.layer.kind(transaction.Folder); err == nil {
+		if _, err := m.layer.kind(transaction.Folder); err != syscall.ENOENT && err != syscall.EACCES {
 			mounts = append(mounts, m)
 		}
 	}
@@ -111,18 +111,18 @@ func (f *FS) recoverHost(m *mount, host *transaction.Host) error {
 	return err
 }
 
-// dropArrived takes out of the overlay the changes that the host has already. If there are too
-// many to go through, the next commit finds the same.
-func (f *FS) dropArrived(memory Memory) {
+// dropArrived takes out of the overlay the changes that the host has already, and reports whether it could.
+func (f *FS) dropArrived(memory Memory) bool {
 	if f.baseline != nil || !slices.ContainsFunc(f.mounts, f.canCommit) {
-		return
+		return true
 	}
-	_ = f.withPlan(&plan{memory: memory, meter: budget.Unlimited(), options: CommitOptions{AllowGitHooks: true}}, func(p *plan) error {
+	p := &plan{memory: memory, meter: budget.Unlimited(), options: CommitOptions{AllowGitHooks: true}}
+	return f.withPlan(p, func(p *plan) error {
 		for it := range p.items {
 			it.chosen = it.verdict == settled && (it.after.isDir() || !it.isVoid())
 		}
 		return p.settle()
-	})
+	}) == nil
 }
 
 // hasLostSources reports whether the host has changed a file or folder that a moved or patched

@@ -25,7 +25,9 @@ func (f *FS) keepOnly(m *mount, rest []pending) error {
 	old := f.state
 	f.owner = pmap.NewOwner()
 	f.clearMount(m, &old)
-	if err := f.withoutQuotas(func() error { return f.replay(m, rest) }); err != nil {
+	troubled := f.watch()
+	err := f.withoutQuotas(func() error { return f.replay(m, rest) })
+	if err = firstError(troubled(), err); err != nil {
 		f.state = old
 		return err
 	}
@@ -193,7 +195,9 @@ func (f *FS) putVersions(wanted map[*mount]map[string]*version) error {
 		if len(wanted[m]) == 0 {
 			continue
 		}
-		if err := f.keepOnly(m, f.withVersions(m, wanted[m])); err != nil {
+		troubled := f.watch()
+		err := f.keepOnly(m, f.withVersions(m, wanted[m]))
+		if err = firstError(troubled(), err); err != nil {
 			f.state = old
 			return err
 		}

@@ -40,6 +40,7 @@ func (f *FS) Undo(memory Memory, count int) (*Undone, error) {
 	defer f.recharge(0)
 	f.hold(1)
 	defer f.hold(-1)
+	troubled := f.watch()
 	entries, err := f.latestChanging(count)
 	if err != nil {
 		return nil, err
@@ -51,8 +52,8 @@ func (f *FS) Undo(memory Memory, count int) (*Undone, error) {
 			return nil, err
 		}
 	}
-	if damage := f.damage.Load(); damage != nil {
-		return nil, *damage
+	if err := troubled(); err != nil {
+		return nil, err
 	}
 	if err := f.putVersions(u.wanted); err != nil {
 		return nil, err

@@ -197,6 +197,7 @@ func (v *version) bytes() ([]byte, error) {
 	if err == io.EOF || err == io.ErrUnexpectedEOF { // the host has shortened it
 		err = nil
 	}
+	v.noteRead(err)
 	return data[:n], err
 }
 
