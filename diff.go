@@ -247,16 +247,17 @@ func unpatchable(c overlay.FileChange) string {
 	before, after := c.Before.Mode, c.After.Mode
 	isSpecial := func(mode fs.FileMode) bool { return mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 }
 	isUsual := after.Perm() == 0o644 || after.Perm() == 0o755 || after.Type() == fs.ModeSymlink
+	keepsGitsMode := c.Before.Exists() && before.IsRegular() && after.IsRegular() && after&0o100 == before&0o100
 	switch {
 	case c.Dir && c.Kind != vfs.Modified:
 		return fmt.Sprintf("an empty folder was %s", c.Kind)
-	case isSpecial(after) || isSpecial(before):
+	case c.HeldBack == "" && (isSpecial(after) || isSpecial(before)):
 		return "a FIFO or another special file"
 	case c.Linked:
 		return "a hard link, shown as a copy"
 	case c.Dir && !before.IsDir():
 		return "a folder takes its place"
-	case c.After.Exists() && after != before && (!isUsual || c.Dir || before.IsRegular() && after.IsRegular() && after&0o100 == before&0o100):
+	case c.After.Exists() && after != before && (!isUsual || c.Dir || keepsGitsMode):
 		return fmt.Sprintf("its mode is %04o", vfs.UnixMode(after))
 	}
 	return ""

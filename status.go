@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/vsh/vsh/internal/kernel/overlay"
@@ -54,7 +55,7 @@ func (c *comparer) statusOf(change overlay.FileChange) (FileStatus, error) {
 	file.Note = unpatchable(change)
 	if before, after := change.Before.Mode, change.After.Mode; file.Note == "" && change.After.Exists() && !after.IsDir() {
 		switch {
-		case !after.IsRegular():
+		case after.Type() == fs.ModeSymlink:
 			file.Note = "a symlink"
 		case after&0o100 != before&0o100:
 			file.Note = fmt.Sprintf("its mode is %04o", vfs.UnixMode(after))
@@ -182,11 +183,11 @@ func describeFolded(f vfs.Folded) string {
 			counts = append(counts, fmt.Sprint(part.count, " ", part.kind))
 		}
 	}
-	what := "git ignores these files"
+	name, what := f.Path+"/*"+f.Ending, "git ignores these files"
 	if f.Whole {
-		what = "git ignores this folder"
+		name, what = f.Path+"/", "git ignores this folder"
 	}
-	return fmt.Sprintf("%s/: %s, %d bytes (%s)", showPath(f.Path), strings.Join(counts, ", "), f.Bytes, what)
+	return fmt.Sprintf("%s: %s, %d bytes (%s)", showPath(name), strings.Join(counts, ", "), f.Bytes, what)
 }
 
 // describeGit returns a line for a change, and one for each of its commits.

@@ -186,15 +186,7 @@ func savedSample(t testing.TB) []byte {
 
 func TestSavedShellsOpenWhole(t *testing.T) {
 	checkSample(t, savedSample(t))
-	if _, err := os.Stat("testdata/state/v1.hex"); *record && err != nil {
-		require.NoError(t, os.WriteFile("testdata/state/v1.hex", fmt.Appendf(nil, "%x\n", savedSample(t)), 0o644))
-	}
-	text, err := os.ReadFile("testdata/state/v1.hex")
-	require.NoError(t, err)
-	var kept []byte
-	_, err = fmt.Sscanf(string(text), "%x", &kept)
-	require.NoError(t, err)
-	checkSample(t, kept)
+	checkSample(t, keptSample(t, "v1.hex"))
 }
 
 func TestAShellIsSavedAfterARunThatWasCutShort(t *testing.T) {
@@ -228,8 +220,8 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 	}
 }
 
-func FuzzLoad(f *testing.F) {
-	sample := savedSample(f)
+func FuzzLoadVersion1(f *testing.F) {
+	sample := keptSample(f, "v1.hex")
 	f.Add(sample[:len(sample)-sha256.Size])
 	f.Fuzz(func(t *testing.T, body []byte) {
 		sum := sha256.Sum256(body)

@@ -20,6 +20,7 @@ const structCost = 256
 // A decoding is what all parts of one increment are read with. The tables of a record that is
 // read on demand keep it until they are needed.
 type decoding struct {
+	folders  map[string]string // of the host, by the labels of their mounts
 	fs       *FS
 	record   *record.Record
 	mounts   []*mount // by their numbers in the record; nil for one that this shell lacks
@@ -53,6 +54,7 @@ func (f *FS) Decode(r *codec.Reader, from *record.Record) (folders map[string]st
 	defer f.mu.Unlock()
 	d := decoder{r, &decoding{fs: f, record: from, old: f.inodes}, pmap.NewOwner()}
 	folders = d.mountTable()
+	d.folders = folders
 	if r.Int() != int64(f.inodes.Len()) || r.Int() != f.bytes || r.Int() != f.entries {
 		r.Fail(errors.New("it does not follow from this shell's files"))
 	}
@@ -202,6 +204,13 @@ func (d decoder) check(ok bool) {
 	}
 }
 
+func (d decoder) errNoSource(m *mount, lower string) error {
+	if saved := d.folders[m.label(".")]; saved != "" {
+		return &WrongFolderError{Saved: saved}
+	}
+	return fmt.Errorf("it needs the content of %s, and %s is empty here", lower, m.path)
+}
+
 func (d decoder) node(ino uint64, before *node) *node {
 	before = cmp.Or(before, &node{})
 	d.Hold(structCost)
@@ -222,7 +231,7 @@ func (d decoder) node(ino uint64, before *node) *node {
 	n.entries = decodeTable(d, before.entries, decodeName, func(d decoder, _ string, _ uint64) uint64 { return uint64(d.Int()) })
 	n.content = d.content(before.content)
 	if n.lower != "" && m.layer == nil && n.mode.IsRegular() {
-		d.Fail(fmt.Errorf("it needs the content of %s, and %s is empty here", n.lower, m.path))
+		d.Fail(d.errNoSource(m, n.lower))
 	} else if m.layer == nil {
 		n.lower = ""
 	} else if ino == lowerIno(m.seed, ".") { // the mount may have had no source when it was saved

@@ -13,7 +13,8 @@ import (
 // A Folded is the changes in one folder to files that git ignores, such as node_modules.
 type Folded struct {
 	Path     string `json:"path"`
-	Whole    bool   `json:"whole"` // git ignores the folder itself, and not only these files in it
+	Whole    bool   `json:"whole"`            // git ignores the folder itself, and not only these files in it
+	Ending   string `json:"ending,omitempty"` // of the names of such files, as in ".pyc"
 	Created  int    `json:"created"`
 	Modified int    `json:"modified"` // or renamed
 	Deleted  int    `json:"deleted"`
@@ -46,7 +47,7 @@ func (p *plan) foldIgnored(part *part, files []FileChange, review *Review) []Fil
 		}
 		line := Folded{Path: part.mount.label(top), Whole: true}
 		if top == name && !c.Dir {
-			line = Folded{Path: part.mount.label(path.Dir(name))}
+			line = Folded{Path: part.mount.label(path.Dir(name)), Ending: path.Ext(name)}
 		}
 		if !p.names(part.mount.label(top)) {
 			lines[i] = line

@@ -2,7 +2,11 @@
 // never writes unless asked to commit.
 //
 // One resolver (resolve.go) walks every path and hides what is ignored. One gate (gate.go)
-// precedes every change and holds read-only mode and the quotas.
+// precedes every change and holds read-only mode and the quotas. One plan (plan.go) says what a
+// commit would do, and every review, commit and discard is a view of it.
+//
+// The state is a few persistent maps (node.go), so a snapshot or a fork copies nothing, and
+// comparing two costs what differs. A file of the host has no node until it is changed.
 package overlay
 
 import (
@@ -81,7 +85,7 @@ type FS struct {
 	recovery  recovery
 	damage    atomic.Pointer[error] // why a part of a loaded shell could not be read
 	sightings sightings
-	troubles troubles
+	troubles  troubles
 
 	openMu sync.Mutex
 	open   map[uint64]*openInode

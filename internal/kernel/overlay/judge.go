@@ -86,6 +86,12 @@ func (p *plan) judge(part *part, it *item) {
 		it.stop(inConflict, in.reason)
 	case p.hasArrived(it):
 		it.verdict = settled
+	case p.isSourceReplaced(part, it):
+		if it.now.isRegular() && !isAsTaken(it.before, it.now) {
+			it.verdict = settled // the commit that replaced it has moved it here
+		} else {
+			it.stop(inConflict, "the host no longer has the content of "+it.after.lower)
+		}
 	case it.after != nil && it.after.mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
 		it.stop(heldBack, "it is a FIFO or another special file")
 	case it.now.isDir() && !it.after.isDir() && (it.after != nil || !it.before.isDir()) && p.hostAddedTo(it):
@@ -122,6 +128,17 @@ func (p *plan) hasArrived(it *item) bool {
 		}
 	}
 	return after.mode&^(fs.ModeSetuid|fs.ModeSetgid) == now.mode && sameContent(after, now) || same(after, now)
+}
+
+// isSourceReplaced reports whether a moved file's old path has on the host, by now, what the script
+// put in its place. Not even Overwrite may take that for the moved file.
+func (p *plan) isSourceReplaced(part *part, it *item) bool {
+	if !it.after.isRegular() || it.after.lower == it.path || part.byPath[it.after.lower] == nil {
+		return false
+	}
+	source := &item{delta: part.byPath[it.after.lower].delta, mount: it.mount}
+	source.now, _ = p.onHost(it.mount, source.path)
+	return !isAsTaken(source.before, source.now) && p.hasArrived(source)
 }
 
 func (p *plan) hostAddedTo(it *item) bool {

@@ -208,7 +208,7 @@ func (v *View) Rename(oldName, newName string) error {
 			return syscall.ENOTDIR
 		case target.exists && source.ino() == target.ino():
 			return nil
-		case within(target.path, source.path):
+		case within(target.path, source.path), to.passesAliasOf(source):
 			return syscall.EINVAL
 		case within(source.path, target.path):
 			return syscall.ENOTEMPTY

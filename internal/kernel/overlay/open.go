@@ -22,7 +22,7 @@ func (v *View) Open(name string, flag int, perm fs.FileMode) (*File, error) {
 	file := &File{fs: v.fs, name: name, flag: flag}
 	var err error
 	if !file.writable() && flag&(os.O_CREATE|os.O_TRUNC) == 0 {
-		err = v.look("open", name, true, file.attach)
+		err = v.fail("open", name, v.openToRead(file))
 	} else {
 		err = v.change("open", name, func() error { return v.openToWrite(file, perm) })
 	}
@@ -31,6 +31,21 @@ func (v *View) Open(name string, flag int, perm fs.FileMode) (*File, error) {
 	}
 	v.fs.foldManySightings()
 	return file, nil
+}
+
+func (v *View) openToRead(file *File) error {
+	var room [8]place
+	v.fs.mu.RLock()
+	defer v.fs.mu.RUnlock()
+	t, err := v.resolve(room[:], file.name, true)
+	if err != nil {
+		return err
+	}
+	if !t.end().exists {
+		v.fs.noteAbsence(t.end())
+		return syscall.ENOENT
+	}
+	return file.attach(*t.end())
 }
 
 func (v *View) openToWrite(file *File, perm fs.FileMode) error {

@@ -25,6 +25,7 @@ const (
 const (
 	forgetStamp = 0 // the script has read the file with all that the host had put in it
 	mergedStamp = 1 // the host's file is a merge, of which the script has seen only its own side
+	absentStamp = 2 // the script has tried to read it, and there was none
 )
 
 // reads is what scripts have seen of the host's files, by the files' numbers.
@@ -100,6 +101,17 @@ func (f *FS) noteRead(p *place, file *File) {
 		seen.text = f.textOf(seen, attrs, file.lower)
 	}
 	f.sightings.add(seen)
+}
+
+// noteAbsence is told of each name that is opened for reading and is not there.
+func (f *FS) noteAbsence(p *place) {
+	if !f.canCommit(p.mount) || HasGitName(p.path) { // git looks for many files, and is judged by its own rules
+		return
+	}
+	name := p.relative()
+	if _, err := p.mount.layer.kind(name); err != nil { // or else the script has deleted it
+		f.sightings.add(sighting{ino: lowerIno(p.mount.seed, name), stamp: absentStamp})
+	}
 }
 
 func (s *sightings) any() bool {

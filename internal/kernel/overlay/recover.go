@@ -1,11 +1,11 @@
 package overlay
 
 import (
-	"syscall"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/kernel/transaction"

@@ -104,6 +104,7 @@ func (f *FS) layOver(v, below *version) {
 		v.inherited = 0
 	}
 	v.isHosts = false
+	v.ownMode = v.ownMode || v.mode != below.taken.mode // the commit may have given the file another
 }
 
 // A doomed is a file of the host that the history needs and a commit changes.

@@ -41,7 +41,10 @@ func (f *FS) keepOnly(m *mount, rest []pending) error {
 		}
 		restore(d.path)
 		restore(d.path + packedSuffix)
-		if d.after.isRegular() && d.after.lower != "" {
+		if !d.after.isRegular() || d.after.lower == "" {
+			continue
+		}
+		if _, known := old.origins.Get(m.label(d.after.lower)); known { // an undo can bring a new source
 			restore(d.after.lower)
 		}
 	}

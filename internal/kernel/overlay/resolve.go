@@ -2,11 +2,13 @@ package overlay
 
 import (
 	"io/fs"
-	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 )
+
+// The resolver is the way of every name that a script uses. It goes one part at a time, and
+// judges each place that it comes to, so a rule holds whatever links and dots led there. It never
+// lets the host follow a link. Callers hold the lock.
 
 const (
 	maxPath     = 4096
@@ -16,116 +18,137 @@ const (
 	maxDetour = 256 << 10
 )
 
-// A place is a name in the tree, with what is there.
-type place struct {
-	path   string // absolute, without symlinks
-	mount  *mount
-	node   *node
-	lower  string // the path in the mount's layer that supplies it, or ""
-	kind   fs.FileMode
-	exists bool
-	fixed  bool // a folder that is there only to lead to a mount point
+// A walk is a name that is being resolved. What comes before at is the path of the trail's end
+// and a slash, so the path of each place is a slice of the name, and costs no copy.
+type walk struct {
+	name   string
+	at     int
+	links  int // that have been followed
+	copied int // bytes, in rewriting the name
 }
 
-// A trail is the places from the root to a name.
-type trail []place
-
-func (t trail) end() *place { return &t[len(t)-1] }
-
-func (p *place) name() string { return p.path[strings.LastIndexByte(p.path, '/')+1:] }
-
-func (p *place) isMountPoint() bool { return p.path == p.mount.path }
-
-// relative returns the path within the mount.
-func (p *place) relative() string {
-	if p.isMountPoint() {
-		return "."
-	}
-	return strings.TrimPrefix(p.path[len(p.mount.path):], "/")
+// next returns the part of the name at which the walk is, and whether a slash follows it.
+func (w *walk) next() (part string, more bool) {
+	part, _, more = strings.Cut(w.name[w.at:], "/")
+	return part, more
 }
 
-func (p *place) ino() uint64 {
-	switch {
-	case p.node != nil:
-		return p.node.ino
-	case p.fixed:
-		return lowerIno(0, p.path)
-	case p.lower == "":
-		return lowerIno(p.mount.seed, ".")
+// skip leaves a part out, and goes on from a folder.
+func (w *walk) skip(part, dir string) error {
+	rest := strings.TrimPrefix(w.name[w.at+len(part):], "/")
+	w.name = join(dir, rest)
+	w.at = len(w.name) - len(rest)
+	w.copied += len(w.name) + 256
+	if w.links > 0 && w.copied > maxDetour {
+		return syscall.ELOOP
 	}
-	return lowerIno(p.mount.seed, p.lower)
+	return nil
 }
 
-// descriptor returns N for /dev/fd/N.
-func (p *place) descriptor() (int, bool) {
-	digits, ok := strings.CutPrefix(p.path, "/dev/fd/")
-	if !ok {
-		return 0, false
+// replace puts a target in the place of a part, and reports whether the walk starts again at the root.
+func (w *walk) replace(part, target string) (restarts bool) {
+	target += w.name[w.at+len(part):]
+	if !strings.HasPrefix(target, "/") {
+		w.name = w.name[:w.at] + target
+		return false
 	}
-	fd, err := strconv.Atoi(digits)
-	return fd, err == nil && strconv.Itoa(fd) == digits
+	w.name = target
+	w.at = 1
+	return true
 }
 
-func join(dir, name string) string {
-	switch dir {
-	case ".":
-		return name
-	case "/":
-		return "/" + name
+// follow replaces a part that is a symlink.
+func (w *walk) follow(part string, p *place) (restarts bool, err error) {
+	target, err := p.readlink()
+	w.links++
+	if err != nil || w.links > maxSymlinks {
+		return false, firstError(err, syscall.ELOOP)
 	}
-	return dir + "/" + name
+	return w.replace(part, target), nil
 }
 
-func (s *state) top(m *mount) place {
-	p := place{path: m.path, mount: m, kind: fs.ModeDir, exists: true}
-	if m.layer != nil {
-		p.lower = "."
+// resolve walks name from the view's folder, and returns the way there, in t's memory if it fits.
+// Only the last place of the trail may be missing. With follow unset, it may be a symlink.
+func (v *View) resolve(t trail, name string, follow bool) (trail, error) {
+	if err := checkName(name); err != nil {
+		return nil, err
 	}
-	p.node = s.node(p.ino())
-	return p
-}
-
-// unknownKind says that the caller has not seen the entry in a listing.
-const unknownKind = fs.ModeType
-
-// child looks up path, which lies directly in dir, with no regard to ignore patterns.
-func (f *FS) child(s *state, dir *place, path string, kind fs.FileMode) (place, error) {
-	if m := f.mountAt(path); m != nil {
-		return s.top(m), nil
+	if name[0] != '/' {
+		name = join(v.dir, name)
 	}
-	p := place{path: path, mount: dir.mount}
-	if dir.node != nil {
-		if ino, ok := dir.node.entries.Get(p.name()); ok {
-			if p.node = s.node(ino); p.node != nil && f.isGhost(dir.node, p.node) {
-				p.node = nil
-			} else if p.node != nil {
-				p.lower, p.kind, p.exists = p.node.lower, p.node.mode.Type(), true
+	t = append(t[:0], v.fs.top(v.fs.mounts[0]))
+	for w := (walk{name: name, at: 1}); w.at < len(w.name); {
+		dir := t.end()
+		if !dir.exists && strings.Trim(w.name[w.at:], "/") == "" {
+			break
+		}
+		part, more := w.next()
+		path := w.name[:w.at+len(part)]
+		if err := checkDescent(dir, part, path); err != nil {
+			return nil, err
+		}
+		if part == "" || part == "." || part == ".." {
+			if part == ".." && len(t) > 1 {
+				t = t[:len(t)-1]
 			}
-			return p, nil
+			if err := w.skip(part, t.end().path); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if v.fs.isOtherPath(path) {
+			w.replace(part, v.fs.workspace.path)
+			t = t[:1]
+			continue
+		}
+		p, err := v.step(dir, path, unknownKind)
+		switch {
+		case err != nil:
+			return nil, err
+		case p.kind == fs.ModeSymlink && (more || follow):
+			restarts, err := w.follow(part, &p)
+			if err != nil {
+				return nil, err
+			}
+			if restarts {
+				t = t[:1]
+			}
+		case more && p.exists && !p.kind.IsDir():
+			return nil, syscall.ENOTDIR
+		default:
+			t = append(t, p)
+			w.at = len(path) + 1
 		}
 	}
-	if dir.lower != "" {
-		lower := p.relative()
-		if dir.lower != dir.relative() { // the folder was moved
-			lower = join(dir.lower, p.name())
-		}
-		var err error
-		if kind == unknownKind {
-			kind, err = p.mount.layer.kind(lower)
-		}
-		if err == nil {
-			p.lower, p.kind, p.exists = lower, kind, true
-		} else if err != syscall.ENOENT && err != syscall.ENOTDIR {
-			return p, err
-		}
-	}
-	if !p.exists && f.holdsMount(path) {
-		p.kind, p.exists, p.fixed = fs.ModeDir, true, true
-	}
-	return p, nil
+	return t, nil
 }
 
-// step is child as a view sees it.
+func checkName(name string) error {
+	switch {
+	case name == "":
+		return syscall.ENOENT
+	case len(name) >= maxPath:
+		return syscall.ENAMETOOLONG
+	case strings.IndexByte(name, 0) >= 0:
+		return syscall.EINVAL
+	}
+	return nil
+}
+
+// checkDescent returns why a walk cannot go from dir to the path that ends in part.
+func checkDescent(dir *place, part, path string) error {
+	switch {
+	case !dir.exists:
+		return syscall.ENOENT
+	case !dir.kind.IsDir():
+		return syscall.ENOTDIR
+	case len(part) > maxName || len(path) >= maxPath:
+		return syscall.ENAMETOOLONG
+	}
+	return nil
+}
+
+// step is child as a view sees it: under the rules, and with the files that are its process's own.
 func (v *View) step(dir *place, path string, kind fs.FileMode) (place, error) {
 	if dir.node != nil && dir.node.mode&0o100 == 0 {
 		return place{}, syscall.EACCES
@@ -144,73 +167,6 @@ func (v *View) step(dir *place, path string, kind fs.FileMode) (place, error) {
 	return p, err
 }
 
-// resolve walks name from the view's folder. Only the last place of the trail may be missing.
-// The caller holds the lock.
-func (v *View) resolve(t trail, name string, follow bool) (trail, error) {
-	switch {
-	case name == "":
-		return nil, syscall.ENOENT
-	case len(name) >= maxPath:
-		return nil, syscall.ENAMETOOLONG
-	case strings.IndexByte(name, 0) >= 0:
-		return nil, syscall.EINVAL
-	case name[0] != '/':
-		name = join(v.dir, name)
-	}
-	t = append(t[:0], v.fs.top(v.fs.mounts[0]))
-	// name[:at] is the path of the trail's end and a slash, so each path is a slice of name.
-	for at, links, copied := 1, 0, 0; at < len(name); {
-		part, rest, slash := strings.Cut(name[at:], "/")
-		dir := t.end()
-		switch {
-		case !dir.exists:
-			if strings.Trim(name[at:], "/") == "" {
-				return t, nil
-			}
-			return nil, syscall.ENOENT
-		case !dir.kind.IsDir():
-			return nil, syscall.ENOTDIR
-		case len(part) > maxName || at+len(part) >= maxPath:
-			return nil, syscall.ENAMETOOLONG
-		case part == "" || part == "." || part == "..":
-			if part == ".." && len(t) > 1 {
-				t = t[:len(t)-1]
-			}
-			name = join(t.end().path, rest)
-			at = len(name) - len(rest)
-			if copied += len(name) + 256; links > 0 && copied > maxDetour {
-				return nil, syscall.ELOOP
-			}
-			continue
-		}
-		if v.fs.isOtherPath(name[:at+len(part)]) {
-			t, name, at = t[:1], v.fs.workspace.path+name[at+len(part):], 1
-			continue
-		}
-		p, err := v.step(dir, name[:at+len(part)], unknownKind)
-		if err != nil {
-			return nil, err
-		}
-		if p.kind == fs.ModeSymlink && (slash || follow) {
-			target, err := p.readlink()
-			if links++; err != nil || links > maxSymlinks {
-				return nil, firstError(err, syscall.ELOOP)
-			}
-			if target += name[at+len(part):]; strings.HasPrefix(target, "/") {
-				t, name, at = t[:1], target, 1
-			} else {
-				name = name[:at] + target
-			}
-			continue
-		}
-		if slash && p.exists && !p.kind.IsDir() {
-			return nil, syscall.ENOTDIR
-		}
-		t, at = append(t, p), at+len(part)+1
-	}
-	return t, nil
-}
-
 // find is resolve for a name that must exist.
 func (v *View) find(t trail, name string, follow bool) (trail, error) {
 	t, err := v.resolve(t, name, follow)
@@ -218,69 +174,4 @@ func (v *View) find(t trail, name string, follow bool) (trail, error) {
 		return nil, syscall.ENOENT
 	}
 	return t, err
-}
-
-func firstError(err, otherwise error) error {
-	if err != nil {
-		return err
-	}
-	return otherwise
-}
-
-func (p *place) readlink() (string, error) {
-	if p.node != nil {
-		return p.node.target, nil
-	}
-	return p.mount.layer.readlink(p.lower)
-}
-
-// list returns every entry of a folder in order, ignored ones too.
-func (f *FS) list(s *state, dir *place) (entries []Entry, err error) {
-	if dir.lower != "" {
-		if entries, err = dir.mount.layer.list(dir.lower); err != nil && (dir.node == nil || err != syscall.ENOENT) {
-			return nil, err
-		}
-	}
-	if dir.node != nil {
-		entries = slices.DeleteFunc(entries, func(e Entry) bool {
-			_, covered := dir.node.entries.Get(e.Name)
-			return covered
-		})
-		entries = slices.Grow(entries, dir.node.entries.Len())
-		for name, ino := range dir.node.entries.All() {
-			if ino != whiteout && !f.isGhost(dir.node, s.node(ino)) {
-				entries = append(entries, Entry{name, s.node(ino).mode.Type()})
-			}
-		}
-	}
-	for _, m := range f.mounts {
-		if m.path != dir.path && within(m.path, dir.path) {
-			name, _, _ := strings.Cut(strings.TrimPrefix(m.path[len(dir.path):], "/"), "/")
-			entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == name })
-			entries = append(entries, Entry{name, fs.ModeDir})
-		}
-	}
-	slices.SortFunc(entries, compareEntries)
-	return entries, nil
-}
-
-// descend calls visit for everything below dir, parents first, ignored entries too.
-func (f *FS) descend(s *state, dir *place, visit func(*place) error) error {
-	if !dir.kind.IsDir() || !dir.exists || len(dir.path) >= maxPath {
-		return nil
-	}
-	entries, err := f.list(s, dir)
-	for _, entry := range entries {
-		p, err := f.child(s, dir, join(dir.path, entry.Name), entry.Type)
-		if err != nil || p.mount != dir.mount || p.fixed {
-			continue
-		}
-		if err = visit(&p); err == nil {
-			err = f.descend(s, &p, visit)
-		}
-		if err != nil && err != fs.SkipDir {
-			return err
-		}
-	}
-	return err
 }

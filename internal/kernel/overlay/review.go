@@ -65,7 +65,12 @@ func (it *item) isShownAsFile() bool {
 
 // HasGitName reports whether a path has a part that git apply refuses.
 func HasGitName(name string) bool {
-	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return strings.EqualFold(part, ".git") })
+	for part := range strings.SplitSeq(name, "/") {
+		if strings.EqualFold(part, ".git") {
+			return true
+		}
+	}
+	return false
 }
 
 func (part *part) fileChanges() []FileChange {
