@@ -35,7 +35,7 @@ function draw(): string {
   const visit = (element: Element): void => {
     const style = getComputedStyle(element);
     const { x, y, width, height } = element.getBoundingClientRect();
-    if (style.display === "none" || style.visibility === "hidden" || style.opacity === "0") return;
+    if (!element.checkVisibility() || style.visibility === "hidden" || style.opacity === "0") return;
     const isCheckbox = element instanceof HTMLInputElement;
     const stroke = isCheckbox ? "gray" : parseFloat(style.borderTopWidth) > 0 ? style.borderTopColor : "none";
     const fill = style.backgroundColor.startsWith("rgba") ? "none" : style.backgroundColor;
@@ -60,10 +60,14 @@ function draw(): string {
 const file = process.argv[2] ?? assert.fail("usage: node screenshot.js FILE.svg");
 const playground = await Playground.open();
 try {
-  for (const example of ["Look for the secret", "Sum a CSV", "Run Python", "Edit many files"]) await playground.click(example);
+  const lastWords = { "Look for the secret": "API_KEY", "Sum a CSV": "awk", "Run Python": "python3", "Edit many files": "rg DONE" };
+  for (const [example, word] of Object.entries(lastWords)) {
+    await playground.click(example);
+    await playground.see("#history", word);
+  }
   await playground.see("#diff .added", "+DONE");
   await playground.page.mouse.move(0, 0);
-  await playground.see("#terminal", /DONE\/\s*\$/);
+  await playground.ready();
   writeFileSync(file, await playground.page.evaluate(draw));
 } finally {
   await playground.close();
