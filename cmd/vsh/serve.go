@@ -257,7 +257,7 @@ func tuneServersCollector(ctx context.Context, memory int64) {
 		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(samples)
 		live := max(int64(samples[0].Value.Uint64()), 4<<20)
-		garbage := max(32<<20, min(live, 256<<20, memory/4), live/4)
+		garbage := max(min(max(live, 64<<20), 256<<20, memory/4), live/4)
 		if wanted := int(4*garbage/live) * 25; wanted != percent { // in steps, as each change stops the world
 			percent = wanted
 			debug.SetGCPercent(percent)

@@ -98,18 +98,26 @@ func findOption(name string, from, to int) (int, bool) {
 
 func sortedOptions(from, to int) []string {
 	names, _ := optionNames()
-	sorted := slices.Sorted(slices.Values(names[from:to]))
-	if from == firstShopt { // bash's table has its first two out of order
-		sorted[0], sorted[1] = sorted[1], sorted[0]
+	return inBashsOrder(slices.Clone(names[from:to]), from)
+}
+
+func inBashsOrder(names []string, from int) []string {
+	slices.Sort(names)
+	if from == firstShopt && len(names) > 1 && names[1] == "autocd" { // bash's table has its first two out of order
+		names[0], names[1] = names[1], names[0]
 	}
-	return sorted
+	return names
 }
 
 func (sh *shell) enabledOptions(from, to int) string {
-	return strings.Join(slices.DeleteFunc(sortedOptions(from, to), func(name string) bool {
-		option, _ := findOption(name, from, to)
-		return !sh.options[option]
-	}), ":")
+	names, _ := optionNames()
+	enabled := make([]string, 0, 32)
+	for option := from; option < to; option++ {
+		if sh.options[option] {
+			enabled = append(enabled, names[option])
+		}
+	}
+	return strings.Join(inBashsOrder(enabled, from), ":")
 }
 
 func (sh *shell) optionLetters() (letters string) {

@@ -126,10 +126,8 @@ func (s *Session) Encode(w codec.Writer) {
 	}
 	w.List(slices.DeleteFunc(sh.disabled.names(), func(name string) bool { return !sh.disabled.m[name] }))
 	base := table[*variable]{m: baseVariables()}
-	w.List(slices.DeleteFunc(base.names(), func(name string) bool { return sh.vars.m[name] != nil }))
-	own := slices.DeleteFunc(sh.vars.names(), func(name string) bool {
-		return sh.vars.m[name] == base.m[name] || sh.vars.m[name].attrs&attrDynamic != 0
-	})
+	w.List(base.namesWhere(func(name string, _ *variable) bool { return sh.vars.m[name] == nil }))
+	own := sh.vars.namesWhere(func(name string, v *variable) bool { return v != base.m[name] && v.attrs&attrDynamic == 0 })
 	w.Len(len(own))
 	for _, name := range own {
 		v := sh.vars.m[name]

@@ -136,6 +136,17 @@ func (t *table[V]) edit(sh *shell) map[string]V {
 
 func (t *table[V]) names() []string { return slices.Sorted(maps.Keys(t.m)) }
 
+// namesWhere is names for those that meet a condition. It sorts no others.
+func (t *table[V]) namesWhere(meets func(name string, value V) bool) (names []string) {
+	for name, value := range t.m {
+		if meets(name, value) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 // setText stores text in a table, and charges the difference.
 func (sh *shell) setText(t *table[string], key, text string) {
 	sh.m.Reserve(entryCost + len(key) + len(text))

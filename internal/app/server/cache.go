@@ -27,6 +27,7 @@ type resident struct {
 	overhead int64       // charged for what that does not cover
 	kept     keptCharge
 	underrun int64 // by how much stored.Size fell short of the last whole delta
+	outdated bool  // its log has a large delta of version 1, which can only be read whole
 	hasJobs  bool  // so it may differ from what is stored
 
 	// Under the cache's lock:

@@ -78,6 +78,9 @@ func (s *saving) append() error {
 	default:
 		err = s.write(delta, false)
 	}
+	if errors.Is(err, errByteQuota) && s.outdated { // the whole need not be the smaller
+		err = s.write(delta, false)
+	}
 	if errors.Is(err, errByteQuota) {
 		err = s.squeeze(logSize)
 	}
@@ -90,6 +93,9 @@ func (s *saving) append() error {
 // wholeIfDue returns the whole shell once its log would be twice its size. As much has then been
 // appended as is now written, which keeps the cost of each write in proportion on average.
 func (s *saving) wholeIfDue(logSize int64, now *vsh.Checkpoint) (*vsh.Delta, error) {
+	if s.outdated {
+		return s.newWhole()
+	}
 	const slack = 64 << 10
 	if logSize <= 2*(now.Size()+s.underrun)+slack {
 		return nil, nil
@@ -161,6 +167,7 @@ func (s *saving) write(delta *vsh.Delta, isWhole bool) error {
 	s.record.Version++
 	s.record.Bytes += delta.Size() - replaced
 	s.stored = delta.Checkpoint
+	s.outdated = false
 	return nil
 }
 

@@ -3,6 +3,7 @@ package server
 import (
 	"bufio"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
@@ -135,7 +136,11 @@ func (h *hold) apply(ctx context.Context, size int64, delta io.Reader) error {
 	}
 	defer leave()
 	if size > store.MaxInline {
-		delta = bufio.NewReaderSize(delta, piece)
+		buffered := bufio.NewReaderSize(delta, piece)
+		first, _ := buffered.Peek(1)
+		version, _ := binary.Varint(first)
+		h.outdated = h.outdated || version == 1
+		delta = buffered
 	}
 	return h.sh.ApplyFrom(pacedReader{delta, pacer})
 }

@@ -98,6 +98,11 @@ func checkSample(t *testing.T, s store.Store, path string) (c client, shell stri
 			require.Equal(t, " 200000 large\n", c.output(shell, "uniq -c ~/large"))
 		}
 	}
+	require.NoError(t, s.Read(t.Context(), onlyShell(t, s), 0, func(_, size int64, delta io.Reader) error {
+		const version1 = "\x02"
+		require.False(t, size > store.MaxInline && strings.HasPrefix(readAll(t, delta), version1), "a large one has been rewritten")
+		return nil
+	}))
 	return c, shell
 }
 
