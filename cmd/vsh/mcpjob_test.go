@@ -61,6 +61,7 @@ func (a agent) mendAndWreck(dir string) {
 	assert.Contains(a, a.call("read_file", arguments{"file_path": lib}), "1\tdouble()")
 	assert.Contains(a, a.call("edit_file", arguments{"file_path": lib, "old_string": "+ 2", "new_string": "* 2"}), "Edited")
 	assert.Equal(a, "passed\n", a.bash("bash test.sh"))
+	assert.Equal(a, " M src/lib.sh\n", a.bash("git status --short "+lib))
 	a.bash("git reset -q --hard")
 	a.bash("rm -rf src .git; cd /tmp")
 	assert.Regexp(a, `(?s)edit_file .*git reset.*rm -rf src`, a.call("history", nil))

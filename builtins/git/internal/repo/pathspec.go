@@ -76,11 +76,32 @@ func (r *Repo) pathItem(arg string) *PathItem {
 	return item
 }
 
+// throughRoot spells an absolute path from the work tree's root, if some start of it leads there in
+// another way, such as a symlink or the workspace's path on the host. Links within the tree stay.
+func (r *Repo) throughRoot(name string) string {
+	if strings.HasPrefix(name+"/", r.Root+"/") {
+		return name
+	}
+	for end := 1; end <= len(name); end++ {
+		if end < len(name) && name[end] != '/' {
+			continue
+		}
+		real, err := r.FS.Realpath(name[:end])
+		if err != nil {
+			break
+		}
+		if real == r.Root {
+			return real + name[end:]
+		}
+	}
+	return name
+}
+
 // Within returns a name that is relative to the working folder as a path of the work tree.
 func (r *Repo) Within(name string) string {
 	inside := path.Join(r.Prefix, name)
 	if path.IsAbs(name) {
-		inside = path.Clean(name)
+		inside = r.throughRoot(path.Clean(name))
 		if rest, ok := strings.CutPrefix(inside+"/", r.Root+"/"); ok {
 			inside = path.Clean(r.Above + rest)
 		}
