@@ -68,6 +68,7 @@ def test_undo(place):
         assert [entry.script for entry in sh.undo()] == ["rm a"]
         assert [entry.undone for entry in sh.history()] == [False, True, False]
         assert sh.files.read_text("a") == "1\n2\n"
+        assert sh.status().split() == ["modified", "a", "+1", "-0"]
         fails("nothing_to_undo", sh.undo, 2)
 
 

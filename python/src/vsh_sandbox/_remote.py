@@ -1,13 +1,16 @@
 """A shell that `vsh serve` keeps, with the methods of a local one."""
 
+import io
 import json
 import os
+import tarfile
+import time
 import urllib.parse
 from collections.abc import Callable, Mapping
 from http.client import HTTPResponse
 from typing import Any
 
-from ._backend import Pending, call, encode, wait
+from ._backend import Pending, encode, wait
 from ._http import Request, Server
 from ._options import spell, to_bytes
 from ._types import JSON, VshError
@@ -94,6 +97,12 @@ class Remote:
                 return self._request("GET", "/changes", parse=lambda _, body: json.loads(body)["changes"])
             case "diff":
                 return self._request("GET", "/diff", parse=_diff)
+            case "status":
+                return self._request("GET", "/status")
+            case "history":
+                return self._request("GET", "/history", parse=lambda _, body: json.loads(body)["history"])
+            case "undo":
+                return self._request("POST", "/undo", encode(params), lambda _, body: json.loads(body)["undone"])
             case "discard":
                 return self._request("POST", "/discard", encode(params), repeatable=False)
             case "save":
@@ -166,7 +175,8 @@ def open_remote(options: Mapping[str, Any], state: bytes | None, tools: JSON | N
         opening = _import(server, settings, state, tools)
     shell = Remote(server, wait(opening)["id"], keep)
     try:
-        _upload(shell, {} if state else files)
+        if files and state is None:
+            _upload(shell, files)
     except BaseException:
         shell.close()
         raise
@@ -190,5 +200,15 @@ def _import(server: Server, settings: JSON, state: bytes, tools: JSON | None) ->
 
 
 def _upload(shell: Remote, files: Mapping[str, str | bytes]) -> None:
-    for path, content in files.items():
-        call(shell, "writeFile", {"path": path}, to_bytes(content))
+    """Makes the files the shell's baseline, so that they are no change, as in a local shell."""
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w") as archive:
+        for path, given in files.items():
+            content = to_bytes(given)
+            entry = tarfile.TarInfo(path)
+            entry.size = len(content)
+            entry.mode = 0o755 if content.startswith(b"#!") else 0o644
+            entry.mtime = int(time.time())
+            archive.addfile(entry, io.BytesIO(content))
+    wait(shell._request("PUT", "/tar", data.getvalue()))
+    wait(shell._request("PUT", "/baseline"))
