@@ -1,5 +1,5 @@
 // Removes the tables of source lines from a Go module whose data is in one segment: node drop-lines.mjs FILE.wasm
-// They are a twelfth of its compressed size, and no linker flag leaves them out. A stack trace still names each
+// They are a tenth of its compressed size, and no linker flag leaves them out. A stack trace still names each
 // function, with "?:0" for its place. The layout is that of pcHeader and _func in Go's package runtime.
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
@@ -28,17 +28,24 @@ function endOfTable(start) {
   return at;
 }
 
-// The linker stores equal tables once, so one of lines may also be one that the runtime needs.
+// Of a function's other tables, one is for preemption by signals, which WebAssembly lacks, and one for printing arguments in a trace.
+const [unsafePoints, liveArguments] = [0, 3];
+
+// The linker stores equal tables once, so one that is dropped may also be one that the runtime needs.
 const needed = new Set([0]);
-const lineTables = new Set();
+const unneeded = new Set();
 for (let i = 0; i < functionCount; i++) {
   const func = functionTable + module.readUInt32LE(functionTable + 8 * i + 4);
   needed.add(module.readUInt32LE(func + field.pcsp));
-  for (let j = 0; j < module.readUInt32LE(func + field.npcdata); j++) needed.add(module.readUInt32LE(func + field.pcdata + 4 * j));
-  lineTables.add(module.readUInt32LE(func + field.pcfile)).add(module.readUInt32LE(func + field.pcln));
-  for (const dropped of [field.pcfile, field.pcln, field.startLine]) module.writeUInt32LE(0, func + dropped);
+  const dropped = [field.pcfile, field.pcln];
+  for (let j = 0; j < module.readUInt32LE(func + field.npcdata); j++) {
+    if (j === unsafePoints || j === liveArguments) dropped.push(field.pcdata + 4 * j);
+    else needed.add(module.readUInt32LE(func + field.pcdata + 4 * j));
+  }
+  for (const place of dropped) unneeded.add(module.readUInt32LE(func + place));
+  for (const place of [...dropped, field.startLine]) module.writeUInt32LE(0, func + place);
 }
-for (const table of lineTables) {
+for (const table of unneeded) {
   if (!needed.has(table)) module.fill(0, valueTables + table, endOfTable(valueTables + table));
 }
 writeFileSync(argv[2], module);
