@@ -174,3 +174,20 @@ func TestAScriptsOwnKeyIsAFileLikeAnyOther(t *testing.T) {
 		git checkout -q HEAD~; git checkout -q -; cat test.key; git log -p -- .env | grep '^[-+][a-z]'`)
 	assert.Equal(t, "mine\n+mine\n", result.Stdout, result.Stderr)
 }
+
+func TestARepositoryThatAScriptMadeIsItsOwnUntilSomeoneElseUsesIt(t *testing.T) {
+	dir := t.TempDir()
+	sh := gitShell(t, dir, vsh.Config{HideSecrets: true, WriteThrough: true})
+	for _, script := range []string{
+		"git init -q a", "cd a; echo 1 > f; git add f; git commit -qm one", "git commit -qm two --allow-empty; cd ..",
+		"cp -r a b; git -C b fsck", "mv a c", "git -C c fsck; rm -rf c",
+	} {
+		result := run(t, sh, script)
+		require.Empty(t, result.Stderr, script)
+	}
+	assert.NoDirExists(t, dir+"/c")
+
+	id := strings.TrimSpace(realGit(t, dir, "cd b; echo hunter > .env; git add .env; git commit -qm secret; git rev-parse HEAD:.env"))
+	assert.Contains(t, run(t, sh, "cat b/.git/objects/"+id[:2]+"/"+id[2:]).Stderr, "Permission denied")
+	assert.Equal(t, "1\n", run(t, sh, "git -C b show HEAD:f; git -C b show "+id+"; ls b/.git/objects").Stdout)
+}

@@ -55,8 +55,8 @@ func (g *git) checkSettings(command string) {
 		if !slices.Contains(strings.Fields(s.commands), command) || slices.ContainsFunc(strings.Fields(s.unless), g.uses) {
 			continue
 		}
-		if strings.Contains(s.key, "<branch>") {
-			s.key = strings.Replace(s.key, "<branch>", g.Branch(), 1)
+		if section, name, isOfBranch := strings.Cut(s.key, "<branch>"); isOfBranch {
+			s.key = section + g.Branch() + name
 		}
 		if !slices.Contains(strings.Fields(s.harmless), strings.ToLower(g.Config.Get(repo.CanonicalKey(s.key)))) {
 			g.refuseSetting(s.key)

@@ -25,7 +25,8 @@ type hiding struct {
 	seals       bool
 
 	stores  sync.Map // a storeCheck for each folder that could be a store of objects
-	written sync.Map // the attributes of each file with a secret's name that this shell has put on the host
+	owned   sync.Map // for each store, whether this shell wrote all that is in it
+	written sync.Map // the attributes of the files with a secret's name, and of those of its own stores, that it has put on the host
 }
 
 // A denial is an errno that a rule caused.

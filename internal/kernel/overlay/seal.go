@@ -59,7 +59,7 @@ func (v *View) SealAt(name string) *Seal {
 	if store == "" && p.lower != "" && p.mount.isSealing() && p.mount.isStore(p.lower) { // one of another name
 		store = p.lower
 	}
-	if store == "" {
+	if store == "" || p.mount.ownsStore(store, true) {
 		return nil
 	}
 	seal := &Seal{Store: join(p.mount.path, store), View: *v, tops: v.fs.topsOf(p.mount, store)}
@@ -157,7 +157,7 @@ func (v *View) isSealed(p *place) bool {
 	if v.unsealed {
 		return false
 	}
-	store := p.store()
+	store := p.sealingStore()
 	return store != "" && join(p.mount.path, store) != v.openStore
 }
 

@@ -145,7 +145,7 @@ func (p *placer) hideSecrets(m *mount) {
 // noteWritten is told of each file that a commit has put on the host. One with a secret's name
 // came from a script, which may go on using it until someone else changes it.
 func (m *mount) noteWritten(file string) {
-	if m.ignore == nil || !m.ignore.isSecret(file) {
+	if m.ignore == nil || !m.ignore.isSecret(file) && !m.mayBeOfOwnStore(file) {
 		return
 	}
 	if now, err := m.layer.lstat(file); err == nil {
