@@ -128,7 +128,8 @@ func TestGitsHunkHeadingsFollowTheDriver(t *testing.T) {
 	// Each line of a sample is followed by one that changes, so each gives a hunk.
 	script := "cat > all <<'END'\n" + string(samples) + `END
 		awk '/^#### / { file = $2; print file, "diff=" file > ".gitattributes"; next } { print > file; print " 0" > file }' all
-		git add .; sed -i 's/^ 0$/ 1/' $(cut -d' ' -f1 .gitattributes); git diff -U0 | grep '^@@\|^+++'`
+		git add .; sed -i 's/^ 0$/ 1/' $(cut -d' ' -f1 .gitattributes); git diff -U0 | grep '^@@\|^+++'
+		git commit -qam x; git grep -p default python; git log -L :total:python --format= | head -20`
 	compareWithRealGit(t, "git init -q w", script)
 }
 

@@ -135,3 +135,13 @@ func TestPasswordsInGitsSettingsAreHiddenAndKept(t *testing.T) {
 	assert.Equal(t, "Agent\nhttps://dev:hunter2@example.com/a.git\n0\n",
 		realGit(t, dir, `git config user.name; git remote get-url origin; grep -c '\*\*' .git/config || :`))
 }
+
+func TestMovingGitsSettingsDoesNotUncoverAPassword(t *testing.T) {
+	for _, script := range []string{"mv .git/config x", "ln .git/config x", "cp .git/config x"} {
+		dir := t.TempDir()
+		realGit(t, dir, "git init -q; git remote add origin https://dev:hunter2@example.com/a.git")
+		sh := gitShell(t, dir, vsh.Config{HideSecrets: true, WriteThrough: true})
+		run(t, sh, script)
+		assert.Contains(t, run(t, sh, "cat x").Stdout, "dev:*******@", script)
+	}
+}

@@ -40,7 +40,7 @@ type ag2 struct {
 	*Set
 	timeout   time.Duration
 	maxOutput int
-	denied    atomic.Pointer[string] // the first ignored path that the current call reached
+	denied    atomic.Pointer[vfs.Denial] // the first ignored path that the current call reached
 }
 
 // AG2 returns the tool run_shell_command of AG2's LocalShellTool.
@@ -69,7 +69,7 @@ func AG2(o Options, settings AG2Settings) (*Set, error) {
 	}
 	c.Ignore, c.OnDenied = slices.Concat(settings.Ignore, c.Ignore), func(d vfs.Denial) {
 		if d.Rule != "read-only" {
-			a.denied.CompareAndSwap(nil, &d.Path)
+			a.denied.CompareAndSwap(nil, &d)
 		}
 		if o.Shell.OnDenied != nil {
 			o.Shell.OnDenied(d)
@@ -108,11 +108,15 @@ func (a *ag2) call(ctx context.Context, args commandArgs) Result {
 	a.denied.Store(nil)
 	denial := ""
 	r, err := a.run(ctx, args.Command, vsh.Stdout(stdout), vsh.Stderr(stderr), vsh.Timeout(a.timeout), vsh.Review(func(*vsh.Result) error {
-		if path := a.denied.Load(); path != nil {
-			denial = "Access denied: " + *path
-			return errors.New(denial)
+		d := a.denied.Load()
+		if d == nil {
+			return nil
 		}
-		return nil
+		denial = "Access denied: " + d.Path
+		if d.Rule == "secret" {
+			denial += "\nIt may hold secrets. The operator can show it with --ignore '!PATTERN', or all such files with --show-secrets."
+		}
+		return errors.New(denial)
 	}))
 	switch {
 	case err != nil:

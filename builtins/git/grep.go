@@ -204,11 +204,19 @@ func (s *searcher) file(source, path, text string) {
 	case binary:
 		s.Stdout.Println("Binary file ", name, " matches")
 	default:
-		s.lines(name, diff.Lines(s.Meter, text), numbers)
+		s.lines(name, diff.Lines(s.Meter, text), numbers, s.functionTest(path))
 	}
 }
 
-func (s *searcher) lines(name string, lines []string, numbers []int) {
+// functionTest returns what tells the first line of a function in a file, if that is needed.
+func (s *searcher) functionTest(path string) func(string) bool {
+	if !s.o.Has("p", "W") {
+		return nil
+	}
+	return s.headingsIn(path).starts
+}
+
+func (s *searcher) lines(name string, lines []string, numbers []int, startsFunction func(string) bool) {
 	o, hasContext := s.o, s.before+s.after > 0 || s.o.Has("W")
 	if s.printed {
 		s.Stdout.Print(choose(o.Has("break"), "\n", choose(hasContext, s.paint(cyan, "--")+"\n", "")))
@@ -236,12 +244,12 @@ func (s *searcher) lines(name string, lines []string, numbers []int) {
 	for k, n := range numbers {
 		first, end, heading := max(next, n-s.before), n+s.after+1, -1
 		for i := n; i >= next && heading < 0 && o.Has("p", "W"); i-- {
-			if diff.StartsFunction(lines[i]) && (i < n || o.Has("W")) {
+			if startsFunction(lines[i]) && (i < n || o.Has("W")) {
 				heading = i
 			}
 		}
 		if o.Has("W") {
-			first, end = min(first, max(next, heading)), max(end, endOfFunction(lines, n))
+			first, end = min(first, max(next, heading)), max(end, endOfFunction(lines, n, startsFunction))
 		} else if heading >= 0 && heading < first {
 			show(heading, "=")
 		}
@@ -252,9 +260,9 @@ func (s *searcher) lines(name string, lines []string, numbers []int) {
 }
 
 // endOfFunction returns the line after the function that holds line n, not counting blank ones at its end.
-func endOfFunction(lines []string, n int) int {
+func endOfFunction(lines []string, n int, startsFunction func(string) bool) int {
 	end := n + 1
-	for i := end; i < len(lines) && !diff.StartsFunction(lines[i]); i++ {
+	for i := end; i < len(lines) && !startsFunction(lines[i]); i++ {
 		if !diff.IsBlank(lines[i]) {
 			end = i + 1
 		}

@@ -25,43 +25,74 @@ Unsupported: --index-info --stdin
 `
 
 func (g *git) updateIndex() {
-	o, updates := g.o, repo.Files(nil)
-	for _, name := range mapSlice(g.operands(), g.Within) {
-		e := g.Index().Files.Get(name)
-		switch disk := g.OnDisk(e); {
-		case g.Hidden(name) || !repo.IsSafePath(name) || e.Mode == 0 && !o.Has("add", "force-remove") || disk.Mode == 0 && !o.Has("remove", "force-remove"):
-			fatalf("Unable to process path %s", name)
-		case o.Has("force-remove"):
-			e.Mode = 0
-		case o.Has("assume-unchanged", "no-assume-unchanged", "skip-worktree", "no-skip-worktree"):
-			e = e.Flagged(g.toggled("assume-unchanged", "no-assume-unchanged", e.Assume), g.toggled("skip-worktree", "no-skip-worktree", e.Skip))
-		default:
-			if e = g.Absorb(disk); o.Has("chmod") && e.IsFile() {
-				e.Mode = choose[uint32](o.Value("chmod", "") == "+x", repo.Executable, repo.Regular)
-			}
-		}
-		updates = append(updates, e)
+	var updates repo.Files
+	for _, name := range g.operands() {
+		updates = append(updates, g.updatedEntry(g.Within(name)))
 	}
-	for _, info := range o.Values("cacheinfo") {
-		fields := append(strings.SplitN(info, ",", 3), "", "")
-		mode, _ := strconv.ParseUint(fields[0], 8, 32)
-		id, ok := repo.ParseID(fields[1])
-		e := repo.Entry{Path: fields[2], Mode: uint32(mode), ID: id}
-		if !ok || !e.IsFile() && e.Mode != repo.Symlink && e.Mode != repo.Gitlink {
-			g.Usagef("option 'cacheinfo' expects <mode>,<sha1>,<path>")
-		} else if !repo.IsSafePath(e.Path) || g.Hidden(e.Path) || g.Index().Files.Get(e.Path).Mode == 0 && !o.Has("add") {
-			fatalf("git update-index: --cacheinfo cannot add %s", e.Path)
-		}
-		updates = append(updates, e)
+	for _, info := range g.o.Values("cacheinfo") {
+		updates = append(updates, g.describedEntry(info))
 	}
 	if updates != nil {
 		g.Stage(updates)
 	}
-	if o.Has("refresh") && !g.quiet {
-		for _, c := range g.Unstaged(nil) {
-			g.Stdout.Println(c.New.Path, ": needs ", choose(c.Status == 'U', "merge", "update"))
-			g.Status = 1
+	if g.o.Has("refresh") && !g.quiet {
+		g.listStale()
+	}
+}
+
+// updatedEntry returns what the options make of one path's entry.
+func (g *git) updatedEntry(name string) repo.Entry {
+	o := g.o
+	if g.Hidden(name) || !repo.IsSafePath(name) {
+		fatalf("Unable to process path %s", name)
+	}
+	staged := g.Index().Files.Get(name)
+	onDisk := g.OnDisk(staged)
+	switch {
+	case o.Has("force-remove"):
+		return repo.Entry{Path: name}
+	case staged.Mode == 0 && !o.Has("add"), onDisk.Mode == 0 && !o.Has("remove"):
+		fatalf("Unable to process path %s", name)
+	case o.Has("assume-unchanged", "no-assume-unchanged", "skip-worktree", "no-skip-worktree"):
+		assume := g.toggled("assume-unchanged", "no-assume-unchanged", staged.Assume)
+		skip := g.toggled("skip-worktree", "no-skip-worktree", staged.Skip)
+		return staged.Flagged(assume, skip)
+	}
+	e := g.Absorb(onDisk)
+	if o.Has("chmod") && e.IsFile() {
+		e.Mode = repo.Regular
+		if o.Value("chmod", "") == "+x" {
+			e.Mode = repo.Executable
 		}
+	}
+	return e
+}
+
+// describedEntry reads the MODE,ID,PATH of --cacheinfo.
+func (g *git) describedEntry(info string) repo.Entry {
+	modeText, rest, _ := strings.Cut(info, ",")
+	idText, name, _ := strings.Cut(rest, ",")
+	mode, _ := strconv.ParseUint(modeText, 8, 32) // what is no number is no mode
+	id, isID := repo.ParseID(idText)
+	e := repo.Entry{Path: name, Mode: uint32(mode), ID: id}
+	if !isID || !e.IsFile() && e.Mode != repo.Symlink && e.Mode != repo.Gitlink {
+		g.Usagef("option 'cacheinfo' expects <mode>,<sha1>,<path>")
+	}
+	isNew := g.Index().Files.Get(name).Mode == 0
+	if !repo.IsSafePath(name) || g.Hidden(name) || isNew && !g.o.Has("add") {
+		fatalf("git update-index: --cacheinfo cannot add %s", name)
+	}
+	return e
+}
+
+func (g *git) listStale() {
+	for _, c := range g.Unstaged(nil) {
+		need := "update"
+		if c.Status == 'U' {
+			need = "merge"
+		}
+		g.Stdout.Println(c.New.Path, ": needs ", need)
+		g.Status = 1
 	}
 }
 
@@ -88,9 +119,11 @@ func (g *git) readTree() {
 	files = g.KeepHidden(files)
 	if !g.o.Has("u") {
 		g.SetIndex(files)
-	} else if g.require(workTree); g.o.Has("reset") {
-		g.Reset(files, true)
-	} else {
+		return
+	}
+	g.require(workTree)
+	if !g.o.Has("reset") {
 		fatalf("-u is meaningless without -m, --reset, or --prefix")
 	}
+	g.Reset(files, true)
 }

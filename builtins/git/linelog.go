@@ -38,8 +38,12 @@ func (g *git) selectLines(ranges []string, path string, lines []string) []bool {
 	for _, text := range ranges {
 		var first, last int
 		if name, isFunction := strings.CutPrefix(text, ":"); isFunction {
-			first = find(name, 0, diff.StartsFunction)
-			last = first + slices.IndexFunc(append(slices.Clip(lines[first:]), "end"), diff.StartsFunction)
+			startsFunction := g.headingsIn(path).starts
+			first = find(name, 0, startsFunction)
+			last = len(lines)
+			if length := slices.IndexFunc(lines[first:], startsFunction); length >= 0 {
+				last = first + length
+			}
 		} else {
 			from, to, _ := strings.Cut(text, ",")
 			first = place(from, 0, 1)

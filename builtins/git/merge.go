@@ -42,14 +42,17 @@ Unsupported: --log -S --gpg-sign
 
 func (g *git) mergeOptions(ours, theirs string) diff.MergeOptions {
 	o := diff.MergeOptions{Ours: ours, Theirs: theirs}
+	spaces := []string{"ignore-cr-at-eol", "ignore-space-at-eol", "ignore-space-change", "ignore-all-space"} // as diff.Spaces orders them
 	for _, how := range g.o.Values("X") {
-		if i := slices.Index([]string{"ignore-cr-at-eol", "ignore-space-at-eol", "ignore-space-change", "ignore-all-space"}, how); i >= 0 {
-			o.Key = (diff.IgnoreCR + diff.Spaces(i)).Key()
-		} else if how == "ours" || how == "theirs" {
+		algorithm := strings.TrimPrefix(how, "diff-algorithm=")
+		switch {
+		case slices.Contains(spaces, how):
+			o.Key = (diff.IgnoreCR + diff.Spaces(slices.Index(spaces, how))).Key()
+		case how == "ours" || how == "theirs":
 			o.Favor = how
-		} else if algorithm := strings.TrimPrefix(how, "diff-algorithm="); algorithm == "patience" {
+		case algorithm == "patience":
 			o.Algorithm = diff.Patience
-		} else if algorithm != "histogram" {
+		case algorithm != "histogram":
 			g.Unsupported("-X " + how)
 		}
 	}
@@ -60,63 +63,90 @@ func (g *git) mergeOptions(ours, theirs string) diff.MergeOptions {
 func (g *git) applyMerge(ours repo.Files, m repo.Merge, verbose bool) bool {
 	if g.blocked(g.Switch(ours, m.Result), "merge") {
 		return false
-	} else if m.Stages != nil {
+	}
+	if m.Stages != nil {
 		g.Stage(m.Stages)
 	}
-	for _, note := range choose(verbose, m.Notes, nil) {
-		g.Stdout.Println(note)
+	if verbose {
+		for _, note := range m.Notes {
+			g.Stdout.Println(note)
+		}
 	}
 	return true
 }
 
-func (g *git) conflictList(stages repo.Files) string {
-	if stages == nil {
-		return ""
-	}
-	start := "\n" + g.commentChar()
-	return start + " Conflicts:" + start + "\t" + strings.Join(stages.Conflicts(), start+"\t") + "\n"
-}
-
+// merge does nothing, moves the branch, or makes a commit. One that stops short of its commit
+// leaves MERGE_HEAD and MERGE_MSG, from which git commit finishes it.
 func (g *git) merge() {
 	if action := g.o.Last("abort", "continue", "quit"); action != "" {
 		g.endMerge(action)
 		return
 	}
-	if g.refuseConflicts("Merging"); g.Has("MERGE_HEAD") {
+	g.refuseConflicts("Merging")
+	if g.Has("MERGE_HEAD") {
 		fatalf("You have not concluded your merge (MERGE_HEAD exists).\nPlease, commit your changes before you merge.")
 	}
-	names := g.operands()
-	if len(names) == 0 && g.Upstream(g.Branch()) == "" {
-		fatalf("No remote for the current branch.")
-	} else if len(names) > 1 {
-		if names = g.neededNames(names); len(names) > 1 {
-			g.mergeMany(names)
-			return
-		}
+	names := g.namesToMerge()
+	if len(names) > 1 {
+		g.mergeMany(names)
+		return
 	}
-	name, head := g.branchName(append(names, g.Upstream(g.Branch()))[0]), g.Head()
+
+	name := g.branchName(names[0])
 	theirs, found := g.ResolveAs(name, "commit")
 	if !found {
 		g.failf(1, "merge: %s - not something we can merge", name)
-	} else if head.IsZero() {
+	}
+	head := g.Head()
+	if head.IsZero() {
 		g.fastForward(head, theirs, "initial pull")
 		return
 	}
-	if g.o.Has("autostash") || g.Config.Bool("merge.autostash", false) {
-		if stash := g.autostash(); !stash.IsZero() {
-			g.Write("MERGE_AUTOSTASH", stash.String()+"\n")
-			defer g.endAutostash()
-		}
+	if g.startAutostash() {
+		defer g.endAutostash()
 	}
+	g.mergeOne(head, theirs, name)
+}
+
+// namesToMerge returns the operands that are needed, or else the upstream.
+func (g *git) namesToMerge() []string {
+	names := g.operands()
+	switch len(names) {
+	case 0:
+		upstream := g.Upstream(g.Branch())
+		if upstream == "" {
+			fatalf("No remote for the current branch.")
+		}
+		return []string{upstream}
+	case 1:
+		return names
+	}
+	return g.neededNames(names)
+}
+
+// fastForwardMode returns "ff", "no-ff" or "ff-only".
+func (g *git) fastForwardMode() string {
+	bySetting := map[string]string{"false": "no-ff", "only": "ff-only"}[g.Config.Get("merge.ff")]
+	return cmp.Or(g.o.Last("ff", "no-ff", "ff-only"), bySetting, "ff")
+}
+
+func (g *git) mergeOne(head, theirs repo.ID, name string) {
 	bases := g.MergeBases(head, theirs)
-	mode := cmp.Or(g.o.Last("ff", "no-ff", "ff-only"), map[string]string{"false": "no-ff", "only": "ff-only"}[g.Config.Get("merge.ff")])
-	switch g.Write("ORIG_HEAD", head.String()+"\n"); {
+	mode := g.fastForwardMode()
+	g.Write("ORIG_HEAD", head.String()+"\n")
+	switch {
 	case len(bases) == 0 && !g.o.Has("allow-unrelated-histories"):
 		fatalf("refusing to merge unrelated histories")
+	case slices.Contains(bases, theirs) && g.o.Has("squash"):
+		g.sayf("Already up to date. (nothing to squash)")
 	case slices.Contains(bases, theirs):
-		g.sayf("Already up to date.%s", choose(g.o.Has("squash"), " (nothing to squash)", ""))
+		g.sayf("Already up to date.")
 	case slices.Contains(bases, head) && mode != "no-ff":
-		g.fastForward(head, theirs, g.action("merge "+name)+": Fast-forward"+choose(g.o.Has("m"), " (no commit created; -m option ignored)", ""))
+		why := g.action("merge "+name) + ": Fast-forward"
+		if g.o.Has("m") {
+			why += " (no commit created; -m option ignored)"
+		}
+		g.fastForward(head, theirs, why)
 	case mode == "ff-only":
 		fatalf("Not possible to fast-forward, aborting.")
 	default:
@@ -124,36 +154,55 @@ func (g *git) merge() {
 	}
 }
 
+// startAutostash puts local changes aside if that is wanted, and reports whether there were any.
+func (g *git) startAutostash() bool {
+	if !g.o.Has("autostash") && !g.Config.Bool("merge.autostash", false) {
+		return false
+	}
+	stash := g.autostash()
+	if stash.IsZero() {
+		return false
+	}
+	g.Write("MERGE_AUTOSTASH", stash.String()+"\n")
+	return true
+}
+
 // endAutostash brings back what a merge put aside, once that merge is over.
 func (g *git) endAutostash() {
-	if stash := g.stateID("MERGE_AUTOSTASH"); !stash.IsZero() && !g.Has("MERGE_HEAD") {
+	stash := g.stateID("MERGE_AUTOSTASH")
+	if !stash.IsZero() && !g.Has("MERGE_HEAD") {
 		g.Remove("MERGE_AUTOSTASH")
 		g.bringBack(stash)
 	}
 }
 
 func (g *git) endMerge(action string) {
+	isMerging := g.Has("MERGE_HEAD")
 	switch {
 	case action == "quit":
 		g.clearMergeState()
-	case !g.Has("MERGE_HEAD"):
-		fatalf("There is no merge %s (MERGE_HEAD missing).", choose(action == "abort", "to abort", "in progress"))
+	case action == "abort" && !isMerging:
+		fatalf("There is no merge to abort (MERGE_HEAD missing).")
 	case action == "abort":
 		g.resetTo(g.Head(), "merge", "HEAD")
 		g.endAutostash()
+	case !isMerging:
+		fatalf("There is no merge in progress (MERGE_HEAD missing).")
 	default:
 		g.call("commit")
 	}
 }
 
+// fastForward moves the branch. Why is for its log, and what follows a colon in it is printed too.
 func (g *git) fastForward(head, theirs repo.ID, why string) {
-	failed := g.blocked(g.Switch(g.FilesOf(head), g.FilesOf(theirs)), "merge")
+	isBlocked := g.blocked(g.Switch(g.FilesOf(head), g.FilesOf(theirs)), "merge")
 	if !head.IsZero() {
 		g.sayf("Updating %s..%s", g.Short(head), g.Short(theirs))
 	}
-	if _, note, _ := strings.Cut(why, ": "); failed {
+	if isBlocked {
 		exit(1)
-	} else if note != "" {
+	}
+	if _, note, ok := strings.Cut(why, ": "); ok {
 		g.sayf("%s", note)
 	}
 	if g.o.Has("squash") {
@@ -170,75 +219,48 @@ func (g *git) showMerged(before, after repo.ID) {
 	if !g.quiet && !g.o.Has("n") {
 		g.showTrees(showStat|showSummary, g.TreeOf(before), g.TreeOf(after))
 	}
-	g.hook("post-merge", choose(g.o.Has("squash"), "1", "0"))
+	isSquash := "0"
+	if g.o.Has("squash") {
+		isSquash = "1"
+	}
+	g.hook("post-merge", isSquash)
 }
 
-func (g *git) noteSquash(head, theirs repo.ID) {
-	g.Stdout.Println("Squash commit -- not updating HEAD")
-	p, text := pretty{git: g, style: "medium"}, "Squashed commit of the following:\n"
-	for _, n := range g.Range(head, theirs) {
-		text += "\ncommit " + n.ID.String() + "\n" + p.body(n.Commit)
-	}
-	g.Write("SQUASH_MSG", text)
-}
-
-func (g *git) intoBranch() string {
-	into := cmp.Or(g.Branch(), "HEAD")
-	return choose(into == "main" || into == "master", "", " into "+into)
-}
-
-func (g *git) mergeMessage(name string) string {
-	message, given := g.givenMessage()
-	if _, fetched, _ := strings.Cut(strings.SplitN(g.Read("FETCH_HEAD"), "\n", 2)[0], "\t\t"); !given && name == "FETCH_HEAD" {
-		message = "Merge " + fetched + g.intoBranch()
-	} else if !given {
-		full, kind := g.RefOf(name), "commit"
-		for prefix, word := range map[string]string{"refs/heads/": "branch", "refs/tags/": "tag", "refs/remotes/": "remote-tracking branch"} {
-			kind = choose(strings.HasPrefix(full, prefix), word, kind)
-		}
-		if message = "Merge " + kind + " '" + name + "'" + g.intoBranch(); g.Kind(g.Ref(full)) == "tag" {
-			message += "\n\n" + g.refField(repo.Ref{ID: g.Ref(full)}, "contents")
-		}
-	}
-	if message = tidy(message); g.o.Has("signoff") {
-		return g.signOff(message)
-	}
-	return message
-}
-
-func (g *git) onlyIndexDiffers(head repo.Files) bool {
-	for _, row := range repo.Zip(head, g.Index().Files) {
-		if row[1].Intent || !g.Hidden(row[0].Path) && !g.OnDisk(row[1]).Same(row[0]) {
-			return false
-		}
-	}
-	return true
-}
-
-// reviewMerge passes a merge's message through the hooks and the editor, which may veto the commit.
-func (g *git) reviewMerge(message string) (_ string, vetoed bool) {
-	verifies, edits, file := !g.o.Has("no-verify"), g.toggled("e", "no-edit", false), g.Path("MERGE_MSG")
-	if verifies && !g.hook("pre-merge-commit") {
-		return message, true
-	}
-	if g.Write("MERGE_MSG", strings.TrimSuffix(message, "\n")); !g.hook("prepare-commit-msg", file, "merge") {
-		return message, true
-	} else if edits {
-		g.edit("", "MERGE_MSG", g.Read("MERGE_MSG")+"\n")
-	}
-	vetoed = verifies && !g.hook("commit-msg", file)
-	message = g.tidyMessage(g.Read("MERGE_MSG"), edits)
-	g.Remove("MERGE_MSG")
-	return message, vetoed || message == ""
-}
-
+// mergeCommits merges two histories that have diverged.
 func (g *git) mergeCommits(head, theirs repo.ID, name string) {
-	strategy, ours, message := g.o.Choice("s", "--strategy", "ort", "ort", "recursive", "ours"), g.FilesOf(head), g.mergeMessage(name)
+	strategy := g.o.Choice("s", "--strategy", "ort", "ort", "recursive", "ours")
+	message := g.mergeMessage(name)
 	g.checkMergeSettings()
-	stops := g.o.Has("squash", "no-commit")
-	if !stops {
-		g.identity("committer")
+	wantsCommit := !g.o.Has("squash", "no-commit")
+	if wantsCommit {
+		g.identity("committer") // it fails now, before any file has changed
 	}
+
+	m := g.mergeIntoWorkTree(head, theirs, name, strategy)
+	switch {
+	case m.Stages != nil:
+		g.leaveMerge(head, theirs, message, m.Stages)
+		g.Stdout.Println("Automatic merge failed; fix conflicts and then commit the result.")
+		if g.Has("MERGE_AUTOSTASH") {
+			g.Stdout.Println("When finished, apply stashed changes with `git stash pop`")
+		}
+		exit(1)
+	case !wantsCommit:
+		g.notef("Automatic merge went well; stopped before committing as requested")
+		g.leaveMerge(head, theirs, message, nil)
+		return
+	}
+
+	message, isVetoed := g.reviewMerge(message)
+	if isVetoed {
+		g.leaveMerge(head, theirs, message, nil)
+		g.failf(1, "Not committing merge; use 'git commit' to complete the merge.")
+	}
+	g.commitMerge(m.Result, []repo.ID{head, theirs}, message, name, strategy)
+}
+
+func (g *git) mergeIntoWorkTree(head, theirs repo.ID, name, strategy string) repo.Merge {
+	ours := g.FilesOf(head)
 	if staged := g.stagedPaths(); staged != nil {
 		if g.onlyIndexDiffers(ours) { // git puts the changes back from a stash, which says this
 			g.sayf("Already up to date.")
@@ -246,38 +268,58 @@ func (g *git) mergeCommits(head, theirs repo.ID, name string) {
 		g.failf(2, "error: Your local changes to the following files would be overwritten by merge:\n  %s\nMerge with strategy %s failed.",
 			strings.Join(staged, " "), strategy)
 	}
+	label := name
+	if name == "FETCH_HEAD" {
+		label = theirs.String()
+	}
 	m := repo.Merge{Result: ours}
 	if strategy != "ours" {
-		m = g.MergeCommits(head, theirs, g.mergeOptions("HEAD", choose(name == "FETCH_HEAD", theirs.String(), name)))
+		m = g.MergeCommits(head, theirs, g.mergeOptions("HEAD", label))
 	}
 	if !g.applyMerge(ours, m, true) {
 		g.failf(2, "Merge with strategy %s failed.", strategy)
 	}
-	vetoed := false
-	if m.Stages == nil && !stops {
-		message, vetoed = g.reviewMerge(message)
+	return m
+}
+
+func (g *git) onlyIndexDiffers(head repo.Files) bool {
+	for name, row := range repo.Zip(head, g.Index().Files) {
+		committed, staged := row[0], row[1]
+		if staged.Intent || !g.Hidden(name) && !g.OnDisk(staged).Same(committed) {
+			return false
+		}
 	}
-	if m.Stages == nil && !stops && !vetoed {
-		c := &repo.Commit{Tree: g.StoreTree(m.Result), Parents: []repo.ID{head, theirs}, Author: g.identity("author"), Committer: g.identity("committer"), Message: message}
-		g.SetRef("HEAD", g.StoreCommit(c), g.action("merge "+name)+": Merge made by the '"+strategy+"' strategy.")
-		g.sayf("Merge made by the '%s' strategy.", strategy)
-		g.showMerged(head, c.ID)
-		return
-	}
-	if vetoed {
-		defer g.failf(1, "Not committing merge; use 'git commit' to complete the merge.")
-	} else if m.Stages == nil {
-		g.notef("Automatic merge went well; stopped before committing as requested")
-	}
+	return true
+}
+
+// commitMerge moves the branch to a commit of the files. Names are what was merged, for its log.
+func (g *git) commitMerge(files repo.Files, parents []repo.ID, message, names, strategy string) {
+	before := g.Head()
+	id := g.StoreCommit(&repo.Commit{
+		Tree:      g.StoreTree(files),
+		Parents:   parents,
+		Author:    g.identity("author"),
+		Committer: g.identity("committer"),
+		Message:   message,
+	})
+	outcome := "Merge made by the '" + strategy + "' strategy."
+	g.SetRef("HEAD", id, g.action("merge "+names)+": "+outcome)
+	g.sayf("%s", outcome)
+	g.showMerged(before, id)
+}
+
+// leaveMerge writes what git commit needs to finish a merge, or a squash.
+func (g *git) leaveMerge(head, theirs repo.ID, message string, conflicts repo.Files) {
 	if g.o.Has("squash") {
 		g.noteSquash(head, theirs)
-		message = ""
-	} else {
-		g.Write("MERGE_HEAD", theirs.String()+"\n")
-		g.Write("MERGE_MODE", choose(g.o.Has("no-ff"), "no-ff", ""))
+		g.Write("MERGE_MSG", g.conflictList(conflicts))
+		return
 	}
-	if g.Write("MERGE_MSG", message+g.conflictList(m.Stages)); m.Stages != nil {
-		g.Stdout.Println("Automatic merge failed; fix conflicts and then commit the result.", choose(g.Has("MERGE_AUTOSTASH"), "\nWhen finished, apply stashed changes with `git stash pop`", ""))
-		exit(1)
+	mode := ""
+	if g.o.Has("no-ff") {
+		mode = "no-ff"
 	}
+	g.Write("MERGE_HEAD", theirs.String()+"\n")
+	g.Write("MERGE_MODE", mode)
+	g.Write("MERGE_MSG", message+g.conflictList(conflicts))
 }

@@ -116,7 +116,8 @@ func (m *mount) restorePasswords(name string, text []byte) []byte {
 	var restored []byte
 	for line := range strings.Lines(string(text)) {
 		masked := strings.TrimSpace(line)
-		if lines := originals[masked]; len(lines) > 0 {
+		continuesValue := bytes.HasSuffix(bytes.TrimRight(restored, "\r\n"), []byte(`\`)) // it would become part of another setting
+		if lines := originals[masked]; len(lines) > 0 && !continuesValue {
 			line = strings.Replace(line, masked, lines[0], 1)
 			originals[masked] = lines[min(1, len(lines)-1):]
 		}
