@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"net"
 	"os"
 	"os/signal"
@@ -252,17 +253,30 @@ func tuneServersCollector(ctx context.Context, memory int64) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	percent := 100
+	// A limit sets the pace, not a percentage, so that an update which comes late errs towards collecting.
+	const leastGarbage = 64 << 20
+	debug.SetMemoryLimit(2 * leastGarbage)
+	debug.SetGCPercent(1600)
 	afterEachCollection(func() bool {
-		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(samples)
-		live := max(int64(samples[0].Value.Uint64()), 4<<20)
-		garbage := max(min(max(live, 64<<20), 256<<20, memory/4), live/4)
-		if wanted := int(4*garbage/live) * 25; wanted != percent { // in steps, as each change stops the world
-			percent = wanted
-			debug.SetGCPercent(percent)
+		samples := []metrics.Sample{
+			{Name: "/gc/heap/live:bytes"},
+			{Name: "/memory/classes/total:bytes"},
+			{Name: "/memory/classes/heap/objects:bytes"},
+			{Name: "/memory/classes/heap/free:bytes"},
+			{Name: "/memory/classes/heap/released:bytes"},
 		}
-		return ctx.Err() == nil
+		metrics.Read(samples)
+		size := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
+		live := size(0)
+		overhead := size(1) - size(2) - size(3) - size(4) // stacks, tables, and the gaps between objects
+		garbage := max(leastGarbage, min(live, 256<<20, memory/4), live/4)
+		if ctx.Err() != nil {
+			debug.SetGCPercent(100)
+			debug.SetMemoryLimit(math.MaxInt64)
+			return false
+		}
+		debug.SetMemoryLimit(live + overhead + garbage)
+		return true
 	})
 }
 

@@ -23,6 +23,7 @@ func (t *tally) addWithin(n, limit int64) bool {
 type commonMemory struct {
 	tally
 	limit    int64
+	heap     heapGuard
 	isShared atomic.Bool // there are several tenants
 }
 
@@ -59,6 +60,11 @@ func (a *account) Take(n int64) bool {
 			a.used.Add(-n)
 			return false
 		}
+	}
+	if a.common != nil && n >= largeValue && !a.common.heap.admit(n, a.common.used.Load()) {
+		a.Give(n)
+		a.evictAny() // so that a retry fares better
+		return false
 	}
 	return true
 }

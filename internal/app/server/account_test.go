@@ -2,6 +2,8 @@ package server
 
 import (
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -143,4 +145,20 @@ func TestATenantKeepsOnlySoManyConnections(t *testing.T) {
 	}
 	eventually(t, func() bool { return c.tenant("acme").connections.Load() <= 4 })
 	require.Positive(t, c.tenant("acme").connections.Load())
+}
+
+func TestGarbageIsCollectedBeforeALargeValueIsRefused(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	guard := &heapGuard{}
+	runtime.GC()
+	ceiling := guard.expected() + 64<<20
+	guard.machine = func() int64 { return ceiling / 5 * 8 }
+	var held []byte
+	for range 10 {
+		require.True(t, guard.admit(24<<20, 0))
+		held = make([]byte, 24<<20)
+		require.LessOrEqual(t, guard.expected(), ceiling+24<<20)
+	}
+	require.False(t, guard.admit(60<<20, 0))
+	runtime.KeepAlive(held)
 }

@@ -213,6 +213,11 @@ func (c *call) readJSON() ([]byte, error) {
 	}
 	whole := &chargedBuffer{c: c}
 	_, err = io.CopyBuffer(whole, b, make([]byte, size))
+	if err != nil && (b.err == nil || b.err == io.EOF) { // many clients read no refusal before they have sent all
+		c.refund(whole.charged)
+		whole.text = bytes.Buffer{}
+		_, _ = io.Copy(io.Discard, b)
+	}
 	return whole.text.Bytes(), err
 }
 

@@ -18,7 +18,7 @@ func machineMemory() int64 {
 	}
 	var data unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_DATA, &data) == nil {
-		least = min(least, data.Cur)
+		least = min(least, data.Cur/4*3) // it counts addresses, which the heap does not give back
 	}
 	for _, name := range controlGroupLimits() {
 		text, _ := os.ReadFile(name)

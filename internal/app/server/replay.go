@@ -121,15 +121,18 @@ func (c *call) replayOutput(result io.Reader) error {
 
 // A chargedBuffer holds JSON, and charges a call for it and for what decoding makes of it.
 type chargedBuffer struct {
-	c    *call
-	text bytes.Buffer
+	c       *call
+	text    bytes.Buffer
+	charged int64
 }
 
 func (b *chargedBuffer) Write(text []byte) (int, error) {
 	const copies, perItem = 6, 32
-	if err := b.c.charge(int64(copies*len(text) + perItem*bytes.Count(text, []byte(",")))); err != nil {
+	cost := int64(copies*len(text) + perItem*bytes.Count(text, []byte(",")))
+	if err := b.c.charge(cost); err != nil {
 		return 0, err
 	}
+	b.charged += cost
 	return b.text.Write(text)
 }
 

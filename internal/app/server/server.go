@@ -90,6 +90,7 @@ func New(config Config) (s *Server, err error) {
 	}
 	s.grants.Store(&grants{})
 	s.memory.limit = cmp.Or(c.Memory, d.Memory)
+	s.memory.heap.machine = machineMemory
 	s.cache.shells = map[store.Key]*resident{}
 	s.cache.evictable = map[*tenant]*idleList{}
 	for _, r := range append(routes(), route{pattern: "/", scope: anyScope, handle: (*call).unknown}) {

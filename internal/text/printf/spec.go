@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,6 +64,7 @@ func (s *Spec) SetWidth(n int64) {
 func (s *Spec) SetPrecision(n int64) { s.Precision = int(min(max(n, -1), math.MaxInt32)) }
 
 func repeat(dst []byte, c byte, n int) []byte {
+	dst = slices.Grow(dst, max(n, 0)) // at once, as growing in steps makes five times the garbage
 	for range n {
 		dst = append(dst, c)
 	}
