@@ -574,6 +574,7 @@ components:
       properties:
         path: {type: string}
         whole: {type: boolean}
+        ending: {type: string, description: "If set, the changes are to files with this ending"}
         created: {type: integer}
         modified: {type: integer}
         deleted: {type: integer}
