@@ -121,8 +121,11 @@ func TestPipInstallsFromAnIndexAndFromAProject(t *testing.T) {
 	t.Parallel()
 	index := httptest.NewTLSServer(http.HandlerFunc(serveIndex))
 	defer index.Close()
-	sh := shellWithNetwork(t, curl.Config{Allow: []string{index.URL}, Transport: index.Client().Transport})
-	result := run(t, sh, `export PIP_INDEX_URL=`+index.URL+`/simple
+	address := strings.Replace(index.URL, "127.0.0.1", "localhost", 1) // pip cannot use TLS with a bare address
+	transport := index.Client().Transport.(*http.Transport)
+	transport.TLSClientConfig.ServerName = "127.0.0.1"
+	sh := shellWithNetwork(t, curl.Config{Allow: []string{address}, Transport: transport})
+	result := run(t, sh, `export PIP_INDEX_URL=`+address+`/simple
 pip install -q base && python3 -c 'import base'
 mkdir -p src/own; echo 'def main(): import top, base' > src/own/__init__.py
 printf '[project]\nname = "own"\nversion = "1"\ndependencies = ["top"]\n[project.scripts]\nown = "own:main"\n' > pyproject.toml

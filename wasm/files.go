@@ -33,6 +33,8 @@ type openFile struct {
 	preopen     string // the name that the guest knows the folder by
 	ownPipe     bool   // a write with no reader fails, and does not kill
 
+	named *vfs.Info // for a pipe that was opened by a name, what had that name
+
 	listing     []vfs.Entry
 	listingSize int
 	listed      int // how many of its entries getdents has given

@@ -113,10 +113,17 @@ func (g *guest) sysOpen(a arguments) int {
 		panic(errNotFolder)
 	}
 	g.freeDescriptor(0)
+	var handle *proc.File
 	if flags&openReadWrite == 0 && (flags&openNonblocking != 0 || len(g.threads) > 1) && g.isFIFO(path) {
-		return g.adopt(g.openFIFO(path, flag, flags&openNonblocking == 0), flags)
+		handle = g.openFIFO(path, flag, flags&openNonblocking == 0)
+	} else {
+		handle = must(g.p.OpenFile(path, flag, fileMode(a[3])))
 	}
-	return g.adopt(must(g.p.OpenFile(path, flag, fileMode(a[3]))), flags)
+	fd := g.adopt(handle, flags)
+	if handle.Disk() == nil {
+		g.files[fd].named, _ = g.p.FS.Stat(path) // without it, the pipe describes itself
+	}
+	return fd
 }
 
 func (g *guest) isFIFO(path string) bool {

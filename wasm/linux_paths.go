@@ -1,6 +1,7 @@
 package wasm
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"time"
@@ -66,7 +67,8 @@ func (g *guest) sysStat(a arguments) int {
 	var info *vfs.Info
 	switch path := g.pathAt(a[0], a[1]); {
 	case path == "" && a[2]&atEmptyPath != 0:
-		info = must(g.file(a.int(0)).Stat())
+		file := g.file(a.int(0))
+		info = cmp.Or(file.named, must(file.Stat()))
 	case a[2]&atNoFollow != 0:
 		info = must(g.p.FS.Lstat(path))
 	default:
