@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -82,7 +83,8 @@ func timed(b *testing.B, sh *vsh.Shell, script string) func() time.Duration {
 	return func() time.Duration { return succeed(b, sh, script).Duration }
 }
 
-func BenchmarkCountdown(b *testing.B) {
+// BenchmarkAgainstPlain weighs the countdown, less what tightening the code gains.
+func BenchmarkAgainstPlain(b *testing.B) {
 	for _, tool := range slices.Sorted(maps.Keys(workloads)) {
 		b.Run(tool, func(b *testing.B) {
 			reportRatio(b, "x-plain", timed(b, toolShell(b, ""), workloads[tool]), timed(b, toolShell(b, tool), workloads[tool]))
@@ -90,11 +92,15 @@ func BenchmarkCountdown(b *testing.B) {
 	}
 }
 
-func BenchmarkPythonStart(b *testing.B) {
-	sh := toolShell(b, "")
-	reportRatio(b, "x-native", timed(b, sh, "python3 -c 'print(1)'"), func() time.Duration {
-		start := time.Now()
-		require.NoError(b, exec.Command(filepath.Join(os.Getenv("VSH_TOOLBOX"), "native/python3.13"), "-c", "print(1)").Run())
-		return time.Since(start)
-	})
+func BenchmarkPython(b *testing.B) {
+	computing := strings.Trim(strings.TrimPrefix(workloads["python3"], "python3 -c "), "'")
+	for name, code := range map[string]string{"start": "print(1)", "computing": computing} {
+		b.Run(name, func(b *testing.B) {
+			reportRatio(b, "x-native", timed(b, toolShell(b, ""), "python3 -c '"+code+"'"), func() time.Duration {
+				start := time.Now()
+				require.NoError(b, exec.Command(filepath.Join(os.Getenv("VSH_TOOLBOX"), "native/python3.13"), "-c", code).Run())
+				return time.Since(start)
+			})
+		})
+	}
 }
