@@ -103,10 +103,10 @@ func (p *plan) judge(part *part, it *item) {
 
 // isForeign reports whether the new side is another of the host's files than the one at its path.
 func (it *item) isForeign() bool {
-	if !it.after.isRegular() {
+	if !it.after.isRegular() || it.before != nil && it.before.ino == it.after.ino {
 		return false
 	}
-	return it.after.ino >= firstLowerIno && it.after.ino != lowerIno(it.mount.seed, it.path) && it.before.ino != it.after.ino
+	return it.after.ino >= firstLowerIno && it.after.ino != lowerIno(it.mount.seed, it.path)
 }
 
 // hasArrived reports whether the host has the new version already, as after a commit that the
