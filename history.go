@@ -2,7 +2,6 @@ package vsh
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -98,10 +97,6 @@ func (s *Shell) undo(count int, onHost bool) (undone []HistoryEntry, err error) 
 			return err
 		}
 		undone = historyEntries(done.Entries)
-		if len(report.HeldBack) > 0 {
-			name := report.HeldBack[0]
-			err = errors.Join(err, fmt.Errorf("%q was taken back only in the shell: %s", name, report.Reasons[name]))
-		}
 		return err
 	})
 	return undone, err

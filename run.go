@@ -17,13 +17,14 @@ import (
 // stages is the way of a script, in order. A stage that has nothing to do for this shell returns
 // nil. One that returns an error ends the run, and errSettled does so without a fault.
 var stages = [...]func(*run) error{
-	(*run).readScript,   // all of it, if the policy must see a script that comes on standard input
-	(*run).recordIntent, // in the journal, before anything can happen
-	(*run).screen,       // the policy judges the text, and may refuse it or make this a dry run
-	(*run).finishCommit, // that an error or a crash has stopped
-	(*run).flushJobs,    // what jobs have written since the last run is written through
-	(*run).markStart,    // a checkpoint, to measure changes from and to undo to
-	(*run).execute,      // the script runs, while the policy judges each command as it starts
+	(*run).readScript,    // all of it, if the policy must see a script that comes on standard input
+	(*run).recordIntent,  // in the journal, before anything can happen
+	(*run).screen,        // the policy judges the text, and may refuse it or make this a dry run
+	(*run).finishCommit,  // that an error or a crash has stopped
+	(*run).flushJobs,     // what jobs have written since the last run is written through
+	(*run).followIndexes, // what the host has staged or committed since shows in a pending index of git's
+	(*run).markStart,     // a checkpoint, to measure changes from and to undo to
+	(*run).execute,       // the script runs, while the policy judges each command as it starts
 	(*run).explainSecrets,
 	(*run).followHost, // a file that is as the host has it is no change
 	(*run).listChanges,
@@ -139,6 +140,11 @@ func (r *run) finishCommit() error {
 
 func (r *run) followHost() error {
 	r.shell.fs.FollowHost(r.before.files)
+	return nil
+}
+
+func (r *run) followIndexes() error {
+	r.shell.fs.FollowIndexes(r.shell.memory())
 	return nil
 }
 

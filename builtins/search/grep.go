@@ -114,6 +114,7 @@ func grep(p *proc.Proc) error {
 		g.output = info
 	}
 	g.queue = linesearch.NewQueue(p, &g.query)
+	p.FS.Skims = g.directories == "recurse"
 	if len(o.Args) == 0 && g.directories == "recurse" {
 		g.operand(".", "./")
 	} else if len(o.Args) == 0 {

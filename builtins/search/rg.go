@@ -171,6 +171,7 @@ func rg(p *proc.Proc) error {
 	}
 	r.queue = linesearch.NewQueue(p, &r.query)
 	paths, prefix := o.Args, ""
+	p.FS.Skims = true
 	if len(paths) == 0 && r.hasInput() {
 		paths = []string{"-"}
 	} else if len(paths) == 0 {

@@ -90,6 +90,25 @@ func (r *Reader) Int() int64 {
 // Bool reads a truth value.
 func (r *Reader) Bool() bool { return r.Int() != 0 }
 
+// Flags writes truth values as the bits of one number, the first as the lowest.
+func (w Writer) Flags(values ...bool) {
+	bits := int64(0)
+	for i, value := range values {
+		if value {
+			bits |= 1 << i
+		}
+	}
+	w.Int(bits)
+}
+
+// Flags reads what Writer.Flags wrote.
+func (r *Reader) Flags(values ...*bool) {
+	bits := r.Int()
+	for i, value := range values {
+		*value = bits&(1<<i) != 0
+	}
+}
+
 // Len reads a count or a length, which cannot be more than the bytes that are left.
 func (r *Reader) Len() int {
 	n := r.Int()

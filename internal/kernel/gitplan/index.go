@@ -186,7 +186,7 @@ func (p *Plan) Unstage(files []string) (index string, blobs []string, changed bo
 	return left.encode(p.in.Meter, asItIs), blobs, changed
 }
 
-// MergeFile merges two descendants of an index or a reflog by their entries. It reports false for
+// MergeFile merges two descendants of an index, a reflog or packed-refs by their entries. It reports false for
 // a conflict, and for any other file.
 func MergeFile(meter *budget.Meter, name, base, ours, theirs string) (merged string, ok bool) {
 	switch RoleOf(name) {
@@ -198,6 +198,8 @@ func MergeFile(meter *budget.Meter, name, base, ours, theirs string) (merged str
 			merged = merge.files.encode(meter, asItIs)
 			ok = len(merge.conflicts) == 0
 		})
+	case PackedRefs:
+		return mergePacked(base, ours, theirs)
 	case State:
 		return theirs, isScratch(name)
 	}

@@ -165,6 +165,8 @@ func (p *Plan) judgeMove(name, was, wanted, now string) refMove {
 	theirs, hasCommit := gitformat.ParseID(now)
 	ours, _ := gitformat.ParseID(wanted)
 	switch {
+	case wanted == "" && !p.in.Overwrite && p.isInAWorkTree(name):
+		move.conflict = "a work tree has it checked out"
 	case now == was:
 	case hasCommit && !ours.IsZero() && p.objects.leadsTo(ours, theirs):
 	case !p.in.Overwrite:
@@ -195,19 +197,8 @@ func (p *Plan) writeRefs(host refs) {
 		}
 	}
 	text, _ := p.in.Host.Read("packed-refs")
-	var kept strings.Builder
-	dropping := false
-	for line := range strings.Lines(text) {
-		if !strings.HasPrefix(line, "^") { // such a line belongs to the tag before it
-			_, name, _ := strings.Cut(strings.TrimSpace(line), " ")
-			dropping = unpacked[name]
-		}
-		if !dropping {
-			kept.WriteString(line)
-		}
-	}
-	if kept.Len() != len(text) {
-		p.Outcomes["packed-refs"] = Outcome{Action: Write, Text: kept.String()}
+	if kept := WithoutPacked(text, unpacked); len(kept) != len(text) {
+		p.Outcomes["packed-refs"] = Outcome{Action: Write, Text: kept}
 	}
 }
 
@@ -226,11 +217,24 @@ func (p *Plan) finalRefs() map[string]string {
 
 // headTree returns the tree of the commit that a git directory's HEAD leads to, among the branches of another.
 func (p *Plan) headTree(dir, common Tree) gitformat.ID {
+	return p.objects.links(HeadCommit(dir, common)).Tree
+}
+
+// HeadCommit returns the commit that a git directory's HEAD leads to, among the branches of another.
+func HeadCommit(dir, common Tree) gitformat.ID {
 	text, _ := dir.Read("HEAD")
 	value := strings.TrimSpace(text)
 	if branch, ok := strings.CutPrefix(value, symbolicPrefix); ok && isRefName(branch) {
 		value = readRefs(common).value(branch)
 	}
 	id, _ := gitformat.ParseID(value)
-	return p.objects.links(id).Tree
+	return id
+}
+
+// isInAWorkTree reports whether a linked work tree that stays has a branch checked out.
+func (p *Plan) isInAWorkTree(branch string) bool {
+	return slices.ContainsFunc(p.in.Ours.List("worktrees"), func(name string) bool {
+		head, _ := p.in.Ours.Read("worktrees/" + name + "/HEAD")
+		return strings.TrimSpace(head) == symbolicPrefix+branch
+	})
 }

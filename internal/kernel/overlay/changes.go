@@ -126,10 +126,25 @@ func (f *FS) deltas(meter *budget.Meter, old *state, m *mount) (deltas []delta) 
 		deltas = append(deltas, delta{path, before[path], after[path]})
 	}
 	slices.SortFunc(deltas, compareDeltas)
+	if old.inodes.Len() == 0 {
+		f.recallDeleted(m, deltas)
+	}
 	// What only the host has had a hand in is no change of the overlay's.
 	return slices.DeleteFunc(deltas, func(d delta) bool {
 		return d.before == nil && (d.after == nil || d.after.isHosts && f.locate(old, m, d.path).exists)
 	})
+}
+
+// recallDeleted gives its old side to a file that the script has changed and the host has since removed.
+func (f *FS) recallDeleted(m *mount, deltas []delta) {
+	for i, d := range deltas {
+		if d.before != nil || d.after == nil || d.after.isDir() || d.after.isHosts {
+			continue
+		}
+		if o := f.origin(m, d.path); o != nil && !o.mode.IsDir() {
+			deltas[i].before = o.version(m, d.path)
+		}
+	}
 }
 
 func compareDeltas(a, b delta) int { return strings.Compare(a.path, b.path) }

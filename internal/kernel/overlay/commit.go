@@ -115,6 +115,7 @@ func (c *commit) run() error {
 		c.report.Written = append(c.report.Written, summarize(part.mount, part.shownDeltas((*item).isWritten))...)
 	}
 	c.noteWritten(!unfinished)
+	c.markHistory()
 	settleErr := c.settle()
 	c.fs.recovery.outdated = c.fs.recovery.outdated || settleErr != nil
 	return errors.Join(err, failures, settleErr)
@@ -148,6 +149,9 @@ func (c *commit) check() error {
 		}
 	}
 	c.report.Conflicts = conflicts
+	if held := c.report.HeldBack; len(held) > 0 && c.exactly != nil { // an undo is whole or nothing
+		return fmt.Errorf("%q cannot be taken back on the host: %s", held[0], c.report.Reasons[held[0]])
+	}
 	if len(conflicts) == 0 || c.options.SkipConflicts {
 		return nil
 	}
@@ -246,6 +250,20 @@ func (c *commit) noteFailures() (all error) {
 		}
 	}
 	return all
+}
+
+func (c *commit) markHistory() {
+	if c.fs.history.entries.Len() == 0 {
+		return
+	}
+	labels := map[string]bool{}
+	for it := range c.items {
+		if it.isWritten() || it.chosen && it.verdict == settled && !it.isVoid() {
+			labels[it.label()] = true
+		}
+	}
+	c.fs.newOwner() // an entry's table may be shared with a checkpoint
+	c.fs.markCommitted(labels)
 }
 
 // noteWritten makes what was written the base of the script's next change to it.

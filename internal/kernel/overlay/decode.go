@@ -325,7 +325,16 @@ func decodeOrigin[K any](d decoder, _ K, before *origin) *origin {
 func (d decoder) reads(r *reads) {
 	r.size = d.Int()
 	r.since = d.Int()
-	r.forgotten = d.Bool()
+	var hasIndexes bool
+	d.Flags(&r.forgotten, &hasIndexes)
+	r.indexes = nil
+	if hasIndexes {
+		d.Each(func() {
+			label := d.Text()
+			d.check(len(r.indexes) < maxFollowedIndexes && validPath(strings.TrimPrefix(label, "/")))
+			r.indexes = append(r.indexes, label)
+		})
+	}
 	r.stamps = decodeTable(d, r.stamps, decodeNumber[uint64], func(d decoder, _, _ uint64) uint64 { return uint64(d.Int()) })
 	r.texts = decodeTable(d, r.texts, decodeNumber[uint64], decodeOrigin[uint64])
 }
@@ -361,7 +370,14 @@ func (d decoder) entry(number int64, before *entry) *entry {
 	e.Changes = []Change{}
 	d.Each(func() { e.Changes = append(e.Changes, Change{d.Text(), ChangeKind(d.Text()), d.Text(), d.Bool()}) })
 	e.reverts = decodeTable(d, cmp.Or(before, &entry{}).reverts, decodeName, func(d decoder, label string, _ *revert) *revert {
-		r := &revert{afterIsLost: d.Bool(), before: d.version(), after: d.version()}
+		r := &revert{}
+		var isPacked bool
+		d.Flags(&r.afterIsLost, &r.isCommitted, &isPacked)
+		if isPacked {
+			r.wasPacked = d.Text()
+		}
+		r.before = d.version()
+		r.after = d.version()
 		d.check(validPath(strings.TrimPrefix(label, "/")) && (r.before != nil || r.after != nil))
 		return r
 	})

@@ -209,7 +209,11 @@ func (e encoder) origin(before, o *origin) {
 
 func (e encoder) reads(from, to *reads) {
 	e.Int(to.size, to.since)
-	e.Bool(to.forgotten)
+	e.Flags(to.forgotten, len(to.indexes) > 0)
+	if len(to.indexes) > 0 {
+		e.Len(len(to.indexes))
+		e.Text(to.indexes...)
+	}
 	encodeTable(e, from.stamps, to.stamps, encodeNumber, func(e encoder, _, stamp uint64) { e.Int(int64(stamp)) })
 	encodeTable(e, from.texts, to.texts, encodeNumber, encoder.origin)
 }
@@ -241,7 +245,10 @@ func (e encoder) entry(before, entry *entry) {
 		old = before.reverts
 	}
 	encodeTable(e, old, entry.reverts, encodeName, func(e encoder, _, r *revert) {
-		e.Bool(r.afterIsLost)
+		e.Flags(r.afterIsLost, r.isCommitted, r.wasPacked != "")
+		if r.wasPacked != "" {
+			e.Text(r.wasPacked)
+		}
 		e.version(r.before)
 		e.version(r.after)
 	})

@@ -15,6 +15,7 @@ import (
 
 // A File is an open file with an offset. It is safe for concurrent use.
 type File struct {
+	skims bool // as its view does
 	fs    *FS
 	name  string
 	flag  int

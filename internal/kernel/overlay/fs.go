@@ -78,14 +78,15 @@ type FS struct {
 	lastIno uint64
 	orphans int64 // bytes of files that are open but have no name
 
-	cache     chunks.Cache
-	charged   int64 // to the budget
-	spilled   int64 // charged to Spill
-	replaying bool  // the changes that are being made are not a script's
-	recovery  recovery
-	damage    atomic.Pointer[error] // why a part of a loaded shell could not be read
-	sightings sightings
-	troubles  troubles
+	cache        chunks.Cache
+	charged      int64 // to the budget
+	spilled      int64 // charged to Spill
+	isGitsChange bool  // the change that is being made is git's
+	replaying    bool  // the changes that are being made are not a script's
+	recovery     recovery
+	damage       atomic.Pointer[error] // why a part of a loaded shell could not be read
+	sightings    sightings
+	troubles     troubles
 
 	openMu sync.Mutex
 	open   map[uint64]*openInode

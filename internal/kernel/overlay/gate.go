@@ -134,6 +134,9 @@ func (f *FS) addName(t trail, n *node) error {
 		f.inodes.Set(f.owner, n.ino, n)
 		f.bytes += n.cost()
 	}
+	if ghost, _ := dir.entries.Get(p.name()); ghost != whiteout && p.mount.reviewed {
+		f.setOrigin(p.mount.label(p.relative()), nil) // the script has seen that it is gone
+	}
 	f.prepareName(p)
 	f.bind(dir, p.name(), n)
 	n.ctime, dir.mtime, dir.ctime = now, now, now

@@ -55,7 +55,9 @@ type entry struct {
 
 type revert struct {
 	before, after *version
-	afterIsLost   bool // its content was too large to keep
+	afterIsLost   bool   // its content was too large to keep
+	isCommitted   bool   // a commit has written the path since
+	wasPacked     string // of a ref: its value in packed-refs before the run
 }
 
 func (h *history) put(owner pmap.Owner, number int64, e *entry) {
@@ -93,7 +95,7 @@ func (f *FS) Record(memory Memory, since Snapshot, run HistoryEntry) {
 	defer meter.Close()
 	breach := budget.Catch(func() {
 		for m := range f.reviewedMounts {
-			f.addReverts(e, m, f.differences(meter, &since.state, m))
+			f.addReverts(e, m, f.differences(meter, &since.state, m), f.newPackedValues(meter, m, &since.state))
 		}
 	})
 	if breach != nil || e.size > f.historyLimit() {
@@ -121,7 +123,7 @@ func (e *entry) withoutReverts() *entry {
 	return bare
 }
 
-func (f *FS) addReverts(e *entry, m *mount, deltas []delta) {
+func (f *FS) addReverts(e *entry, m *mount, deltas []delta, packed *packedValues) {
 	for _, c := range summarize(m, deltas) {
 		if len(e.Changes) < maxListedChanges {
 			e.Changes = append(e.Changes, c)
@@ -130,7 +132,7 @@ func (f *FS) addReverts(e *entry, m *mount, deltas []delta) {
 		}
 	}
 	for _, d := range deltas {
-		r := &revert{before: d.before, after: d.after}
+		r := &revert{before: d.before, after: d.after, wasPacked: packed.of(d.path)}
 		var before, after version
 		if d.before != nil {
 			before = *d.before
@@ -152,6 +154,42 @@ func (f *FS) addReverts(e *entry, m *mount, deltas []delta) {
 			}
 		}
 		e.reverts.Set(f.owner, m.label(d.path), r)
+	}
+}
+
+// markCommitted notes in each entry which of its paths have reached the host. Only those does an undo write there.
+func (f *FS) markCommitted(labels map[string]bool) {
+	var changed []*entry
+	for _, e := range f.history.entries.All() {
+		candidates := maps.Keys(labels)
+		if e.reverts.Len() < len(labels) {
+			candidates = e.labels
+		}
+		var marked *entry
+		for label := range candidates {
+			r, _ := e.reverts.Get(label)
+			if r == nil || r.isCommitted || e.Undone || !labels[label] {
+				continue
+			}
+			if marked == nil {
+				marked = new(*e)
+				changed = append(changed, marked)
+			}
+			r = new(*r)
+			r.isCommitted = true
+			marked.reverts.Set(f.owner, label, r)
+		}
+	}
+	for _, e := range changed {
+		f.history.put(f.owner, e.Number, e)
+	}
+}
+
+func (e *entry) labels(yield func(string) bool) {
+	for label := range e.reverts.All() {
+		if !yield(label) {
+			return
+		}
 	}
 }
 

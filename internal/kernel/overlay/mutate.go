@@ -15,6 +15,7 @@ func (v *View) change(op, name string, do func() error) error {
 	return v.fail(op, name, func() error {
 		v.fs.mu.Lock()
 		defer v.fs.mu.Unlock()
+		v.fs.isGitsChange = v.isGits
 		return do()
 	}())
 }

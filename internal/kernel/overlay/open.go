@@ -19,7 +19,7 @@ type openInode struct {
 
 // Open opens a file with the flags of os.OpenFile.
 func (v *View) Open(name string, flag int, perm fs.FileMode) (*File, error) {
-	file := &File{fs: v.fs, name: name, flag: flag}
+	file := &File{fs: v.fs, name: name, flag: flag, skims: v.Skims || v.isGits}
 	var err error
 	if !file.writable() && flag&(os.O_CREATE|os.O_TRUNC) == 0 {
 		err = v.fail("open", name, v.openToRead(file))

@@ -122,6 +122,7 @@ func (f *FS) keepOrigin(m *mount, lower string) *origin {
 	if err != nil || statErr != nil || !o.matches(now) {
 		return nil
 	}
+	f.watchIndex(m, lower)
 	kept := *o
 	kept.content, kept.kept = content, true
 	f.setOrigin(m.label(lower), &kept)

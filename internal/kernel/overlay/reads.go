@@ -37,6 +37,7 @@ type reads struct {
 	// file that has changed since then may have been read.
 	since     int64
 	forgotten bool
+	indexes   []string // the labels of git's indexes that a script has replaced; never changed in place
 }
 
 // sightings are the reads that are not in the tables yet. Noting one needs only a shared lock on the FS.
@@ -50,6 +51,14 @@ type sightings struct {
 type sighting struct {
 	ino, stamp uint64
 	text       *origin
+	isGlance   bool // git or a search has read it, which shows a script too little to replace what it saw before
+}
+
+// glanceKey is where the stamp of a glance is, if that differs from what the script has seen.
+func glanceKey(ino uint64) uint64 { return ino ^ 0x5bd1e995 }
+
+func (s sighting) repeats(other sighting) bool {
+	return s.ino == other.ino && s.stamp == other.stamp && s.isGlance == other.isGlance
 }
 
 func (s *sightings) newRun() { s.texts.Store(0) }
@@ -57,7 +66,7 @@ func (s *sightings) newRun() { s.texts.Store(0) }
 func (s *sightings) add(seen sighting) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if last := len(s.list) - 1; last >= 0 && s.list[last].ino == seen.ino && s.list[last].stamp == seen.stamp {
+	if last := len(s.list) - 1; last >= 0 && s.list[last].repeats(seen) {
 		return
 	}
 	s.list = append(s.list, seen)
@@ -85,7 +94,8 @@ func (f *FS) noteRead(p *place, file *File) {
 		return
 	}
 	if p.node != nil && !p.node.isBorrowed() {
-		if _, known := f.reads.stamps.Get(p.node.ino); p.node.ino >= firstLowerIno && (known || f.sightings.any()) {
+		_, known := f.reads.stamps.Get(p.node.ino)
+		if p.node.ino >= firstLowerIno && !file.skims && (known || f.sightings.any()) {
 			f.sightings.add(sighting{ino: p.node.ino, stamp: forgetStamp})
 		}
 		return
@@ -96,7 +106,7 @@ func (f *FS) noteRead(p *place, file *File) {
 	}
 	file.opened = attrs
 	file.knowsOpened.Store(true)
-	seen := sighting{ino: lowerIno(p.mount.seed, p.lower), stamp: attrs.stamp()}
+	seen := sighting{ino: lowerIno(p.mount.seed, p.lower), stamp: attrs.stamp(), isGlance: file.skims}
 	if attrs.size <= maxText && f.sightings.texts.Load() < textsPerRun && !isSlow(p.mount) {
 		seen.text = f.textOf(seen, attrs, file.lower)
 	}
@@ -149,7 +159,11 @@ func (f *FS) foldSightings() {
 
 func (f *FS) setSeen(seen sighting) {
 	r := &f.reads
-	stamp, _ := r.stamps.Get(seen.ino)
+	stamp, known := r.stamps.Get(seen.ino)
+	if seen.isGlance && known && stamp != seen.stamp {
+		r.stamps.Set(f.owner, glanceKey(seen.ino), seen.stamp)
+		return
+	}
 	if seen.text != nil || stamp != seen.stamp {
 		f.setText(seen.ino, seen.text)
 	}
@@ -212,6 +226,9 @@ func (f *FS) noteOverwrite(p *place) {
 	o := f.origin(p.mount, lower)
 	if o == nil || o.stale || stamp == o.stamp() || !wasRead && max(o.mtime, o.ctime) < f.reads.since {
 		return
+	}
+	if glanced, _ := f.reads.stamps.Get(glanceKey(ino)); f.isGitsChange && glanced == o.stamp() {
+		return // git acts on what it has read itself, as when it stashes
 	}
 	seen, _ := f.reads.texts.Get(ino)
 	if kept := f.keepOrigin(p.mount, lower); kept != nil {

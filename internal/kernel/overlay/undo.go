@@ -21,6 +21,7 @@ type undo struct {
 	wanted  map[*mount]map[string]*version
 	done    *Undone
 	finders map[*mount]*gitDirFinder
+	packed  map[*mount]*packedValues // as they are with what has been taken back so far
 	blocked []string
 }
 
@@ -46,7 +47,7 @@ func (f *FS) Undo(memory Memory, count int) (*Undone, error) {
 		return nil, err
 	}
 	done := &Undone{trusted: map[string]bool{}, committed: map[string]bool{}}
-	u := &undo{f, memory, map[*mount]map[string]*version{}, done, map[*mount]*gitDirFinder{}, nil}
+	u := &undo{f, memory, map[*mount]map[string]*version{}, done, map[*mount]*gitDirFinder{}, map[*mount]*packedValues{}, nil}
 	for _, e := range entries {
 		if err := u.takeBack(e); err != nil {
 			return nil, err
@@ -116,7 +117,7 @@ func (u *undo) takeBack(e *entry) error {
 	}
 	slices.Sort(u.blocked)
 	named := strings.Join(slices.Compact(u.blocked[:min(len(u.blocked), 10)]), ", ")
-	return fmt.Errorf("entry %d cannot be undone: %s: %w since", e.Number, named, ErrConflict)
+	return fmt.Errorf("entry %d cannot be undone: %s: %w since, or discarded", e.Number, named, ErrConflict)
 }
 
 // mayShow reports whether the rules, which may be others than when it was recorded, allow a revert.
@@ -149,6 +150,9 @@ func (u *undo) revert(m *mount, name string, r *revert) bool {
 	f := u.fs
 	current := u.current(m, name)
 	before, after := f.resolve(m, r.before), f.resolve(m, r.after)
+	if ref := u.repackedRef(m, name, r); ref != nil {
+		return ref.revert(current, before, after)
+	}
 	// While the change is pending, going back to the host's version needs none of its bytes.
 	origin := f.origin(m, name)
 	isPending := before != nil && before.isHosts && origin != nil && origin.attributes == before.taken
@@ -172,15 +176,22 @@ func (u *undo) revert(m *mount, name string, r *revert) bool {
 		restored.mtime = f.now() // so that a build sees that it has changed
 		wanted = &restored
 	}
+	u.want(m, name, wanted, r)
+	u.done.trusted[m.label(name)] = r.before != nil && r.before.isHosts && same(wanted, before)
+	return true
+}
+
+func (u *undo) want(m *mount, name string, v *version, r *revert) {
 	if u.wanted[m] == nil {
 		u.wanted[m] = map[string]*version{}
 	}
-	u.wanted[m][name] = wanted
-	u.done.trusted[m.label(name)] = r.before != nil && r.before.isHosts && same(wanted, before)
-	if now, _ := f.onHost(m, name); f.canCommit(m) && (isAsLeft(now, after, r.afterIsLost) || current != nil && current.isHosts) {
+	u.wanted[m][name] = v
+	if path.Base(name) == "packed-refs" {
+		delete(u.packed, m)
+	}
+	if r.isCommitted && u.fs.canCommit(m) {
 		u.done.committed[m.label(name)] = true
 	}
-	return true
 }
 
 // isAsLeft reports whether a path still has what a run left there.

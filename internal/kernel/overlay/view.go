@@ -16,6 +16,8 @@ import (
 type View struct {
 	Umask       fs.FileMode
 	Descriptors Descriptors // what /dev/fd shows; may be nil
+	// Skims is for a search. What it reads does not count as seen, where the script has read an older version.
+	Skims bool
 
 	fs        *FS
 	dir       string

@@ -228,7 +228,10 @@ func (t *Transaction) checkUnlocked(s *Step) error {
 	}
 	if lock.mode.IsRegular() && lock.size == int64(len(lockText)) {
 		text, err := t.host.readFile(s.Path + ".lock")
-		if err == nil && string(text) == lockText {
+		if err != nil && !isRefusal(err) {
+			return err
+		}
+		if string(text) == lockText {
 			return t.host.remove(s.Path + ".lock")
 		}
 	}
