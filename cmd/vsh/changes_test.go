@@ -69,3 +69,12 @@ func TestAStateFollowsItsWorkspaceOnlyWhenTold(t *testing.T) {
 	assert.Zero(t, invoke(t, nil, "-w", moved, "--state", state, "--commit").status)
 	assert.Equal(t, "old\n", onHost(moved, "b"))
 }
+
+func TestAStateInTheWorkspaceIsHiddenFromScripts(t *testing.T) {
+	dir := workspace(t)
+	flags := []string{"-w", dir, "--state", dir + "/my state", "--commit", "-c"}
+	require.Zero(t, invoke(t, nil, append(flags, "git init -q; git add -A; x=kept")...).status)
+	assert.Equal(t, "a\nwindows.sh\n", invoke(t, nil, append(flags, "git ls-files; rm -rf ./* .git")...).stdout)
+	assert.NoDirExists(t, dir+"/.git")
+	assert.Equal(t, "kept\n", invoke(t, nil, append(flags, "ls -A; echo $x")...).stdout)
+}

@@ -71,6 +71,7 @@ func (p program) run(ctx context.Context, args []string) int {
 	if p.stdin, err = s.chooseState(p.stdin); err != nil {
 		return p.fail(2, err)
 	}
+	s.hideState()
 	script, options, err := s.script()
 	if err != nil {
 		return p.fail(127, err)

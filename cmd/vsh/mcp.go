@@ -125,6 +125,7 @@ func (p program) mcp(ctx context.Context, args []string) int {
 		return p.fail(2, err)
 	}
 	p.useDefaultState(&m, s)
+	s.hideState()
 	set, err := m.open(s)
 	if err != nil {
 		return p.fail(2, err)

@@ -265,7 +265,7 @@ func isScratch(name string) bool {
 
 // Holder returns a new commit that changes a file of the work tree, as its short id and its subject.
 func (p *Plan) Holder(file string) (commit string, held bool) {
-	gitformat.Try(func() { // a history that cannot be read is never committed
+	_ = gitformat.Try(func() { // a history that cannot be read is never committed
 		for _, id := range p.commits {
 			if p.objects.changes(id, file) {
 				commit = fmt.Sprintf("%s (%q)", short(id), p.objects.links(id).Subject)

@@ -52,7 +52,7 @@ func sameEntries(a, b []gitformat.IndexEntry) bool {
 // IndexDigest is the same for two indexes that stage the same files.
 func IndexDigest(content []byte) string {
 	text := string(content)
-	gitformat.Try(func() { text = parseIndex(budget.Unlimited(), text).encode(budget.Unlimited(), withoutTimes) })
+	_ = gitformat.Try(func() { text = parseIndex(budget.Unlimited(), text).encode(budget.Unlimited(), withoutTimes) })
 	sum := sha256.Sum256([]byte(text))
 	return string(sum[:])
 }
@@ -193,7 +193,7 @@ func MergeFile(meter *budget.Meter, name, base, ours, theirs string) (merged str
 	case Reflog:
 		return formatLog(mergeLog(base, ours, theirs).entries), name != stashLog
 	case Index:
-		gitformat.Try(func() {
+		_ = gitformat.Try(func() {
 			merge := mergeIndex(parseIndex(meter, base), parseIndex(meter, ours), parseIndex(meter, theirs))
 			merged = merge.files.encode(meter, asItIs)
 			ok = len(merge.conflicts) == 0

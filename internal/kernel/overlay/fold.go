@@ -183,7 +183,7 @@ func (g *ignorer) isTracked(name string) bool {
 	if g.indexes[top.path] == nil {
 		tracked := map[string]bool{}
 		g.indexes[top.path] = tracked
-		gitformat.Try(func() { // with no index that can be read, nothing is tracked
+		_ = gitformat.Try(func() { // with no index that can be read, nothing is tracked
 			count, entries := gitformat.ParseIndex(g.meter, g.read(join(top.path, ".git/index"), maxKeptIndex))
 			g.meter.Reserve(budget.Times(count, 48))
 			for e := range entries {

@@ -39,7 +39,7 @@ func (f *FS) FollowIndexes(memory Memory) {
 		}
 		pending = append(pending, label)
 		meter := memory.meter()
-		budget.Catch(func() { f.followIndex(meter, m, name) }) // one that is too large is merged by the commit, or stops it
+		_ = budget.Catch(func() { f.followIndex(meter, m, name) }) // one that is too large is merged by the commit, or stops it
 		meter.Close()
 	}
 	f.reads.indexes = pending

@@ -252,7 +252,7 @@ func (p *plan) merge(it *item, base *version) bool {
 func mergeTexts(memory Memory, base, ours, theirs *version) (merged string, ok bool) {
 	meter := memory.meter()
 	defer meter.Close()
-	budget.Catch(func() { // one that is too large to merge is a conflict
+	_ = budget.Catch(func() { // one that is too large to merge is a conflict
 		texts, isRead := readAll(meter, maxKeptFile, base, ours, theirs)
 		if !isRead || diff.IsBinary(texts[0]) || diff.IsBinary(texts[1]) || diff.IsBinary(texts[2]) {
 			return

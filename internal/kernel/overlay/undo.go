@@ -237,7 +237,7 @@ func (u *undo) merge(m *mount, name string, current, after, before *version) (me
 	}
 	meter := u.memory.meter()
 	defer meter.Close()
-	budget.Catch(func() { // one that is too large to merge is a conflict
+	_ = budget.Catch(func() { // one that is too large to merge is a conflict
 		if before == nil {
 			before = after.withText("")
 		}
