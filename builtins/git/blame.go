@@ -38,6 +38,7 @@ type origin struct {
 	lines    []blamed
 	previous *origin
 	boundary bool
+	isSorted bool // its lines are in their own order
 }
 
 // A blamed is a line of the final file, and its place in an origin.
@@ -117,9 +118,12 @@ func (b *blamer) passOn(o *origin) {
 			break
 		}
 	}
-	slices.SortFunc(o.lines, func(x, y blamed) int { return x.own - y.own })
+	if !o.isSorted {
+		slices.SortFunc(o.lines, func(x, y blamed) int { return x.own - y.own })
+	}
 	for _, parent := range parents {
-		var kept, passed []blamed
+		var kept []blamed
+		passed := o.lines[:0] // nearly all are, so they stay where they lie
 		_, _, hunks := b.format.Hunks(b.Meter, b.Content(parent.file), b.Content(o.file))
 		shift := 0
 		for _, line := range o.lines {
@@ -133,6 +137,7 @@ func (b *blamer) passOn(o *origin) {
 			}
 		}
 		o.lines, o.previous = kept, parents[0]
+		parent.isSorted = true
 		b.give(parent, passed)
 	}
 	for _, line := range o.lines {
@@ -145,6 +150,7 @@ func (b *blamer) give(o *origin, lines []blamed) {
 		return
 	} else if i := slices.IndexFunc(b.pending, func(other *origin) bool { return other.ID == o.ID && other.file.Path == o.file.Path }); i >= 0 {
 		b.pending[i].lines = append(b.pending[i].lines, lines...)
+		b.pending[i].isSorted = false
 		return
 	}
 	at, _ := slices.BinarySearchFunc(b.pending, o, func(x, y *origin) int { return cmp.Compare(x.Committer.When, y.Committer.When) })

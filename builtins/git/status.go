@@ -47,6 +47,7 @@ func (g *git) newStatus(spec repo.Pathspec, untracked string, ignored, renames b
 }
 
 func (g *git) statusAgainst(base repo.ID, spec repo.Pathspec, untracked string, ignored, renames bool) *status {
+	unstaged := g.StartUnstaged(spec)
 	s := &status{git: g, painter: g.painter("status"), unborn: base.IsZero(), head: g.FilesOf(base), conflicts: g.Select(g.Index().Files, spec).Conflicts()}
 	merged := func(changes []repo.Change) []repo.Change {
 		changes = slices.DeleteFunc(g.withoutSubmodules(changes), func(c repo.Change) bool { return c.Status == 'U' })
@@ -55,13 +56,14 @@ func (g *git) statusAgainst(base repo.ID, spec repo.Pathspec, untracked string, 
 		}
 		return changes
 	}
-	s.staged, s.unstaged = merged(g.Compare(s.head, g.Index().Files, spec)), merged(g.Unstaged(spec))
+	s.staged = merged(g.Compare(s.head, g.Index().Files, spec))
 	untracked = cmp.Or(untracked, g.Config.Get("status.showuntrackedfiles"), "normal")
 	if !slices.Contains([]string{"no", "normal", "all"}, untracked) {
 		fatalf("Invalid untracked files mode '%s'", untracked)
 	} else if s.listsUntracked = untracked != "no"; s.listsUntracked {
 		s.untracked, s.ignored = g.Others(repo.Scan{Spec: spec, Folders: untracked == "normal", Ignored: ignored})
 	}
+	s.unstaged = merged(unstaged())
 	return s
 }
 

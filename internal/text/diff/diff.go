@@ -88,7 +88,11 @@ func Compare(m *budget.Meter, a, b []string, o Options) (edits []Edit) {
 	m.Reserve(work)
 	defer m.Release(work)
 	c := &comparison{Options: o, m: m}
-	x, y := c.classify(a, b)
+	classify := c.classify
+	if o.Algorithm == Myers && o.Key == nil {
+		classify = c.classifyMiddle
+	}
+	x, y := classify(a, b)
 	switch o.Algorithm {
 	case GNU:
 		c.gnu(x, y)
@@ -134,46 +138,6 @@ func trimEnds(a, b []string, keep int) (start int, _, _ []string) {
 	start = max(0, commonPrefix(a, b)-keep)
 	end := max(0, commonSuffix(a[start:], b[start:])-keep)
 	return start, a[start : len(a)-end], b[start : len(b)-end]
-}
-
-func (c *comparison) classify(a, b []string) (x, y side) {
-	ids, keys := make(map[string]int32, len(a)), 0
-	id := func(line string) int32 {
-		if c.m.Scan(len(line) + 32); c.Key != nil {
-			c.m.Fit(len(line))
-			line = c.Key(line)
-		}
-		n, known := ids[line]
-		if !known {
-			if c.Key != nil {
-				c.m.Reserve(len(line))
-				keys += len(line)
-			}
-			n = int32(len(ids))
-			ids[line] = n
-		}
-		return n
-	}
-	x, y = side{a, make([]int32, len(a)), make([]bool, len(a)+2)}, side{b, make([]int32, len(b)), make([]bool, len(b)+2)}
-	for i, line := range a {
-		x.ids[i] = id(line)
-	}
-	next := 0 // most lines follow in b the line that they follow in a, and need no look-up
-	first := make([]int32, len(ids))
-	for i := len(a) - 1; i >= 0; i-- {
-		first[x.ids[i]] = int32(i)
-	}
-	for j, line := range b {
-		if next < len(a) && a[next] == line {
-			y.ids[j] = x.ids[next]
-			next++
-		} else if y.ids[j] = id(line); int(y.ids[j]) < len(first) {
-			next = int(first[y.ids[j]]) + 1
-		}
-	}
-	c.classes = len(ids)
-	c.m.Release(keys)
-	return x, y
 }
 
 // Spaces says which differences in white space do not count.

@@ -52,14 +52,28 @@ func (r *Repo) Compare(from, to Files, spec Pathspec) (changes []Change) {
 }
 
 // Unstaged returns the changes from the index to the work tree.
-func (r *Repo) Unstaged(spec Pathspec) []Change {
-	changes := r.Compare(r.Index().Files, r.WorkFiles(spec), spec)
-	for _, e := range r.Select(r.Index().Files, spec) {
-		if e.Intent && r.Lstat(e.Path) == nil {
-			changes = append(changes, NewChange(e, Entry{Path: e.Path}))
+func (r *Repo) Unstaged(spec Pathspec) []Change { return r.StartUnstaged(spec)() }
+
+// StartUnstaged is Unstaged for a caller that has something else to read meanwhile.
+func (r *Repo) StartUnstaged(spec Pathspec) func() []Change {
+	staged := r.Select(r.Index().Files, spec)
+	checked := r.startChecking(staged)
+	return func() []Change {
+		unchanged := checked()
+		var doubtful Files
+		for i, e := range staged {
+			if !unchanged[i] {
+				doubtful = append(budget.Grow(r.Meter, doubtful, 1, entrySize), e)
+			}
 		}
+		changes := r.Compare(doubtful, r.workFiles(doubtful, make([]bool, len(doubtful))), spec)
+		for _, e := range doubtful {
+			if e.Intent && r.Lstat(e.Path) == nil {
+				changes = append(changes, NewChange(e, Entry{Path: e.Path}))
+			}
+		}
+		return changes
 	}
-	return changes
 }
 
 // CompareTrees is Compare for two trees. It reads only the subtrees that differ.

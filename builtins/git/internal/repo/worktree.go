@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/vsh/vsh/internal/text/gitignore"
 	"github.com/vsh/vsh/proc"
@@ -149,8 +150,12 @@ func (r *Repo) Absorb(e Entry) Entry {
 // WorkFiles returns the tracked files that a Pathspec selects, as the work tree has them.
 func (r *Repo) WorkFiles(spec Pathspec) Files {
 	staged := r.Select(r.Index().Files, spec)
+	return r.workFiles(staged, r.startChecking(staged)())
+}
+
+func (r *Repo) workFiles(staged Files, unchanged []bool) Files {
 	r.Meter.Reserve(len(staged) * entrySize)
-	files, unchanged := make(Files, 0, len(staged)), r.unchanged(staged)
+	files := make(Files, 0, len(staged))
 	for i, e := range staged {
 		if i > 0 && e.Path == staged[i-1].Path {
 			continue
@@ -166,10 +171,10 @@ func (r *Repo) WorkFiles(spec Pathspec) Files {
 	return files
 }
 
-// unchanged marks the plain files whose stat data is as the index noted it. This is most of the work
-// of status and diff, so it asks about a folder at a time, and shares a large index among workers.
-func (r *Repo) unchanged(staged Files) []bool {
-	const worthSharing = 2000
+// startChecking returns what marks the plain files whose stat data is as the index noted it. This is most
+// of the work of status and diff, so it asks about a folder at a time, and workers start on a large index at once.
+func (r *Repo) startChecking(staged Files) (unchanged func() []bool) {
+	const worthSharing, portion = 2000, 256
 	marks, index := make([]bool, len(staged)), r.Index()
 	check := func(p *proc.Proc, from, to int) {
 		var names []string
@@ -187,10 +192,22 @@ func (r *Repo) unchanged(staged Files) []bool {
 	}
 	if len(staged) < worthSharing {
 		check(r.Proc, 0, len(staged))
-	} else {
-		r.Parallel(func(p *proc.Proc, i int) { check(p, i*len(staged)/r.Workers(), (i+1)*len(staged)/r.Workers()) })
+		return func() []bool { return marks }
 	}
-	return marks
+	var taken atomic.Int64
+	join := r.StartParallel(func(p *proc.Proc, _ int) {
+		for {
+			from := int(taken.Add(portion)) - portion
+			if from >= len(staged) {
+				return
+			}
+			check(p, from, min(from+portion, len(staged)))
+		}
+	})
+	return func() []bool {
+		join()
+		return marks
+	}
 }
 
 // A Scan is a search for the files that the index does not have.
