@@ -136,8 +136,9 @@ func (l *hostLayer) kind(path string) (fs.FileMode, error) {
 	l.mu.Unlock()
 	if dir != nil {
 		return fs.ModeDir, nil
-	} else if l.listings.hasFile(splitLower(path)) {
-		return 0, nil
+	}
+	if kind, known := l.listings.kind(splitLower(path)); known {
+		return kind, nil
 	}
 	attrs, err := l.lstat(path)
 	return attrs.mode.Type(), err

@@ -6,13 +6,17 @@ import (
 	"io"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
 
 // An openDir is a host folder. On Linux it makes the calls that os.Root makes, without
 // os.Root's stat of every listed entry, and with no following of links at all.
-type openDir struct{ fd int }
+type openDir struct {
+	fd     int
+	listed atomic.Bool // a listing has moved the descriptor's offset
+}
 
 const dirFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC
 
@@ -26,14 +30,14 @@ func openAt(dir int, name string, flags int) (int, error) {
 
 func openTop(path string) (*openDir, error) {
 	fd, err := openAt(unix.AT_FDCWD, path, dirFlags)
-	return &openDir{fd}, err
+	return &openDir{fd: fd}, err
 }
 
 func (d *openDir) close() { _ = unix.Close(d.fd) }
 
 func (d *openDir) openDir(name string) (*openDir, error) {
 	fd, err := openAt(d.fd, name, dirFlags|unix.O_NOFOLLOW)
-	return &openDir{fd}, err
+	return &openDir{fd: fd}, err
 }
 
 // hostTypes is indexed by the top four bits of a mode, which are also a listing's types.
@@ -63,11 +67,13 @@ func attributesOfStat(st *unix.Stat_t) attributes {
 var listBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 func (d *openDir) list() (entries []Entry, err error) {
-	own, err := d.openDir(".") // a listing moves the descriptor's offset
-	if err != nil {
-		return nil, err
+	own := d
+	if d.listed.Swap(true) {
+		if own, err = d.openDir("."); err != nil {
+			return nil, err
+		}
+		defer own.close()
 	}
-	defer own.close()
 	buffer := listBuffers.Get().(*[32 << 10]byte)
 	defer listBuffers.Put(buffer)
 	for {

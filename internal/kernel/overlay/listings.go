@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -32,12 +33,17 @@ func (l *listings) remember(dir string, entries []Entry) {
 	l.byDir[dir] = slices.Clone(entries)
 }
 
-func (l *listings) hasFile(dir, name string) bool {
+// kind returns the type of a listed file or folder.
+func (l *listings) kind(dir, name string) (kind fs.FileMode, known bool) {
 	l.mu.Lock()
 	listing := l.byDir[dir]
 	l.mu.Unlock()
 	i, found := slices.BinarySearchFunc(listing, Entry{Name: name}, compareEntries)
-	return found && listing[i].Type.IsRegular()
+	if !found {
+		return 0, false
+	}
+	kind = listing[i].Type
+	return kind, kind.IsRegular() || kind.IsDir()
 }
 
 func (l *listings) forget() {
