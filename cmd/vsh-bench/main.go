@@ -50,6 +50,9 @@ func measure(vsh string) (rows []row, err error) {
 	if vsh, err = filepath.Abs(vsh); err == nil {
 		err = fill(dir)
 	}
+	if err == nil {
+		err = addRepository(dir)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +78,7 @@ func race(dir string, commands ...[]string) (best [2]time.Duration, err error) {
 		var outputs [2][]byte
 		for i, args := range commands {
 			command := exec.Command(args[0], args[1:]...)
-			command.Dir, command.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+			command.Dir, command.Env = dir, environment()
 			start := time.Now()
 			if outputs[i], err = command.Output(); err != nil {
 				return best, fmt.Errorf("%s: %w", args[0], err)
@@ -108,6 +111,33 @@ func fill(dir string) error {
 	}
 	return errors.Join(os.CopyFS(filepath.Join(dir, "src"), os.DirFS(filepath.Join(strings.TrimSpace(string(root)), "src"))),
 		os.WriteFile(filepath.Join(dir, "access.log"), plain, 0o644), os.WriteFile(filepath.Join(dir, "access.jsonl"), json, 0o644))
+}
+
+// environment keeps what vsh needs to find its tool pack.
+func environment() []string {
+	env := []string{"LANG=C.UTF-8", "GIT_CONFIG_GLOBAL=/dev/null"}
+	for _, name := range []string{"PATH", "HOME", "VSH_TOOLS"} {
+		env = append(env, name+"="+os.Getenv(name))
+	}
+	return env
+}
+
+// addRepository makes a packed repository of the sources, with a hundred commits and some edits.
+func addRepository(dir string) error {
+	const script = `cp -r src repo; cd repo; git init -q; git config gc.auto 0
+		git config user.name Bench; git config user.email bench@example.com
+		git add .; git commit -qm Sources
+		for i in {1..100}; do
+			sed -i "$((i * 19))i // note $i" go/parser/parser.go go/types/expr.go
+			git commit -qm "Note $i" go/parser/parser.go go/types/expr.go
+		done
+		git gc -q; sed -i 1d io/*.go; sleep 1; git status`
+	command := exec.Command("bash", "-ec", script)
+	command.Dir, command.Env = dir, environment()
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("making the repository: %w\n%s", err, output)
+	}
+	return nil
 }
 
 // chart draws the ratios as bars from 1, on a logarithmic scale.
