@@ -97,14 +97,14 @@ func (s *Shell) apply(delta io.Reader, read func() (*record.Record, error)) erro
 	}
 	return s.locked(func() error {
 		var decode func() error
-		switch version, _ := binary.Varint(first[:]); {
-		case version == 1:
+		switch version, _ := binary.Varint(first[:]); version {
+		case 1:
 			data, err := io.ReadAll(io.MultiReader(bytes.NewReader(first[:]), delta))
 			if err != nil {
 				return err
 			}
 			decode = func() error { return s.applyVersion1(data) }
-		case version == deltaVersion:
+		case deltaVersion:
 			r, err := read()
 			if err != nil {
 				return badState(err)

@@ -48,7 +48,7 @@ const (
 // A run is one call of Run on its way through the stages. It exists only in the shell's turn.
 type run struct {
 	runOptions
-	deadline sched.Deadline
+	deadline *sched.Deadline // apart, as an ended job goes on pointing to it
 	shell    *Shell
 	ctx      context.Context
 
@@ -63,7 +63,7 @@ type run struct {
 // Run runs a script. Whatever the script does, the error is nil: that is for the caller's faults.
 // If ctx ends first, Run returns its error together with the result so far.
 func (s *Shell) Run(ctx context.Context, script string, options ...RunOption) (*Result, error) {
-	r := &run{shell: s, ctx: ctx, result: &Result{}}
+	r := &run{shell: s, ctx: ctx, result: &Result{}, deadline: &sched.Deadline{}}
 	r.Script = script
 	r.timeout = s.config.Limits.Timeout
 	for _, option := range options {
@@ -163,7 +163,7 @@ func (r *run) execute() error {
 		Stdin:          r.foregroundInput(),
 		Stdout:         r.stdout,
 		Stderr:         r.stderr,
-		Deadline:       &r.deadline,
+		Deadline:       r.deadline,
 		Terminal:       r.terminal,
 		Approved:       r.approved,
 		WaitForJobs:    r.waitForJobs,

@@ -51,7 +51,9 @@ func (s *Shell) applyVersion1(delta []byte) error {
 		return record.ErrDamaged
 	}
 	in := &codec.Reader{Data: delta[:end]}
-	if in.Int() != 1 || in.Int() != 1 {
+	ownVersion := in.Int()
+	shellVersion := in.Int()
+	if ownVersion != 1 || shellVersion != 1 {
 		return codec.ErrMalformed
 	}
 	isWhole := in.Bool()

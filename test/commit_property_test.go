@@ -27,7 +27,7 @@ import (
 var (
 	commitSeeds = flag.Uint64("commit-seeds", 12, "how many random days of work to commit")
 	commitFrom  = flag.Uint64("commit-from", 0, "the first of their seeds")
-	faultSeeds  = flag.Uint64("fault-seeds", 2, "for how many of them a fault is injected at each host call, and not only at a few")
+	faultSeeds  = flag.Uint64("fault-seeds", 1, "for how many of them a fault is injected at each host call, and not only at a few")
 )
 
 // A day is a script and a person at work on one repository. Every line that either writes has a

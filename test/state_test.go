@@ -163,7 +163,7 @@ func TestFilesAreChargedToABudgetAndSpill(t *testing.T) {
 	require.NoError(t, err)
 	before := liveHeap()
 	assert.Equal(t, "same\n", run(t, sh, "seq 9000000 > f; echo x 1<> f; { echo x; seq 2 9000000; } | cmp - f && echo same").Stdout)
-	assert.Less(t, int64(liveHeap()-before), int64(16<<20))
+	assert.Less(t, liveHeap()-before, int64(16<<20))
 	assert.Contains(t, run(t, sh, "for i in {1..99}; do touch $i-{1..1000} || break; done", vsh.SkipChanges()).Stderr, "No space left")
 	assert.Empty(t, run(t, sh, "rm 1-*", vsh.SkipChanges()).Stdout)
 	require.NoError(t, sh.Close())

@@ -89,8 +89,11 @@ func (t *Transaction) syncTouched() {
 func (t *Transaction) attempt(s *Step) error {
 	if s.temporary != "" {
 		staged, err := t.host.lstat(s.temporary)
-		if err != nil || !staged.exists { // it is done, or its source was gone
+		if err != nil {
 			return err
+		}
+		if !staged.exists { // it is done, or its source was gone
+			return t.unlock(s)
 		}
 	}
 	var err error
@@ -110,11 +113,10 @@ func (t *Transaction) attempt(s *Step) error {
 
 func (t *Transaction) take(s *Step) (err error) {
 	if s.Locks {
-		unlock, lockErr := t.lock(s)
-		if lockErr != nil {
-			return lockErr
+		if err := t.lock(s); err != nil {
+			return err
 		}
-		defer func() { err = first(unlock(), err) }()
+		defer func() { err = first(t.unlock(s), err) }()
 	}
 	now, obstructed, err := t.host.look(s.Path)
 	if err != nil {
@@ -143,21 +145,25 @@ func (t *Transaction) take(s *Step) (err error) {
 }
 
 // lock takes git's lock by a link, so that it is never there without the text that shows it to be ours.
-func (t *Transaction) lock(s *Step) (unlock func() error, err error) {
+func (t *Transaction) lock(s *Step) error {
 	if err := t.checkUnlocked(s); err != nil {
-		return nil, err
+		return err
 	}
-	name := s.Path + ".lock"
-	if errors.Is(t.host.link(lockFile, name), fs.ErrExist) {
-		return nil, errLocked(s)
+	if errors.Is(t.host.link(lockFile, s.Path+".lock"), fs.ErrExist) {
+		return errLocked(s)
 	}
-	// If there is no lock now, the host has no links or the folder is new.
-	return func() error {
-		if err := t.checkUnlocked(s); !errors.Is(err, syscall.EAGAIN) {
-			return err
-		}
+	return nil // if there is no lock now, the host has no links or the folder is new
+}
+
+// unlock removes a step's lock if it is ours, as it may still be after a crash.
+func (t *Transaction) unlock(s *Step) error {
+	if !s.Locks {
 		return nil
-	}, nil
+	}
+	if err := t.checkUnlocked(s); !errors.Is(err, syscall.EAGAIN) {
+		return err
+	}
+	return nil
 }
 
 // isAsExpected reports whether nobody has changed a step's file since it was staged.
