@@ -123,3 +123,11 @@ func TestABranchInAWorkTreeIsNotDeleted(t *testing.T) {
 	_, err := sh.Commit()
 	assert.ErrorIs(t, err, vfs.ErrConflict)
 }
+
+func TestAnIndexDoesNotVouchForAnEditInTheSecondOfTheHosts(t *testing.T) {
+	sh, dir := besideAPerson(t, `git config core.trustctime false; touch -d @1000000000.1 b; git add b
+		echo c > b; touch -d @1000000000.9 b; touch -d @1000000000.5 .git/index`)
+	run(t, sh, "echo n > n; git add n")
+	mustCommit(t, sh)
+	assert.Equal(t, " M b\nA  n\n", realGit(t, dir, "git status -s"))
+}

@@ -100,8 +100,9 @@ def test_a_child_that_dies_gives_a_clear_error():
 
 
 PARENT = """
-import os, time
+import os, signal, time
 from vsh_sandbox import Shell, VshError, _bridge
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 sh = Shell()
 sh.run("while :; do sleep 0.01; done &")
 copy = os.fork()

@@ -218,7 +218,7 @@ func (p *plan) timeOfGitFile(it *item) int64 {
 	switch {
 	case it.after == nil:
 		return p.fs.now()
-	case it.role() == gitplan.Index && it.now != nil && !isAsTaken(it.before, it.now):
+	case it.role() == gitplan.Index && it.now != nil:
 		return min(it.after.mtime, it.now.mtime)
 	}
 	return it.after.mtime
