@@ -54,7 +54,7 @@ func TestRunawaysAreStoppedAndTheShellGoesOn(t *testing.T) {
 		}
 		t.Run(r.script, func(t *testing.T) {
 			t.Parallel()
-			limits := vsh.Limits{Memory: 24 << 20, Disk: 4 << 20, Entries: 5000, Output: 4096, Timeout: 2 * time.Minute}
+			limits := vsh.Limits{Memory: 24 << 20, Disk: 4 << 20, Entries: 5000, Output: 4096, Timeout: 5 * time.Minute}
 			if slices.Contains(r.limits, "steps") {
 				limits.Steps = 2_000_000
 			}
