@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -70,7 +71,7 @@ func TestASmallValueDoesNotKeepALargeOneAlive(t *testing.T) {
 		sh := newShell(t, vsh.Config{})
 		run(t, sh, runawayPrelude)
 		before := liveHeap()
-		require.Empty(t, run(t, sh, "for i in {1..30}; do "+script+"; done").Stderr)
+		require.Empty(t, run(t, sh, "for i in {1..30}; do "+script+"; done", vsh.Timeout(5*time.Minute)).Stderr) // slow under -race
 		assert.Less(t, liveHeap()-before, int64(10<<20), script)
 	}
 }
