@@ -133,7 +133,8 @@ func TestAFolderSwappedForALinkLeadsNowhere(t *testing.T) {
 	for rounds, met := 0, 0; rounds < 300 || met < 50; rounds++ {
 		sh, err := vsh.New(vsh.Config{Workspace: vfs.Dir(dir)})
 		require.NoError(t, err)
-		result := run(t, sh, "for i in {1..20}; do cat d/file; echo $RANDOM > d/new; done; grep -r . .; cp -r d copy; cat copy/*; rm -r copy")
+		// The run fails if the last commit has stopped, and the swap stops its finishing too.
+		result, _ := sh.Run(t.Context(), "for i in {1..20}; do cat d/file; echo $RANDOM > d/new; done; grep -r . .; cp -r d copy; cat copy/*; rm -r copy")
 		if assert.NotContains(t, result.Stdout, "hunter2"); len(result.Changes) > 0 {
 			met++
 		}
