@@ -81,6 +81,7 @@ func systemCalls() map[uint32]systemCall {
 		129: (*guest).sysKill,
 		130: (*guest).sysKillThread,
 		131: func(g *guest, a arguments) int { return g.sysKillThread(a[1:]) },
+		133: (*guest).sysSigsuspend,
 		134: (*guest).sysSigaction,
 		135: (*guest).sysSigprocmask,
 		136: (*guest).sysSigpending,

@@ -242,7 +242,7 @@ func (g *guest) sysPoll(a arguments) (count int) {
 		entry := in[i*entrySize:]
 		list[i] = polled{fd: int(int32(get32(entry))), wanted: uint16(get32(entry[4:])) | pollError | pollHungUp | pollInvalid}
 	}
-	g.awaitEvents(list, a.u32(2))
+	g.withMask(a.u32(3), func() { g.awaitEvents(list, a.u32(2)) })
 	out := g.array(a.u32(0), a.u32(1), entrySize)
 	for i, entry := range list {
 		put16(out[i*entrySize+6:], entry.events)
@@ -275,7 +275,11 @@ func (g *guest) sysSelect(a arguments) (count int) {
 			}
 		}
 	}
-	g.awaitEvents(list, a.u32(4))
+	var mask uint32
+	if a.u32(5) != 0 {
+		mask = get32(g.bytes(a.u32(5), 4))
+	}
+	g.withMask(mask, func() { g.awaitEvents(list, a.u32(4)) })
 	for i, entry := range list {
 		if entry.events != 0 {
 			count++

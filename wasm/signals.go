@@ -122,6 +122,29 @@ func (g *guest) setBlocked(blocked signalSet) {
 
 func (g *guest) signalSetAt(address uint32) signalSet { return signalSet(get64(g.bytes(address, 8))) }
 
+// withMask waits with the signals blocked that an address gives, unless it is null. If a signal
+// ends the wait, that mask stays for its handler, which then goes back to the usual one.
+func (g *guest) withMask(address uint32, wait func()) {
+	if address == 0 {
+		wait()
+		return
+	}
+	t := g.current
+	usual := t.blocked
+	g.setBlocked(g.signalSetAt(address))
+	t.usualMask = &usual
+	wait()
+	t.usualMask = nil
+	g.setBlocked(usual)
+}
+
+func (g *guest) sysSigsuspend(a arguments) int {
+	g.withMask(a.u32(0), func() {
+		g.await(proc.Forever, func() bool { return false })
+	})
+	return 0
+}
+
 func checkSignal(sig int) int {
 	if sig < 0 || sig > proc.MaxSignal {
 		panic(errInvalid)
@@ -135,14 +158,20 @@ func (g *guest) sysNextSignal(a arguments) int {
 	g.collectSignals()
 	t := g.current
 	sig := g.signalFor(t)
+	before := t.blocked
+	if t.usualMask != nil {
+		before = *t.usualMask
+		t.usualMask = nil
+	}
 	if sig == 0 {
+		g.setBlocked(before)
 		return 0
 	}
 	action := g.actions[sig]
 	out := g.bytes(a.u32(0), 16)
 	put32(out, action.handler)
 	put32(out[4:], action.flags)
-	put64(out[8:], uint64(t.blocked))
+	put64(out[8:], uint64(before))
 	g.takeSignal(t, sig)
 	if action.flags&noDefer == 0 {
 		action.blocks |= only(sig)

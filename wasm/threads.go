@@ -32,6 +32,7 @@ type thread struct {
 
 	clearedAtExit    uint32 // the address of a futex, or 0
 	blocked, pending signalSet
+	usualMask        *signalSet // set from when a signal ends a wait under another mask, until its handler starts
 	stack            nativeStack
 }
 
