@@ -14,8 +14,10 @@ import (
 // script, reaches nothing, and has its memory put back before each job. Its result follows from the module and the source.
 
 const (
-	maxSource  = 8 << 20
+	maxSource  = 16 << 20
 	maxDerived = 32 << 20
+	// A worker that a large job has made hold more than this is ended, so that its memory is not charged any longer.
+	maxIdleWorker = 48 << 20
 
 	// A job is given this much of the countdown, and more for each byte. One that needs more has no result.
 	countsPerJob, countsPerSourceByte = 4 << 20, 512
@@ -141,6 +143,10 @@ func (g *guest) derive(j job) []byte {
 	if _, alive := w.resume(); !alive {
 		g.worker = nil
 		return nil
+	}
+	if w.held > maxIdleWorker {
+		w.stop()
+		g.worker = nil
 	}
 	return w.output
 }

@@ -1,51 +1,38 @@
-// The start of node: it loads this folder's modules on demand, sets the globals and runs the script.
+// The loader of this folder's modules. It returns what runs a command line, once Node's library has started.
 (function (native) {
   'use strict';
-  const loaded = new Map();
+  const HOME = '/usr/lib/nodejs';
+  const modules = new Map();
 
-  function readOwn(path) {
-    const fd = native.open(path, 'r');
-    const bytes = new Uint8Array(native.fstat(fd)[8]);
-    native.read(fd, bytes, -1);
-    native.close(fd);
-    return native.decode(bytes);
+  function resolve(name, from) {
+    if (!name.startsWith('.')) return `vendor/${name}.js`;
+    const parts = from.split('/').slice(0, -1);
+    for (const part of name.split('/')) {
+      if (part === '..') parts.pop();
+      else if (part !== '.') parts.push(part);
+    }
+    return `${parts.join('/')}.js`;
   }
 
-  function load(name) {
-    let module = loaded.get(name);
-    if (!module) {
-      loaded.set(name, module = { exports: {} });
-      const source = `(function (module, load, native) {'use strict';${readOwn(`/usr/lib/node/${name}.js`)}})`;
-      native.evaluate(source, `node:${name}`)(module, load, native);
+  function load(file) {
+    let module = modules.get(file);
+    if (module === undefined) {
+      module = { exports: {} };
+      const wrapper = native.compile(null, `${HOME}/${file}`, `node:internal/${file.slice(0, -3)}`, native.COMMONJS, 1);
+      modules.set(file, module);
+      wrapper(module.exports, (name) => requireFrom(name, file), module);
     }
     return module.exports;
   }
 
-  function defineLazily(name, get) {
-    const set = (value) => Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
-    Object.defineProperty(globalThis, name, { get, set, configurable: true });
+  // A name is native, node:ID for any module of Node's library, a relative path, or a bundled package.
+  function requireFrom(name, from) {
+    if (name === 'native') return native;
+    if (name.startsWith('node:')) return native.requireBuiltin(name.slice('node:'.length));
+    if (name === 'tr46') return load('vsh/internal/domains.js');
+    return load(resolve(name, from));
   }
 
-  native.pair = (a, b) => [a, b];
-  native.defineLazily = defineLazily;
-  globalThis.global = globalThis;
-  defineLazily('process', () => load('process'));
-  defineLazily('console', () => load('console'));
-  defineLazily('performance', () => load('perf_hooks').performance);
-  for (const [module, names] of Object.entries({
-    buffer: ['Buffer', 'atob', 'btoa'],
-    url: ['URL', 'URLSearchParams'],
-    util: ['TextEncoder', 'TextDecoder'],
-    'internal/clone': ['structuredClone'],
-    timers: ['setTimeout', 'setInterval', 'setImmediate', 'clearTimeout', 'clearInterval', 'clearImmediate', 'queueMicrotask'],
-  })) {
-    for (const name of names) defineLazily(name, () => load(module)[name]);
-  }
-  for (const [type, method] of [[String, 'localeCompare'], [Number, 'toLocaleString'], [BigInt, 'toLocaleString'],
-    [Date, 'toLocaleString'], [Date, 'toLocaleDateString'], [Date, 'toLocaleTimeString']]) {
-    const value = function (...args) { return load('internal/locale')[type.name][method].apply(this, args); };
-    Object.defineProperty(type.prototype, method, { value, writable: true, configurable: true });
-  }
-  native.isLoaded = (name) => loaded.has(name);
-  load('internal/loop').run(() => load('internal/command')());
+  native.home = HOME;
+  return load('vsh/boot.js');
 });

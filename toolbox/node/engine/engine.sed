@@ -1,0 +1,20 @@
+# The edits to quickjs.c. The build fails if a line changes nothing. engine.c declares what they call.
+s/^static void build_backtrace(/static void plain_backtrace(/
+s/return JS_ThrowTypeErrorNotAFunction(caller_ctx);/return throw_not_callable(caller_ctx);/
+s/source = js_strndup(/source = keep_source(/
+s/^        if (b->source)$/        if (is_source_record(b->source)) return recorded_source(ctx, b->source);\n&/
+s/\(JS_EvalInternal(ctx, this_obj, str, len, \)"<input>"/\1name_of_evaluated(ctx)/
+s/res = perform_promise_then(/res = await_promise(/
+s/^        group_name_ptr = lre_get_groupnames(re_bytecode);$/        remember_match(ctx, this_val, str_val, (capture[0] - str_buf) >> shift);\n&/
+s/if (JS_DefineGlobalVar(/if (declare_global(/
+s/if (JS_DefineGlobalFunction(/if (declare_global_function(/
+# A loop of gotos is slower in WebAssembly than a switch.
+s/^#define DIRECT_DISPATCH  1/#define DIRECT_DISPATCH  0/
+# The commonest errors, in V8's words.
+s/"cannot read property '%s' of \(null\|undefined\)"/"Cannot read properties of \1 (reading '%s')"/
+s/"cannot set property '%s' of \(null\|undefined\)"/"Cannot set properties of \1 (setting '%s')"/
+s/"%s is not initialized"/"Cannot access '%s' before initialization"/
+s/"'%s' is read-only"/"Cannot assign to read only property '%s' of object"/
+s/JS_ThrowTypeError(ctx, "circular reference")/JS_ThrowTypeError(ctx, "Converting circular structure to JSON")/
+s/"BigInt are forbidden in JSON.stringify"/"Do not know how to serialize a BigInt"/
+s/"Could not find export '%s' in module '%s'"/"The requested module does not provide an export named '%s'%.0s"/

@@ -1,0 +1,3 @@
+'use strict';
+
+module.exports = { hasInspector: false, hasTracing: false, fipsMode: false, getDefaultLocale: () => 'en-US' };

@@ -1,0 +1,3 @@
+'use strict';
+
+module.exports = { FSEvent: require('../internal/watching').FSEvent };

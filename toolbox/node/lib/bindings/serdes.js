@@ -1,0 +1,3 @@
+'use strict';
+
+module.exports = { Serializer: require('../internal/serializer'), Deserializer: require('../internal/deserializer') };

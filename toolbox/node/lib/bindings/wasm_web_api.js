@@ -1,0 +1,4 @@
+// There is no WebAssembly.compileStreaming for it to serve.
+'use strict';
+
+module.exports = { setImplementation() {} };
