@@ -11,6 +11,18 @@
 char *__real_setlocale(int category, const char *name);
 size_t __real_strftime(char *out, size_t size, const char *format, const struct tm *time);
 
+/* A program that has started in such a locale must be able to go back to it. */
+static bool is_named_by_environment(const char *name) {
+  static const char *const variables[] = {
+      "LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME",
+  };
+  for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+    const char *value = getenv(variables[i]);
+    if (value && !strcmp(name, value)) return true;
+  }
+  return false;
+}
+
 /* musl takes any name, and then behaves as in C. */
 char *__wrap_setlocale(int category, const char *name) {
   static const char *const known[] = {"", "C", "POSIX", "C.UTF-8", "C.utf8"};
@@ -18,8 +30,7 @@ char *__wrap_setlocale(int category, const char *name) {
   for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
     if (!strcasecmp(name, known[i])) return __real_setlocale(category, name);
   }
-  const char *language = getenv("LANG");
-  return language && !strcmp(name, language) ? __real_setlocale(category, name) : NULL;
+  return is_named_by_environment(name) ? __real_setlocale(category, name) : NULL;
 }
 
 /* A directive of strftime: %[FLAGS][WIDTH][E|O]LETTER. */

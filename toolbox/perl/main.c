@@ -11,9 +11,9 @@ XS_EXTERNAL(spawn_without_waiting);
 static void register_modules(void) {
 #define MODULE(name, boot) \
   XS_EXTERNAL(boot);       \
-  newXS(name, boot, __FILE__);
+  newXS(name, boot, "main.c");
 #include "modules.h"
-  newXS("Internals::spawn", spawn_without_waiting, __FILE__);
+  newXS("Internals::spawn", spawn_without_waiting, "spawn.c");
 }
 
 static char **with_script(char *script, int argc, char **argv) {
