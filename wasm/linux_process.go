@@ -3,6 +3,7 @@ package wasm
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/vsh/vsh/proc"
 )
@@ -109,6 +110,9 @@ func (g *guest) sysExecve(a arguments) int {
 			g.install(fd, nil, false)
 		}
 	}
+	if left := g.timeToAlarm(); left != proc.Forever {
+		command = withAlarm(command, left)
+	}
 	g.replaced = true
 	panic(replacement(func(p *proc.Proc) error {
 		p.Meter.Enter()
@@ -116,6 +120,26 @@ func (g *guest) sysExecve(a arguments) int {
 		p.Env = validEntries(env)
 		return command(p)
 	}))
+}
+
+// withAlarm makes an alarm outlast execve, as in perl -e 'alarm 5; exec @ARGV'. A child keeps the time.
+func withAlarm(command proc.Command, delay time.Duration) proc.Command {
+	return func(p *proc.Proc) error {
+		clock := p.Child()
+		clock.Args = []string{"alarm"}
+		for _, fd := range p.FS.Descriptors.ListDescriptors() {
+			_ = clock.SetFile(fd, nil) // the number is in range, as it is open
+		}
+		pid := p.PID()
+		clock.Start(func(clock *proc.Proc) error {
+			clock.Sleep(max(delay, 0))
+			return clock.Kill(pid, sigAlarm)
+		})
+		status := p.Replace(command)
+		_ = p.Kill(clock.PID(), proc.SIGKILL) // it may have ended
+		p.Wait(clock)
+		return proc.Exit(status)
+	}
 }
 
 // sysWait is waitid. Only the end of a child can be waited for.
