@@ -1,0 +1,60 @@
+// The methods of strings, numbers and dates that take a locale.
+'use strict';
+
+const MOST_KEPT = 100;
+
+const isSimple = (value) => value === null || typeof value !== 'object';
+
+// These methods are called in loops with the same arguments, and making the object is most of the work.
+function remembering(make) {
+  const kept = new Map();
+  let plain;
+  return (locales, options) => {
+    if (locales === undefined && options === undefined) return (plain ??= make());
+    if (!isSimple(locales) || (options !== undefined && Object.getPrototypeOf(options ?? 0) !== Object.prototype)) {
+      return make(locales, options);
+    }
+    let key = `${typeof locales} ${locales}`;
+    for (const name in options) {
+      const value = options[name];
+      if (!isSimple(value)) return make(locales, options);
+      key += `\0${name} ${typeof value} ${value}`;
+    }
+    if (kept.size > MOST_KEPT) kept.clear();
+    if (!kept.has(key)) kept.set(key, make(locales, options));
+    return kept.get(key);
+  };
+}
+
+const comparison = remembering((locales, options) => new (require('./collator').Collator)(locales, options).compare);
+const numberFormat = remembering((locales, options) => new (require('./number-format').NumberFormat)(locales, options).format);
+
+function localeCompare(other, locales, options) {
+  if (this === undefined || this === null) throw new TypeError('String.prototype.localeCompare called on null or undefined');
+  return comparison(locales, options)(this, other);
+}
+
+function numberMethod(Type) {
+  return function (locales, options) {
+    return numberFormat(locales, options)(Type.prototype.valueOf.call(this));
+  };
+}
+
+function dateMethod(required, defaults) {
+  const dateFormat = remembering((locales, options) => require('./date-time-format').formatterFor(locales, options, required, defaults));
+  return function (locales, options) {
+    const time = Date.prototype.getTime.call(this);
+    return Number.isNaN(time) ? 'Invalid Date' : dateFormat(locales, options)(time);
+  };
+}
+
+module.exports = {
+  String: { localeCompare },
+  Number: { toLocaleString: numberMethod(Number) },
+  BigInt: { toLocaleString: numberMethod(BigInt) },
+  Date: {
+    toLocaleString: dateMethod('any', 'all'),
+    toLocaleDateString: dateMethod('date', 'date'),
+    toLocaleTimeString: dateMethod('time', 'time'),
+  },
+};
