@@ -5,6 +5,7 @@ const { chooseLocale, writeTag } = require('./locales');
 const { Options, callable, publish } = require('./service');
 
 const ROOT_LANGUAGES = ['en', 'de', 'fr', 'ga', 'id', 'it', 'ms', 'nl', 'pt', 'sw', 'zu'];
+const REGIONAL = ['en-US', 'de-AT']; // of any other, ICU reports the language alone
 const PUNCTUATION = ' _-,;:!?.\'"()[]{}@*/\\&#%';
 const SYMBOLS = '`^+<=>|~$';
 // Each weighs less than a digit.
@@ -69,7 +70,9 @@ class Collator {
   #compare;
 
   constructor(locales, given) {
-    const { baseName, keywords: { kn, kf } } = chooseLocale('Collator', locales, accepts);
+    const locale = chooseLocale('Collator', locales, accepts);
+    const { kn, kf } = locale.keywords;
+    const baseName = REGIONAL.includes(locale.baseName) ? locale.baseName : locale.language;
     const options = new Options('Collator', given);
     const usage = options.choice('usage', ['sort', 'search'], 'sort');
     if (usage === 'search') throw unsupported('The usage search of Intl.Collator');

@@ -41,10 +41,14 @@ function numberMethod(Type) {
 }
 
 function dateMethod(required, defaults) {
-  const dateFormat = remembering((locales, options) => require('./date-time-format').formatterFor(locales, options, required, defaults));
+  const make = (locales, options) => require('./date-time-format').formatterFor(locales, options, required, defaults);
+  const byZone = new Map();
   return function (locales, options) {
     const time = Date.prototype.getTime.call(this);
-    return Number.isNaN(time) ? 'Invalid Date' : dateFormat(locales, options)(time);
+    if (Number.isNaN(time)) return 'Invalid Date';
+    const zone = require('./zones').localSetting();
+    if (!byZone.has(zone)) byZone.set(zone, remembering(make));
+    return byZone.get(zone)(locales, options)(time);
   };
 }
 

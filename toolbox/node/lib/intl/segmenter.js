@@ -7,6 +7,8 @@ const { Options, publish, recorded } = require('./service');
 const { raw } = String;
 const PICTURE = raw`\p{Extended_Pictographic}`;
 const FLAG = raw`\p{Regional_Indicator}{2}`;
+const SYLLABLES = raw`\uac00-\ud7a3`;
+const NUMBER_SIGNS = raw`\u0600-\u0605\u06dd\u0890\u0891\u08e2`;
 // ICU finds the words of these scripts with dictionaries.
 const UNSPACED = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}\p{sc=Tale}\p{sc=Talu}\p{sc=Lana}]/u;
 const patterns = {};
@@ -17,7 +19,7 @@ function graphemePattern() {
   const vowel = raw`[\u1160-\u11a7\ud7b0-\ud7c6]`;
   const tail = raw`[\u11a8-\u11ff\ud7cb-\ud7fb]`;
   const open = Array.from({ length: 399 }, (_, index) => String.fromCharCode(0xac00 + 28 * index)).join('');
-  const hangul = raw`${lead}*(?:[${open}]${vowel}*|${vowel}+|[\uac00-\ud7a3])${tail}*|${lead}+|${tail}+`;
+  const hangul = raw`${lead}*(?:[${open}]${vowel}*|${vowel}+|[${SYLLABLES}])${tail}*|${lead}+|${tail}+`;
   const emoji = raw`${PICTURE}(?:[${extend}]*\u200d${PICTURE})*`;
   const inside = raw`(?:(?!\u200c)[${extend}\u200d])*`;
   const conjunct = `[${consonant}](?:${inside}[${linker}]${inside}[${consonant}])+`;
@@ -25,12 +27,12 @@ function graphemePattern() {
 }
 
 function wordPattern() {
-  const extra = raw`(?:(?!\u200b)[\p{M}\p{Cf}\p{Emoji_Modifier}])*`;
-  const letter = raw`(?:(?![\p{M}\p{sc=Hang}])\p{Alphabetic}${extra})`;
-  const digit = raw`(?:\p{Nd}${extra})`;
+  const extra = raw`(?:(?![\u200b${NUMBER_SIGNS}])[\p{M}\p{Cf}\p{Emoji_Modifier}])*`;
+  const letter = raw`(?:(?![\p{M}${SYLLABLES}])\p{Alphabetic}${extra})`;
+  const digit = raw`(?:[\p{Nd}\u066b${NUMBER_SIGNS}]${extra})`;
   const letters = raw`${letter}(?:[.:'\u00b7\u2018\u2019\u2024\u2027]${extra}(?=${letter}))?`;
   const digits = raw`${digit}(?:[.,;'\u2018\u2019\u2024\u2044\u066c]${extra}(?=${digit}))?`;
-  const word = raw`(?:${letters}|${digits}|[\p{Pc}\u202f]${extra})+|\p{sc=Hang}+${extra}`;
+  const word = raw`(?:${letters}|${digits}|[\p{Pc}\u202f]${extra})+|[${SYLLABLES}]+${extra}`;
   const other = raw`(?:[ \u1680\u2000-\u2006\u2008-\u200a\u205f\u3000]+|${FLAG}|[^])${extra}`;
   return new RegExp(raw`\r\n|[\n-\r\x85\u2028\u2029]|(?:(${word})|${other})(?:(?<=\u200d)${PICTURE}${extra})*`, 'uy');
 }

@@ -1,6 +1,7 @@
 // What the classes of Intl have in common.
 'use strict';
 const native = require('native');
+const { unsupported } = require('../bindings');
 const { readJSON } = require('../internal/files');
 const { getCanonicalLocales, parseTag } = require('./locales');
 
@@ -39,6 +40,13 @@ class Options {
   }
 }
 
+// Reads an option of which one value alone is supported.
+function requireOption(options, name, only) {
+  const value = `${options.given[name] ?? only}`;
+  if (value !== only) throw unsupported(`The ${name} ${value}`);
+  return value;
+}
+
 function publish(Class, accepts) {
   const supportedLocalesOf = (locales) => getCanonicalLocales(locales).filter((tag) => accepts(parseTag(tag)));
   Object.defineProperty(Class, 'supportedLocalesOf', { value: supportedLocalesOf, writable: true, configurable: true });
@@ -53,6 +61,5 @@ function callable(Class) {
 }
 
 const joinParts = (parts) => parts.map((part) => part.value).join('');
-const withoutUndefined = (object) => Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
 
-module.exports = { Options, callable, joinParts, publish, recorded, withoutUndefined };
+module.exports = { Options, callable, joinParts, publish, recorded, requireOption };

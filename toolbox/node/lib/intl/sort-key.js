@@ -50,7 +50,7 @@ function sortKey(text, { numeric, ignorePunctuation, sensitivity, caseFirst }) {
   const elements = ignorePunctuation ? withoutPunctuation(all) : all;
   const letters = elements.filter(([primary]) => primary !== 0);
   const caseWeight = ([, , , isUpper]) => (Boolean(isUpper) === (caseFirst === 'upper') ? 1 : 2);
-  const variantWeight = (element) => element[2] + (caseFirst === 'false' ? 0 : caseWeight(element) << 8);
+  const variantWeight = (element) => element[2] + (caseFirst === 'false' ? 0 : caseWeight(element) << 12);
   const level = (list, weigh) => list.map((element) => String.fromCharCode(weigh(element))).join('');
   const levels = [letters.map(([primary]) => String.fromCharCode(1 + (primary >> 15), primary & 0x7fff)).join('')];
   if (sensitivity === 'accent' || sensitivity === 'variant') levels.push(level(elements, (element) => element[1]));
