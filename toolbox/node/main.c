@@ -58,7 +58,7 @@ static void bootstrap(void) {
   size_t size;
   char *source = (char *)js_load_file(context, &size, path);
   if (!source) fail(path);
-  JSValue start = checked(JS_Eval(context, source, size, path, JS_EVAL_TYPE_GLOBAL));
+  JSValue start = checked(JS_Eval(context, source, size, "node:internal/vsh/main", JS_EVAL_TYPE_GLOBAL));
   run = checked(JS_Call(context, start, JS_UNDEFINED, 1, &native));
 }
 

@@ -56,7 +56,7 @@ void reseed(JSContext *ctx) {
 }
 
 JSContext *start_engine(void) {
-  enum { STACK_SIZE = 4 << 20 };
+  enum { STACK_SIZE = 2 << 20 }; /* some 8,000 calls, of which each also takes kilobytes of the WebAssembly engine's stack */
   JSRuntime *rt = JS_NewRuntime();
   JS_SetMaxStackSize(rt, STACK_SIZE);
   JS_SetCanBlock(rt, true);

@@ -5,6 +5,7 @@ const { binding, facts } = require('./bindings');
 const { makeCallback } = require('./internal/callbacks');
 const commandLine = require('./internal/command-line');
 const { printError, printOutput } = require('./internal/files');
+const { collectGarbage } = require('./internal/lingering');
 const loop = require('./internal/loop');
 const preloading = require('./internal/preloading');
 const { processObject: process, startProcess } = require('./internal/process');
@@ -63,9 +64,9 @@ module.exports = function start(argv, runMain) {
     printOutput(`v${facts.versions.node}\n`);
     c._Exit(exitCodes.kNoFailure);
   }
-  preloading.undoIfStale(parsed.values);
+  preloading.applyOptions(parsed.values);
   Error.stackTraceLimit = parsed.values['--stack-trace-limit'];
-  if (parsed.exposesGC) globalThis.gc = () => native.collectGarbage();
+  if (parsed.exposesGC) globalThis.gc = collectGarbage;
 
   makeCallback(process, runMain, chooseMain(parsed));
   do {

@@ -3,6 +3,7 @@ const native = require('native');
 const { binding, unsupported } = require('../bindings');
 const { CONTEXT, compile, decorate, magicComments } = require('../internal/compile');
 const { coded } = require('../internal/errors');
+const { collectGarbage } = require('../internal/lingering');
 const { toBuffer } = require('../internal/memory');
 const { prepareRealm } = require('../internal/realm');
 const { sourceLine } = require('../internal/sources');
@@ -72,7 +73,7 @@ function makeContext(sandbox, name, origin, allowsStrings, allowsWasm, hasOwnMic
   Object.defineProperty(global, 'console', { value: console, writable: true, configurable: true });
   if (!allowsStrings) forbidEvaluation(global);
   if (!allowsWasm) delete global.WebAssembly;
-  if (binding('contextify').exposesGC) global.gc = () => native.collectGarbage();
+  if (binding('contextify').exposesGC) global.gc = collectGarbage;
 
   const result = sandbox === symbols.vm_context_no_contextify ? global : sandbox;
   if (result === sandbox) native.contextify(context, sandbox);

@@ -22,11 +22,14 @@ function describe(thrown) {
 }
 
 function die(thrown, status) {
+  let text;
   try {
-    printError(`${describe(thrown)}\n\nNode.js ${process.version}\n`);
-  } finally {
-    native.c._Exit(status);
+    text = describe(thrown);
+  } catch (another) {
+    text = `${binding('errors').noSideEffectsToString(thrown)} was thrown, and could not be shown: ${another}`;
   }
+  printError(`${text}\n\nNode.js ${process.version}\n`);
+  native.c._Exit(status);
 }
 
 // It returns only if the program has handled the exception.

@@ -3,6 +3,7 @@
 const native = require('native');
 const { Resource, makeCallback, untrack } = require('./callbacks');
 const { POLLIN, POLLOUT } = require('./files');
+const lingering = require('./lingering');
 
 const { c } = native;
 const MONOTONIC = 1;
@@ -99,6 +100,7 @@ const isAlive = () => hasWork() || holders.size > 0 || (timers.keepAlive && time
 
 function runTimers() {
   if (timers.due === Infinity || now() < timers.due) return;
+  lingering.tick(timers.due);
   timers.due = Infinity;
   let next;
   while (next === undefined) {

@@ -51,10 +51,11 @@ class Arena {
 }
 
 const owned = new FinalizationRegistry(([free, address]) => free(address));
+const { register } = FinalizationRegistry.prototype; // the engine's own, with which nothing lingers
 
 // Has an object of C freed when its owner is collected.
 function own(owner, address, free) {
-  owned.register(owner, [free, address], owner);
+  register.call(owned, owner, [free, address], owner);
   return address;
 }
 

@@ -1,39 +1,37 @@
-// Modules that most runs need are in the image already. Some read options or variables as they load,
-// so a run that sets one of those loads them all anew.
+// Modules that most runs need are in the image already.
 'use strict';
 const commandLine = require('./command-line');
-const { readWhileBuilding, variables } = require('./process');
 
-const PRELOADED = `stream net tty os child_process fs/promises string_decoder internal/fs/streams internal/fs/sync_write_stream
-  internal/encoding internal/modules/esm/loader internal/modules/esm/module_job internal/modules/esm/module_map
-  internal/modules/esm/load internal/modules/esm/resolve internal/modules/esm/translators internal/modules/esm/initialize_import_meta
-  internal/vm/module module`.split(/\s+/);
+const PLAIN = `stream net tty os child_process fs/promises string_decoder module
+  internal/fs/streams internal/fs/sync_write_stream internal/encoding`.split(/\s+/);
+
+// These read options as they load, so a run that sets one of those loads them anew.
+const IMPORTING = `loader module_job module_map load resolve translators get_format formats initialize_import_meta`
+  .split(' ').map((name) => `internal/modules/esm/${name}`);
 
 const optionsRead = new Set();
-let preloaded = [];
 
 function preload() {
-  const { BuiltinModule } = require('node:internal/bootstrap/realm');
-  const options = require('node:internal/options');
-  const unloaded = [...BuiltinModule.map.values()].filter((module) => !module.loaded);
-  readWhileBuilding.clear();
+  const { refreshOptions } = require('node:internal/options');
+  for (const id of PLAIN) require(`node:${id}`);
   commandLine.current.values = new Proxy(commandLine.defaults, {
     get(target, name) {
       optionsRead.add(name);
       return target[name];
     },
   });
-  options.refreshOptions();
-  for (const id of PRELOADED) require(`node:${id}`);
-  options.refreshOptions();
-  preloaded = unloaded.filter((module) => module.loaded);
+  refreshOptions();
+  for (const id of IMPORTING) require(`node:${id}`);
+  refreshOptions();
 }
 
-function undoIfStale(values) {
-  const isStale = [...optionsRead].some((name) => values[name] !== commandLine.defaults[name]) ||
-    [...readWhileBuilding].some((name) => Object.hasOwn(variables, name));
-  if (!isStale) return;
-  for (const module of preloaded) Object.assign(module, { exports: {}, loaded: false });
+function applyOptions(values) {
+  const net = require('node:net');
+  net.setDefaultAutoSelectFamily(values['--network-family-autoselection']);
+  net.setDefaultAutoSelectFamilyAttemptTimeout(values['--network-family-autoselection-attempt-timeout']);
+  if (!Object.keys(values).some((name) => optionsRead.has(name))) return;
+  const { BuiltinModule } = require('node:internal/bootstrap/realm');
+  for (const id of IMPORTING) Object.assign(BuiltinModule.map.get(id), { exports: {}, loaded: false });
 }
 
-module.exports = { preload, undoIfStale };
+module.exports = { applyOptions, preload };

@@ -10,8 +10,6 @@ const REALTIME = 0;
 const EXIT_FIELDS = 3;
 
 const variables = {};
-const readWhileBuilding = new Set();
-let isBuilding = true;
 
 function setVariable(name, value) {
   const text = `${value}`;
@@ -22,10 +20,6 @@ function setVariable(name, value) {
 }
 
 const traps = {
-  get(target, name) {
-    if (isBuilding) readWhileBuilding.add(name);
-    return target[name];
-  },
   set: (target, name, value) => setVariable(name, value),
   defineProperty: (target, name, { value }) => setVariable(name, value),
   deleteProperty(target, name) {
@@ -34,13 +28,13 @@ const traps = {
   },
 };
 
-const { node, acorn, undici, cjs_module_lexer, uv, v8, modules, napi, openssl, zlib, brotli } = facts.versions;
+const { node, acorn, amaro, undici, cjs_module_lexer, uv, v8, modules, napi, openssl, zlib, brotli } = facts.versions;
 
 const processObject = Object.assign(new function process() {}(), {
   title: 'node',
   version: `v${node}`,
   // Tools decide by these what they may use, so they are those of the Node whose library this is.
-  versions: { node, acorn, brotli, cjs_module_lexer, modules, napi, openssl, undici, uv, v8, zlib, quickjs: native.version },
+  versions: { node, acorn, amaro, brotli, cjs_module_lexer, modules, napi, openssl, undici, uv, v8, zlib, quickjs: native.version },
   // npm chooses packages by it, and what it installs may be kept on the host.
   arch: 'x64',
   platform: 'linux',
@@ -67,10 +61,8 @@ function startClocks() {
 
 // Makes the image's process this one.
 function startProcess() {
-  isBuilding = false;
-  traps.get = undefined;
   readEnvironment();
   startClocks();
 }
 
-module.exports = { processObject, readWhileBuilding, startProcess, variables };
+module.exports = { processObject, startProcess, variables };

@@ -1,6 +1,7 @@
 // Makes the built-in objects of a new context look as V8's do.
 'use strict';
 const native = require('native');
+const lingering = require('./lingering');
 require('./stack');
 
 const NOT_IN_V8 = ['InternalError', 'DOMException', 'atob', 'btoa', 'performance', 'queueMicrotask'];
@@ -65,6 +66,7 @@ function prepareRealm(global) {
   delete global.Error.prepareStackTrace;
   Object.defineProperty(global.Error, 'stackTraceLimit', { value: 10, writable: true, enumerable: true, configurable: true });
   addLocaleMethods(global);
+  lingering.install(global);
   if (global !== globalThis) finishRealm(global);
 }
 
