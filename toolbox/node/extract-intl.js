@@ -72,7 +72,8 @@ function collation() {
   let tertiary = 1;
   letters.forEach((unit, index) => {
     const previous = letters[index - 1] ?? '';
-    if (accent(previous, unit) !== 0) tertiary = places.has(unit) || accent(unit, unit.normalize('NFKD').toUpperCase()) !== 0 ? 1 : 1 + STEP;
+    const isPlain = places.has(unit) || accent(unit, unit.normalize('NFKD').toUpperCase()) !== 0;
+    if (accent(previous, unit) !== 0) tertiary = isPlain ? 1 : 1 + STEP;
     else if (variant(previous, unit) !== 0) tertiary += STEP;
     if (!places.has(unit) || tertiary > 1 || contractions.includes(unit)) others[unit] = weigh(unit, tertiary);
   });
@@ -101,7 +102,7 @@ function graphemes() {
   const trailing = among(/[\p{M}\p{Cf}\p{Lm}\p{Sk}\p{sc=Thai}\p{sc=Laoo}]/u, (character) => joins(`a${character}`));
   const classes = {
     control: among(/[\p{C}\p{Z}]/u, (character) => !joins(`${character}\u0301`)),
-    prepend: among(/[\p{Cf}\u0d4e\u{11000}-\u{11fff}]/u, (character) => joins(`${character}a`)),
+    prepend: among(/\p{Cf}|\u0d4e|[\u{11000}-\u{11fff}]/u, (character) => joins(`${character}a`)),
     trailing,
     extend: trailing.filter((character) => joins(`\u2764${character}\u200d\u2764`)),
     consonant: among(/(?=\p{Lo})[\u0900-\u1cff\ua800-\uabff\u{10a00}-\u{11fff}]/u, (letter) => joins(`\u0915\u094d${letter}\u094d\u0915`)),
@@ -226,7 +227,7 @@ function calendar(locale) {
   });
   const cycleOf = (hour12) => create({ hour: 'numeric', hour12 }).resolvedOptions().hourCycle;
   const [short, long, ...zeroOffsets] = ZONE_STYLES.map((style) => zoneNamer(locale, 'UTC', style)(0));
-  const time = { hour: NUMERIC, minute: NUMERIC, second: NUMERIC, fractionalSecondDigits: [3], timeZoneName: ['short'] };
+  const time = { hour: NUMERIC, minute: NUMERIC, second: NUMERIC, fractionalSecondDigits: [3], timeZoneName: ZONE_STYLES };
   return {
     locale,
     dates: choices({ weekday: WIDTHS, era: WIDTHS, year: NUMERIC, month: [...NUMERIC, ...WIDTHS], day: NUMERIC }).map(date),

@@ -12,7 +12,8 @@ const NAMED = ['narrow', 'short', 'long'];
 const STYLES = ['full', 'long', 'medium', 'short'];
 const DATE_FIELDS = { weekday: NAMED, era: NAMED, year: NUMERIC, month: [...NUMERIC, ...NAMED], day: NUMERIC };
 const TIME_FIELDS = { hour: NUMERIC, minute: NUMERIC, second: NUMERIC };
-const ZONE_STYLES = ['short', 'long', 'shortOffset', 'longOffset', 'shortGeneric', 'longGeneric'];
+const ZONE_STYLES = ['short', 'long', 'shortOffset', 'longOffset'];
+const CLOCK_FIELDS = { weekday: NAMED, ...TIME_FIELDS, fraction: [true], timeZoneName: ZONE_STYLES };
 const DAY = 86400000;
 const LAST_TIME = 1e8 * DAY;
 const DAYS_IN_400_YEARS = 146097;
@@ -23,7 +24,7 @@ function readFields(options) {
   const fields = {};
   for (const [name, styles] of Object.entries({ ...DATE_FIELDS, ...TIME_FIELDS })) fields[name] = options.choice(name, styles);
   fields.fractionalSecondDigits = options.integer('fractionalSecondDigits', 1, 3);
-  fields.timeZoneName = options.choice('timeZoneName', ZONE_STYLES);
+  fields.timeZoneName = options.choice('timeZoneName', [...ZONE_STYLES, 'shortGeneric', 'longGeneric']);
   if (fields.timeZoneName?.endsWith('Generic')) throw unsupported(`The timeZoneName ${fields.timeZoneName}`);
   if (options.choice('dayPeriod', NAMED)) throw unsupported('The option dayPeriod of Intl.DateTimeFormat');
   return fields;
@@ -46,12 +47,12 @@ function placeOf(fields, kinds) {
 function patternOfFields(fields, cycle, { dates, times, patterns }) {
   const [alone, withZone, glue] = dates[placeOf(fields, DATE_FIELDS)];
   if (!hasTime(fields)) return patterns[fields.timeZoneName ? withZone : alone];
-  const hasGap = !fields.second ? fields.fractionalSecondDigits : fields.hour && !fields.minute;
-  if (hasGap) throw unsupported('A time that skips a field');
+  const hasGap = fields.fractionalSecondDigits ? !(fields.minute && fields.second) : fields.hour && fields.second && !fields.minute;
+  if (hasGap) throw unsupported('A time with a smaller field but not the larger');
   const hasDay = fields.era ?? fields.year ?? fields.month ?? fields.day;
-  const choices = { ...fields, fraction: Boolean(fields.fractionalSecondDigits), zone: Boolean(fields.timeZoneName) };
+  const choices = { ...fields, fraction: Boolean(fields.fractionalSecondDigits) };
   if (hasDay) choices.weekday = undefined;
-  const time = patterns[times[cycle][placeOf(choices, { weekday: NAMED, ...TIME_FIELDS, fraction: [true], zone: [true] })]];
+  const time = patterns[times[cycle][placeOf(choices, CLOCK_FIELDS)]];
   if (!hasDay) return time;
   if (glue === null) throw unsupported('This choice of fields for Intl.DateTimeFormat');
   const date = [...patterns[alone]];
@@ -116,12 +117,11 @@ function partsOf(date, settings) {
   function write([type, style, names]) {
     const value = values[type];
     if (names !== undefined) return calendar.names[names][type === 'month' ? value - 1 : value];
-    if (type === 'timeZoneName') return zoneName(zone, time, style, calendar);
+    if (type === 'timeZoneName') return zoneName(zone, time, fields.timeZoneName ?? style, calendar);
     if (type === 'fractionalSecond') return `${value}`.padStart(3, '0').slice(0, fields.fractionalSecondDigits);
     return style === '2-digit' ? `${value % 100}`.padStart(2, '0') : `${value}`;
   }
-  const styled = (field) => (field[0] === 'timeZoneName' ? [field[0], fields.timeZoneName ?? field[1]] : field);
-  return pattern.map((item) => (typeof item === 'string' ? { type: 'literal', value: item } : { type: item[0], value: write(styled(item)) }));
+  return pattern.map((item) => (typeof item === 'string' ? { type: 'literal', value: item } : { type: item[0], value: write(item) }));
 }
 
 // V8 has a plain space here for CLDR's narrow one, though not in the parts.

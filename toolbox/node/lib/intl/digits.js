@@ -5,6 +5,7 @@ const { unsupported } = require('../bindings');
 const DIRECTIONS = ['ceil', 'floor', 'expand', 'trunc'];
 const MODES = [...DIRECTIONS, 'halfCeil', 'halfFloor', 'halfExpand', 'halfTrunc', 'halfEven'];
 const INCREMENTS = [1, 2, 5, 10, 20, 25, 50, 100, 200, 250, 500, 1000, 2000, 2500, 5000];
+const COMPACT_LIMITS = { minimumFractionDigits: 0, maximumFractionDigits: 0, minimumSignificantDigits: 1, maximumSignificantDigits: 2 };
 
 // Takes a finite number, a BigInt, or a string of decimal digits.
 function toDecimal(value) {
@@ -49,12 +50,13 @@ function readDigitOptions(options, least, most, isCompact) {
   else if (has('Significant')) Object.assign(limits, significantLimits(options));
   else if (has('Fraction') || !isCompact) Object.assign(limits, fraction());
   else {
-    Object.assign(limits, { minimumFractionDigits: 0, maximumFractionDigits: 0, minimumSignificantDigits: 1, maximumSignificantDigits: 2 });
+    Object.assign(limits, COMPACT_LIMITS);
     rounding.roundingPriority = 'morePrecision';
   }
   if (rounding.roundingIncrement !== 1) {
     if (limits.maximumSignificantDigits !== undefined) throw new TypeError('RoundingType is not fractionDigits');
-    if (limits.minimumFractionDigits !== limits.maximumFractionDigits) throw new RangeError('maximumFractionDigits value is out of range.');
+    const isFixed = limits.minimumFractionDigits === limits.maximumFractionDigits;
+    if (!isFixed) throw new RangeError('maximumFractionDigits value is out of range.');
   }
   return { limits, rounding };
 }

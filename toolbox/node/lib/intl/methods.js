@@ -8,12 +8,12 @@ const isSimple = (value) => value === null || typeof value !== 'object';
 // These methods are called in loops with the same arguments, and making the object is most of the work.
 function remembering(make) {
   const kept = new Map();
-  let plain;
+  const plain = new Map();
   return (locales, options) => {
-    if (locales === undefined && options === undefined) return (plain ??= make());
-    if (!isSimple(locales) || (options !== undefined && Object.getPrototypeOf(options ?? 0) !== Object.prototype)) {
-      return make(locales, options);
+    if (options === undefined && (locales === undefined || typeof locales === 'string')) {
+      return plain.get(locales) ?? plain.set(locales, make(locales)).get(locales);
     }
+    if (!isSimple(locales) || isSimple(options) || Object.getPrototypeOf(options) !== Object.prototype) return make(locales, options);
     let key = `${typeof locales} ${locales}`;
     for (const name in options) {
       const value = options[name];

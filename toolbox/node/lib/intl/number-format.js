@@ -132,7 +132,8 @@ function currencyParts({ parts, isOne }, sign, { currency, currencyDisplay, curr
   const symbol = facts[currencyDisplay] ?? currency;
   const space = parts[0].type === 'integer' && /\P{S}$/u.test(symbol) ? [part('literal', '\u00a0')] : [];
   const amount = [part('currency', symbol), ...space, ...parts];
-  if (currencySign === 'accounting' && sign[0]?.type === 'minusSign') return [part('literal', '('), ...amount, part('literal', ')')];
+  const isBracketed = currencySign === 'accounting' && sign[0]?.type === 'minusSign' && parts.at(-1).type !== 'compact';
+  if (isBracketed) return [part('literal', '('), ...amount, part('literal', ')')];
   return [...sign, ...amount];
 }
 

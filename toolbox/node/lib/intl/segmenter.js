@@ -6,11 +6,15 @@ const { Options, publish, recorded } = require('./service');
 
 const { raw } = String;
 const PICTURE = raw`\p{Extended_Pictographic}`;
-const FLAG = raw`\p{Regional_Indicator}{2}`;
+const HALF_FLAG = raw`\p{Regional_Indicator}`;
 const SYLLABLES = raw`\uac00-\ud7a3`;
 const NUMBER_SIGNS = raw`\u0600-\u0605\u06dd\u0890\u0891\u08e2`;
+const EXTRA = raw`(?:(?![\u200b${NUMBER_SIGNS}])[\p{M}\p{Cf}\p{Emoji_Modifier}])`;
+const JOINER = raw`[\p{Pc}\u202f]`;
 // ICU finds the words of these scripts with dictionaries.
 const UNSPACED = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}\p{sc=Tale}\p{sc=Talu}\p{sc=Lana}]/u;
+// ICU judges a word by the last rule that matched, so these do not count.
+const UNLIKE_WORDS = new RegExp(raw`(?:^${JOINER}|(?:${JOINER}|[${SYLLABLES}])${EXTRA}+|\u200d${PICTURE}${EXTRA}*)$`, 'u');
 const patterns = {};
 
 function graphemePattern() {
@@ -23,17 +27,18 @@ function graphemePattern() {
   const emoji = raw`${PICTURE}(?:[${extend}]*\u200d${PICTURE})*`;
   const inside = raw`(?:(?!\u200c)[${extend}\u200d])*`;
   const conjunct = `[${consonant}](?:${inside}[${linker}]${inside}[${consonant}])+`;
-  return new RegExp(raw`\r\n|[${control}]|[${prepend}]*(?:${hangul}|${FLAG}|${emoji}|${conjunct}|[^${control}])[${trailing}]*`, 'uy');
+  const core = `${hangul}|${HALF_FLAG}{2}|${emoji}|${conjunct}|[^${control}]`;
+  return new RegExp(raw`\r\n|[${control}]|[${prepend}]*(?:${core})[${trailing}]*`, 'uy');
 }
 
 function wordPattern() {
-  const extra = raw`(?:(?![\u200b${NUMBER_SIGNS}])[\p{M}\p{Cf}\p{Emoji_Modifier}])*`;
+  const extra = `${EXTRA}*`;
   const letter = raw`(?:(?![\p{M}${SYLLABLES}])\p{Alphabetic}${extra})`;
   const digit = raw`(?:[\p{Nd}\u066b${NUMBER_SIGNS}]${extra})`;
   const letters = raw`${letter}(?:[.:'\u00b7\u2018\u2019\u2024\u2027]${extra}(?=${letter}))?`;
   const digits = raw`${digit}(?:[.,;'\u2018\u2019\u2024\u2044\u066c]${extra}(?=${digit}))?`;
-  const word = raw`(?:${letters}|${digits}|[\p{Pc}\u202f]${extra})+|[${SYLLABLES}]+${extra}`;
-  const other = raw`(?:[ \u1680\u2000-\u2006\u2008-\u200a\u205f\u3000]+|${FLAG}|[^])${extra}`;
+  const word = raw`(?:${letters}|${digits}|${JOINER}${extra})+|[${SYLLABLES}]+${extra}`;
+  const other = raw`(?:[ \u1680\u2000-\u2006\u2008-\u200a\u205f\u3000]+|${HALF_FLAG}${extra}${HALF_FLAG}|[^])${extra}`;
   return new RegExp(raw`\r\n|[\n-\r\x85\u2028\u2029]|(?:(${word})|${other})(?:(?<=\u200d)${PICTURE}${extra})*`, 'uy');
 }
 
@@ -42,7 +47,7 @@ function segmentAt(input, index, granularity) {
     const pattern = (patterns.word ??= wordPattern());
     pattern.lastIndex = index;
     const [segment, word] = pattern.exec(input);
-    return { segment, index, input, isWordLike: word !== undefined && !/^[\p{Pc}\u202f]\p{M}*$/u.test(word) };
+    return { segment, index, input, isWordLike: word !== undefined && !UNLIKE_WORDS.test(segment) };
   }
   // Nothing before the combining accents joins its neighbour, but for the ends of lines.
   const code = input.charCodeAt(index);
