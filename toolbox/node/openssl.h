@@ -78,8 +78,8 @@ static void set_verify_mode(SSL *ssl, int mode) { SSL_set_verify(ssl, mode, defe
   VALUE(OBJ_obj2nid, 1) VALUE(OBJ_obj2txt, 4) VALUE(OBJ_sn2nid, 1) VOID(OPENSSL_sk_free, 1) VALUE(OPENSSL_sk_num, 1) \
   VALUE(OPENSSL_sk_value, 2) VOID(list_ciphers, 1) VOID(list_digests, 1) VALUE(password_callback, 0) \
   \
-  VALUE(BN_bin2bn, 3) VALUE(BN_bn2binpad, 3) VALUE(BN_check_prime, 3) VOID(BN_clear_free, 1) VALUE(BN_generate_prime_ex, 6) \
-  VALUE(BN_new, 0) VALUE(BN_num_bits, 1) \
+  VALUE(BN_bin2bn, 3) VALUE(BN_bn2binpad, 3) VALUE(BN_check_prime, 3) VOID(BN_clear_free, 1) VALUE(BN_cmp, 2) \
+  VALUE(BN_generate_prime_ex, 6) VALUE(BN_new, 0) VALUE(BN_num_bits, 1) \
   \
   VALUE(EVP_DigestFinalXOF, 3) VALUE(EVP_DigestFinal_ex, 3) VALUE(EVP_DigestInit_ex, 3) VALUE(EVP_DigestUpdate, 3) \
   VALUE(EVP_MD_CTX_copy_ex, 2) VOID(EVP_MD_CTX_free, 1) VALUE(EVP_MD_CTX_new, 0) VALUE(EVP_MD_fetch, 3) VALUE(EVP_MD_get0_name, 1) \
@@ -108,9 +108,9 @@ static void set_verify_mode(SSL *ssl, int mode) { SSL_set_verify(ssl, mode, defe
   VALUE(OSSL_PARAM_BLD_push_utf8_string, 4) VALUE(OSSL_PARAM_BLD_to_param, 1) VOID(OSSL_PARAM_free, 1) \
   \
   VALUE(PEM_read_bio_PrivateKey, 4) VALUE(PEM_write_bio, 5) VALUE(PEM_write_bio_PKCS8PrivateKey, 7) VALUE(PEM_write_bio_PUBKEY, 2) \
-  VALUE(PEM_write_bio_PrivateKey_traditional, 7) VALUE(d2i_PKCS8PrivateKey_bio, 4) VALUE(d2i_PUBKEY_bio, 2) VALUE(d2i_PrivateKey, 4) \
-  VALUE(d2i_PublicKey, 4) VALUE(i2d_PKCS8PrivateKey_bio, 7) VALUE(i2d_PUBKEY_bio, 2) VALUE(i2d_PrivateKey_bio, 2) \
-  VALUE(i2d_PublicKey, 2) \
+  VALUE(PEM_write_bio_PrivateKey_traditional, 7) VALUE(d2i_PKCS8PrivateKey_bio, 4) VALUE(d2i_PUBKEY_bio, 2) \
+  VALUE(d2i_AutoPrivateKey, 3) VALUE(d2i_PrivateKey, 4) VALUE(d2i_PublicKey, 4) VALUE(i2d_PKCS8PrivateKey_bio, 7) \
+  VALUE(i2d_PUBKEY_bio, 2) VALUE(i2d_PrivateKey_bio, 2) VALUE(i2d_PublicKey, 2) \
   \
   VALUE(ECDH_compute_key, 5) VOID(ECDSA_SIG_free, 1) VALUE(ECDSA_SIG_get0_r, 1) VALUE(ECDSA_SIG_get0_s, 1) VALUE(ECDSA_SIG_new, 0) \
   VALUE(ECDSA_SIG_set0, 3) VALUE(EC_GROUP_get0_order, 1) VALUE(EC_GROUP_get_degree, 1) VALUE(EC_KEY_check_key, 1) VOID(EC_KEY_free, 1) \
@@ -142,9 +142,9 @@ static void set_verify_mode(SSL *ssl, int mode) { SSL_set_verify(ssl, mode, defe
   VALUE(SSL_client_hello_get0_ext, 4) VALUE(SSL_do_handshake, 1) VALUE(SSL_export_keying_material, 8) VOID(SSL_free, 1) \
   VOID(SSL_get0_alpn_selected, 3) VALUE(SSL_get0_peer_certificate, 1) VALUE(SSL_get0_verified_chain, 1) VALUE(SSL_get_certificate, 1) \
   VALUE(SSL_get_current_cipher, 1) VALUE(SSL_get_error, 2) VALUE(SSL_get_finished, 3) VALUE(SSL_get_peer_cert_chain, 1) \
-  VALUE(SSL_get_peer_finished, 3) VALUE(SSL_get_peer_tmp_key, 2) VALUE(SSL_get_session, 1) VALUE(SSL_get_verify_result, 1) \
-  VALUE(SSL_get_version, 1) VALUE(SSL_new, 1) VALUE(SSL_read, 3) VALUE(SSL_session_reused, 1) VALUE(SSL_set_SSL_CTX, 2) \
-  VOID(SSL_set_accept_state, 1) VALUE(SSL_set_alpn_protos, 3) VALUE(SSL_set_app_data, 2) VOID(SSL_set_bio, 3) \
+  VALUE(SSL_get_peer_finished, 3) VALUE(SSL_get_peer_tmp_key, 2) VALUE(SSL_get_session, 1) VALUE(SSL_is_server, 1) \
+  VALUE(SSL_get_verify_result, 1) VALUE(SSL_get_version, 1) VALUE(SSL_new, 1) VALUE(SSL_read, 3) VALUE(SSL_session_reused, 1) \
+  VALUE(SSL_set_SSL_CTX, 2) VOID(SSL_set_accept_state, 1) VALUE(SSL_set_alpn_protos, 3) VALUE(SSL_set_app_data, 2) VOID(SSL_set_bio, 3) \
   VOID(SSL_set_connect_state, 1) VALUE(SSL_set_max_send_fragment, 2) VALUE(SSL_set_session, 2) VALUE(SSL_set_tlsext_host_name, 2) \
   VALUE(SSL_shutdown, 1) VALUE(SSL_write, 3) VALUE(X509_verify_cert_error_string, 1) VALUE(d2i_SSL_SESSION, 3) \
   VALUE(i2d_SSL_SESSION, 2) VOID(set_verify_mode, 2)

@@ -6,7 +6,7 @@ const PARTS = {
   'agreement': 'ECDH ECDHBitsJob ECDHConvertKey getCurves statelessDH',
   'authorities': 'getExtraCACertificates getUserRootCertificates resetRootCertStore',
   'certificates': 'parseX509',
-  'ciphers': 'AESCipherJob CipherBase getCipherInfo getCiphers',
+  'ciphers': 'CipherBase getCipherInfo getCiphers',
   'derivation': 'HKDFJob PBKDF2Job ScryptJob',
   'hashes': 'Hash HashJob Hmac HmacJob getHashes oneShotDigest timingSafeEqual',
   'key-formats': 'ECKeyExportJob RSAKeyExportJob',
@@ -16,6 +16,7 @@ const PARTS = {
   'rsa': 'RSACipherJob privateDecrypt privateEncrypt publicDecrypt publicEncrypt',
   'secure-context': 'SecureContext getOpenSSLSecLevelCrypto getSSLCiphers',
   'signatures': 'Sign SignJob Verify',
+  'subtle-aes': 'AESCipherJob',
 };
 
 function standIn(file, name) {

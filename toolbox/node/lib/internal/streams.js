@@ -26,6 +26,8 @@ const completeLater = (request, ...outcome) => later(() => complete(request, ...
 class Stream extends Handle {
   static PENDING = 1;
 
+  isStreamBase = true; // TLS insists on it
+  _consumed = true; // so that the HTTP server does not hand the stream to its parser
   bytesRead = 0;
   bytesWritten = 0;
   onread = undefined;
