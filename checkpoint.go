@@ -75,6 +75,7 @@ func (s *Shell) Restart() error {
 		if err == nil {
 			s.restore(&Checkpoint{s, s.fs.Snapshot(), fresh.session.Snapshot()})
 			fresh.machine.Close()
+			fresh.memo.Close()
 		}
 		return err
 	})

@@ -22,6 +22,7 @@ type runOptions struct {
 
 	merged         bool
 	skipChanges    bool
+	isLast         bool
 	waitForJobs    bool
 	dropLateOutput bool
 
@@ -48,6 +49,11 @@ func Terminal(t proc.Terminal) RunOption { return func(o *runOptions) { o.termin
 
 // SkipChanges saves the time of listing Result.Changes, unless a policy or a review needs them.
 func SkipChanges() RunOption { return func(o *runOptions) { o.skipChanges = true } }
+
+// Last says that the shell will be closed after this run, with nothing committed or saved. That saves
+// noting what the script reads and sketching the files that it searches. A commit would still be safe,
+// but might find a conflict that is none.
+func Last() RunOption { return func(o *runOptions) { o.isLast = true } }
 
 // Dir changes the working folder before the run, as cd would.
 func Dir(path string) RunOption { return func(o *runOptions) { o.Dir = path } }

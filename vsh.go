@@ -27,6 +27,7 @@ import (
 	"github.com/spf13/afero"
 
 	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/memo"
 	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/internal/shell"
@@ -44,6 +45,7 @@ type Shell struct {
 	fs        *overlay.FS
 	scheduler *sched.Scheduler
 	pool      *budget.Pool
+	memo      *memo.Store // nil in deterministic mode, where the work of a run may not depend on the host's clock
 	machine   machine
 	session   *shell.Session
 	saved     *savedLog // of the file that Update appends to, if there is one
@@ -65,8 +67,11 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 	}
 	s = &Shell{config: config, turn: make(chan struct{}, 1)}
 	scheduler, limits := sched.New(), config.Limits
+	s.pool = budget.NewPool(limits.Memory, config.Budget.pool())
 	if config.Deterministic {
 		scheduler = sched.NewDeterministic(config.Seed, elapsed)
+	} else {
+		s.memo = memo.New(s.pool)
 	}
 	if config.Budget != nil {
 		scheduler.SetShare(config.Budget.cores)
@@ -78,17 +83,18 @@ func newShell(config Config, elapsed time.Duration) (s *Shell, err error) {
 		MaxBytes:   limits.Disk, MaxEntries: limits.Entries, Unsealed: config.ExposeGitObjects,
 		HideSecrets: config.HideSecrets, OuterGit: config.OuterRepository,
 		ReviewOnly: config.ReviewOnly, History: config.History, Budget: config.Budget.pool(), Spill: config.Budget.diskPool(),
-		Sched: scheduler, OnDenied: config.OnDenied,
+		Sched: scheduler, OnDenied: config.OnDenied, Memo: s.memo,
 	})
 	if err != nil {
+		s.memo.Close()
 		return nil, fmt.Errorf("vsh: %w", err)
 	}
 	s.scheduler = scheduler
-	s.pool = budget.NewPool(limits.Memory, config.Budget.pool())
 	s.machine = s.newMachine()
 	s.machine.Main().Env = s.environment()
 	if breach := budget.Catch(func() { s.session = shell.NewSession(s.machine.Main()) }); breach != nil {
 		s.machine.Close()
+		s.memo.Close()
 		return nil, fmt.Errorf("vsh: %w", breach)
 	}
 	return s, nil
@@ -113,6 +119,7 @@ func (s *Shell) Close() error {
 		return nil
 	}
 	s.machine.Close()
+	s.memo.Close()
 	defer s.fs.Discharge()
 	defer s.fs.Freeze()
 	return s.writeThrough(&Result{})

@@ -316,3 +316,12 @@ func TestACommitNeedsNeitherChmodNorRename(t *testing.T) {
 	assert.ErrorIs(t, err, store.failure)
 	assert.Len(t, sh.Changes(), 1)
 }
+
+func TestACommitAfterALastRunOverwritesNothingUnseen(t *testing.T) {
+	sh, dir := onFolder(t, map[string]string{"f": "old\n"}, vsh.Config{})
+	run(t, sh, "text=$(cat f)", vsh.Last())
+	write(t, dir+"/f", "theirs\n")
+	run(t, sh, `echo "$text and mine" > f`)
+	_, err := sh.CommitWith(vfs.CommitOptions{})
+	assert.ErrorIs(t, err, vfs.ErrConflict)
+}

@@ -154,3 +154,18 @@ func TestTheHistoryShowsNothingThatTheRulesNowHide(t *testing.T) {
 	_, err := sh.Undo(1)
 	assert.ErrorContains(t, err, "hide")
 }
+
+func TestUndoingARefIsHeldToTheMemoryLimit(t *testing.T) {
+	dir := t.TempDir()
+	realGit(t, dir, "git init -q -b main; git commit -q --allow-empty -m one")
+	sh := gitShell(t, dir, vsh.Config{History: 1 << 20, WriteThrough: true, Limits: vsh.Limits{Memory: 2 << 20}})
+	require.Zero(t, run(t, sh, "git branch topic").ExitCode)
+	realGit(t, dir, `git pack-refs --all; seq -f "$(git rev-parse HEAD) refs/tags/%06g" 50000 >> .git/packed-refs`)
+	_, err := sh.Undo(1)
+	require.ErrorContains(t, err, "memory limit")
+	assert.Contains(t, realGit(t, dir, "git branch"), "topic")
+
+	realGit(t, dir, "sed -i /tags/d .git/packed-refs")
+	mustUndo(t, sh, 1)
+	assert.NotContains(t, realGit(t, dir, "git branch"), "topic")
+}

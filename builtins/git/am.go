@@ -176,7 +176,7 @@ func (g *git) resumeMails(action string) {
 		if g.sayf("Applying: %s", c.Subject()); g.Index().Files.Conflicts() != nil {
 			g.Stdout.Println("You still have unmerged paths in your index.")
 			g.stopMails()
-		} else if g.Compare(g.FilesOf(g.Head()), g.Index().Files, nil) == nil {
+		} else if g.Staged(g.TreeOf(g.Head()), nil) == nil {
 			g.Stdout.Println("No changes - did you forget to use 'git add'?\nIf there is nothing left to stage, chances are that something else\nalready introduced the same changes; you might want to skip this patch.")
 			g.stopMails()
 		}

@@ -124,13 +124,13 @@ func (b *blamer) passOn(o *origin) {
 	for _, parent := range parents {
 		var kept []blamed
 		passed := o.lines[:0] // nearly all are, so they stay where they lie
-		_, _, hunks := b.format.Hunks(b.Meter, b.Content(parent.file), b.Content(o.file))
+		edits := b.format.Edits(b.Meter, b.Content(parent.file), b.Content(o.file))
 		shift := 0
 		for _, line := range o.lines {
-			for ; len(hunks) > 0 && hunks[0].EndB <= line.own; hunks = hunks[1:] {
-				shift = hunks[0].EndA - hunks[0].EndB
+			for ; len(edits) > 0 && edits[0].EndB <= line.own; edits = edits[1:] {
+				shift = edits[0].EndA - edits[0].EndB
 			}
-			if len(hunks) > 0 && hunks[0].B <= line.own {
+			if len(edits) > 0 && edits[0].B <= line.own {
 				kept = append(kept, line)
 			} else {
 				passed = append(passed, blamed{final: line.final, own: line.own + shift})

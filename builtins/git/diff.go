@@ -123,9 +123,9 @@ func (d *differ) compare() {
 	case len(ids) == 2:
 		d.finish(d.CompareTrees(tree(0), tree(1), spec))
 	case d.o.Has("cached") && len(ids) == 0:
-		d.finish(d.Compare(d.FilesOf(d.Head()), d.Index().Files, spec))
+		d.finish(d.Staged(d.TreeOf(d.Head()), spec))
 	case d.o.Has("cached"):
-		d.finish(d.Compare(d.Files(tree(0)), d.Index().Files, spec))
+		d.finish(d.Staged(tree(0), spec))
 	}
 	if d.require(workTree); len(ids) == 1 {
 		d.finish(d.Compare(d.Files(tree(0)), d.WorkFiles(spec), spec))

@@ -70,11 +70,9 @@ func (d *differ) countLines(t *tally) {
 		t.removed, t.added = len(p.Old.Text), len(p.New.Text)
 		return
 	}
-	_, _, hunks := d.Hunks(d.Meter, p.Old.Text, p.New.Text)
-	for _, h := range hunks {
-		for _, e := range h.Edits {
-			t.removed, t.added = t.removed+e.EndA-e.A, t.added+e.EndB-e.B
-		}
+	for _, e := range d.Edits(d.Meter, p.Old.Text, p.New.Text) {
+		t.removed += e.EndA - e.A
+		t.added += e.EndB - e.B
 	}
 }
 

@@ -1,33 +1,44 @@
 package git
 
 import (
-	"io"
 	"os"
 	"sync/atomic"
 
 	"github.com/vsh/vsh/builtins/git/internal/repo"
+	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/text/regex"
 	"github.com/vsh/vsh/proc"
 )
 
 // sift drops the files of the work tree that have no match. Nearly all have none, and finding
-// that needs no order, so it is done on every core and with one buffer for each.
+// that needs no order, so it is done on every core.
 func (s *searcher) sift(files repo.Files) (left repo.Files) {
 	const worthSharing, portion = 64, 32
 	if len(files) < worthSharing {
 		return files
 	}
 	lacksMatch := make([]bool, len(files))
+	needs := s.any.Needs()
 	var taken atomic.Int64
 	s.Parallel(func(p *proc.Proc, _ int) {
-		sieve := &sieve{p: p, pattern: s.any.Clone(p.Meter)}
+		pattern := s.any.Clone(p.Meter)
+		p.FS.Skims = true
+		sieve := overlay.NewSieve(p.FS, p.Meter, needs)
+		var paths []string
 		for {
 			from := int(taken.Add(portion)) - portion
 			if from >= len(files) {
 				return
 			}
-			for i := from; i < min(from+portion, len(files)); i++ {
-				lacksMatch[i] = files[i].IsFile() && sieve.rulesOut(s.Full(files[i].Path))
+			paths = paths[:0]
+			for _, e := range files[from:min(from+portion, len(files))] {
+				paths = append(paths, s.Full(e.Path))
+			}
+			if sieve != nil {
+				sieve.Sift(paths, func(i int, _ bool) { lacksMatch[from+i] = true })
+			}
+			for i, path := range paths {
+				lacksMatch[from+i] = files[from+i].IsFile() && (lacksMatch[from+i] || hasNoMatch(p, pattern, path))
 			}
 		}
 	})
@@ -39,37 +50,23 @@ func (s *searcher) sift(files repo.Files) (left repo.Files) {
 	return left
 }
 
-type sieve struct {
-	p       *proc.Proc
-	pattern *regex.Regexp
-	buffer  []byte
-}
-
-// rulesOut reports whether a file was read whole, and has no match.
-func (s *sieve) rulesOut(name string) bool {
-	const largest = 8 << 20
-	file, err := s.p.FS.Open(name, os.O_RDONLY, 0)
+// hasNoMatch reports whether a regular file was read whole, and has no match.
+func hasNoMatch(p *proc.Proc, pattern *regex.Regexp, name string) bool {
+	file, err := p.FS.Open(name, os.O_RDONLY, 0)
 	if err != nil {
 		return false
 	}
 	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil || !info.IsRegular() || info.Size() > largest {
+	if !file.Type().IsRegular() {
 		return false
 	}
-	size := int(info.Size())
-	if size > len(s.buffer) {
-		room := min(max(2*size, 256<<10), largest)
-		if !s.p.Meter.TryReserve(room - len(s.buffer)) {
+	p.Meter.Work(10)
+	in := p.NewInput(file, name)
+	defer func() { _ = in.Close() }()
+	for lines := in.Block('\n'); len(lines) > 0; lines = in.Block('\n') {
+		if start, _ := pattern.FindLine(lines, 0); start >= 0 {
 			return false
 		}
-		s.buffer = make([]byte, room)
 	}
-	s.p.Meter.Work(10 + size>>8)
-	n, err := file.ReadAt(s.buffer[:size], 0)
-	if err != nil && err != io.EOF || n < size {
-		return false
-	}
-	start, _ := s.pattern.FindLine(s.buffer[:size], 0)
-	return start < 0
+	return in.Err == nil
 }

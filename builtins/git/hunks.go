@@ -33,7 +33,7 @@ const aboutMode, aboutHunk = "mode change", "this hunk"
 func (g *git) askHunks(mode hunkMode, spec repo.Pathspec) {
 	changes := g.Unstaged(spec)
 	if mode == unstaging {
-		changes = g.Compare(g.FilesOf(g.Head()), g.Index().Files, spec)
+		changes = g.Staged(g.TreeOf(g.Head()), spec)
 	}
 	d, answers, asked, quit := g.newDiffer(showPatch), g.MustInput("-"), false, false
 	d.useColor(false)

@@ -99,7 +99,7 @@ func (g *git) setAside() (stash repo.ID) {
 		return g.autostash()
 	}
 	g.listUnmerged()
-	unstaged, staged := g.Unstaged(nil) != nil, g.Compare(g.FilesOf(g.Head()), g.Index().Files, nil) != nil
+	unstaged, staged := g.Unstaged(nil) != nil, g.Staged(g.TreeOf(g.Head()), nil) != nil
 	if unstaged || staged {
 		g.failf(1, "error: cannot rebase: %s\n%serror: Please commit or stash them.", choose(unstaged, "You have unstaged changes.", "Your index contains uncommitted changes."),
 			choose(unstaged && staged, "error: additionally, your index contains uncommitted changes.\n", ""))

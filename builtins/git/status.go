@@ -32,7 +32,7 @@ Show what is staged, changed and untracked.
 type status struct {
 	*git
 	painter
-	head               repo.Files
+	base               repo.ID // the commit that the index is compared with
 	staged, unstaged   []repo.Change
 	conflicts          []string
 	untracked, ignored []string
@@ -48,7 +48,7 @@ func (g *git) newStatus(spec repo.Pathspec, untracked string, ignored, renames b
 
 func (g *git) statusAgainst(base repo.ID, spec repo.Pathspec, untracked string, ignored, renames bool) *status {
 	unstaged := g.StartUnstaged(spec)
-	s := &status{git: g, painter: g.painter("status"), unborn: base.IsZero(), head: g.FilesOf(base), conflicts: g.Select(g.Index().Files, spec).Conflicts()}
+	s := &status{git: g, painter: g.painter("status"), unborn: base.IsZero(), base: base, conflicts: g.Select(g.Index().Files.Unmerged(), spec).Conflicts()}
 	merged := func(changes []repo.Change) []repo.Change {
 		changes = slices.DeleteFunc(g.withoutSubmodules(changes), func(c repo.Change) bool { return c.Status == 'U' })
 		if renames && g.Config.Bool("status.renames", g.Config.Bool("diff.renames", true)) {
@@ -56,7 +56,7 @@ func (g *git) statusAgainst(base repo.ID, spec repo.Pathspec, untracked string, 
 		}
 		return changes
 	}
-	s.staged = merged(g.Compare(s.head, g.Index().Files, spec))
+	s.staged = merged(g.Staged(g.TreeOf(base), spec))
 	untracked = cmp.Or(untracked, g.Config.Get("status.showuntrackedfiles"), "normal")
 	if !slices.Contains([]string{"no", "normal", "all"}, untracked) {
 		fatalf("Invalid untracked files mode '%s'", untracked)
@@ -176,8 +176,9 @@ func (s *status) printDetailed() {
 		}
 	}
 	index := s.Index().Files
+	head := s.FilesOf(s.base)
 	for _, f := range s.files('.') {
-		old, staged := s.head.Get(f.Old.Path), index.Get(f.New.Path)
+		old, staged := head.Get(f.Old.Path), index.Get(f.New.Path)
 		if staged.Intent {
 			staged = repo.Entry{}
 		}

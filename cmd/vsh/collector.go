@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/kernel/budget"
@@ -24,6 +25,9 @@ func tuneCollector(ctx context.Context, limits vsh.Limits) context.Context {
 	floor, ceiling := memory+64<<20, max(2*memory+disk, 192<<20)+64<<20
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(floor)
+	if memory >= 256<<20 {
+		time.AfterFunc(2*time.Millisecond, preferHugePages) // the shortest runs are over by then
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	afterEachCollection(func() bool {
 		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}

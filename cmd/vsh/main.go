@@ -98,6 +98,8 @@ func (p program) run(ctx context.Context, args []string) int {
 	}
 	if s.keepsChanges() {
 		options = append(options, vsh.WaitForJobs())
+	} else {
+		options = append(options, vsh.Last())
 	}
 	stopWatching := func() {}
 	if exit != nil && s.hasNothingToKeep() {

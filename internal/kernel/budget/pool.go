@@ -61,6 +61,8 @@ type Pool struct {
 	used   atomic.Int64
 	parent *Pool
 	source Source // if it is set, it decides in place of max
+
+	borrowers borrowers
 }
 
 // A Source gives out bytes by rules of its own.
@@ -93,9 +95,11 @@ func (p *Pool) Take(n int64) *Breach {
 		p.used.Add(n)
 		return nil
 	}
-	if p.used.Add(n) > p.max {
-		p.used.Add(-n)
-		return &Breach{Memory, p.max}
+	if !p.add(n) {
+		p.borrowers.callIn()
+		if !p.add(n) {
+			return &Breach{Memory, p.max}
+		}
 	}
 	if p.parent != nil {
 		if breach := p.parent.Take(n); breach != nil {
@@ -104,6 +108,15 @@ func (p *Pool) Take(n int64) *Breach {
 		}
 	}
 	return nil
+}
+
+// add counts n more bytes as used, if they fit.
+func (p *Pool) add(n int64) bool {
+	if p.used.Add(n) > p.max {
+		p.used.Add(-n)
+		return false
+	}
+	return true
 }
 
 // Give returns n bytes.

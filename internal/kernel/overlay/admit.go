@@ -79,6 +79,7 @@ func (f *FS) forgetIdentities() {
 		f.origins.Set(f.owner, label, &copied)
 	}
 	f.reads.stamps = pmap.Map[uint64, uint64]{}
+	f.sightings.newEra()
 	for ino := range old.reads.texts.All() { // their bytes can still be compared
 		f.reads.stamps.Set(f.owner, ino, mergedStamp)
 	}

@@ -67,6 +67,7 @@ func (f *FS) Decode(r *codec.Reader, from *record.Record) (folders map[string]st
 	d.owner = pmap.NewOwner()
 	f.origins = decodeTable(d, f.origins, decodeName, decodeOrigin[string])
 	d.reads(&f.reads)
+	f.sightings.newEra()
 	d.history(&f.history)
 	f.baseline = d.baseline(f.baseline)
 	f.newOwner()

@@ -130,7 +130,7 @@ func (file *File) readAt(b []byte, off int64) (count int, err error) {
 	file.fs.mu.RUnlock()
 	if !inOverlay && file.lower == nil {
 		return 0, syscall.ESTALE // the overlay was put back to before the file
-	} else if !inOverlay {
+	} else if !inOverlay && !file.isSkimmedTo(off) {
 		count, err = file.lower.ReadAt(b, off)
 	}
 	switch {
@@ -140,6 +140,12 @@ func (file *File) readAt(b []byte, off int64) (count int, err error) {
 		return 0, io.EOF
 	}
 	return 0, toErrno(err)
+}
+
+// isSkimmedTo reports whether a search has come to what was the end when it opened the file.
+// That saves the call which would find nothing more.
+func (file *File) isSkimmedTo(off int64) bool {
+	return file.skims && off > 0 && off == file.opened.size
 }
 
 func (file *File) readDevice(b []byte) (int, error) {

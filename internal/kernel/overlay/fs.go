@@ -22,6 +22,7 @@ import (
 
 	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/kernel/chunks"
+	"github.com/vsh/vsh/internal/kernel/memo"
 	"github.com/vsh/vsh/internal/kernel/pmap"
 	"github.com/vsh/vsh/internal/kernel/sched"
 )
@@ -60,6 +61,7 @@ type Config struct {
 	History    int64        // the most bytes of the history
 	Budget     *budget.Pool // is charged for what the overlay holds in memory; may be nil
 	Spill      *budget.Pool // with Budget, is charged for the content that is on disk; may be nil
+	Memo       *memo.Store  // for what is known of the host's folders and files; may be nil
 }
 
 // An FS is safe for concurrent use.
@@ -87,6 +89,8 @@ type FS struct {
 	damage       atomic.Pointer[error] // why a part of a loaded shell could not be read
 	sightings    sightings
 	troubles     troubles
+	isLastRun    atomic.Bool // so nothing is noted for later ones
+	hasSketched  atomic.Bool
 
 	openMu sync.Mutex
 	open   map[uint64]*openInode
@@ -157,7 +161,7 @@ func (f *FS) addMount(spec Mount) error {
 	}
 	m.windowsNames = hasWindowsNames(spec.Source)
 	if spec.Source != nil {
-		m.layer = newLayer(spec.Source, &f.troubles)
+		m.layer = f.newLayer(m)
 		if err := m.layer.check(); err != nil {
 			return fmt.Errorf("source of %s: %w", m.path, err)
 		}
@@ -207,6 +211,7 @@ func within(path, dir string) bool {
 func (f *FS) Hold() {
 	f.hold(1)
 	f.sightings.newRun()
+	f.config.Memo.NextRun()
 	f.eachPatient((*patientFs).begin)
 }
 
@@ -247,6 +252,7 @@ func (f *FS) Restore(s Snapshot) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.sightings.take()
+	f.sightings.newEra()
 	f.state = s.state
 	f.lastIno = max(f.lastIno, s.lastIno)
 	f.owner = pmap.NewOwner()

@@ -4,10 +4,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/vsh/vsh/internal/kernel/memo"
 )
 
 // maxHeldDirs bounds the host descriptors that one mount keeps open during a run.
@@ -24,6 +28,14 @@ type hostLayer struct {
 
 	listings listings
 	troubles *troubles
+
+	memo    *memo.Store // outlasts a run, unlike the rest
+	seed    uint64      // of its keys there
+	devices sync.Map    // the trust in each
+}
+
+func (l *hostLayer) key(kind memo.Kind, path string) memo.Key {
+	return memo.Key{Kind: kind, Hash: lowerIno(l.seed, path)}
 }
 
 // A heldDir is closed by its last user. The layer's table is one.
@@ -52,6 +64,7 @@ func (l *hostLayer) dropAll() {
 	}
 	l.dirs = nil
 	l.listings.forget()
+	l.devices.Clear()
 }
 
 func splitLower(path string) (dir, name string) {
@@ -130,11 +143,14 @@ func (l *hostLayer) check() error {
 	return toErrno(err)
 }
 
-func (l *hostLayer) kind(path string) (fs.FileMode, error) {
+func (l *hostLayer) isHeld(path string) bool {
 	l.mu.Lock()
-	dir := l.dirs[path]
-	l.mu.Unlock()
-	if dir != nil {
+	defer l.mu.Unlock()
+	return l.dirs[path] != nil
+}
+
+func (l *hostLayer) kind(path string) (fs.FileMode, error) {
+	if l.isHeld(path) {
 		return fs.ModeDir, nil
 	}
 	if kind, known := l.listings.kind(splitLower(path)); known {
@@ -142,6 +158,26 @@ func (l *hostLayer) kind(path string) (fs.FileMode, error) {
 	}
 	attrs, err := l.lstat(path)
 	return attrs.mode.Type(), err
+}
+
+// kindOnTheWay is kind for what is most likely a folder that is about to be opened. Opening it tells that.
+func (l *hostLayer) kindOnTheWay(path string) (fs.FileMode, error) {
+	l.mu.Lock()
+	isHeld, isInRun := l.dirs[path] != nil, l.holds > 0
+	l.mu.Unlock()
+	if isHeld {
+		return fs.ModeDir, nil
+	}
+	if kind, known := l.listings.kind(splitLower(path)); known {
+		return kind, nil
+	}
+	if isInRun && runtime.GOOS == "linux" { // elsewhere opening a folder takes a stat too
+		if dir, err := l.reach(path); err == nil {
+			dir.release()
+			return fs.ModeDir, nil
+		}
+	}
+	return l.kind(path)
 }
 
 // at calls use with the folder that holds path, and the name in it.
@@ -162,11 +198,21 @@ func (l *hostLayer) lstat(path string) (attrs attributes, err error) {
 }
 
 func (l *hostLayer) list(path string) (entries []Entry, err error) {
-	err = l.in(path, func(dir *openDir) (err error) {
-		entries, err = dir.list()
-		l.listings.remember(path, entries)
-		return err
-	})
+	entries, holds := l.recallListing(path)
+	if !holds {
+		entries = nil
+		err = l.in(path, func(dir *openDir) (err error) {
+			entries, err = l.learnListing(path, dir)
+			return err
+		})
+	}
+	l.listings.remember(path, entries)
+	return slices.Clone(entries), err
+}
+
+func (d *openDir) sortedList() ([]Entry, error) {
+	entries, err := d.list()
+	slices.SortFunc(entries, compareEntries)
 	return entries, err
 }
 

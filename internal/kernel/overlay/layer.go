@@ -32,11 +32,11 @@ type Entry struct {
 	Type fs.FileMode
 }
 
-func newLayer(source afero.Fs, t *troubles) layer {
-	if dir, ok := source.(*hostDir); ok {
-		return &hostLayer{path: dir.path, troubles: t}
+func (f *FS) newLayer(m *mount) layer {
+	if dir, ok := m.source.(*hostDir); ok {
+		return &hostLayer{path: dir.path, troubles: &f.troubles, memo: f.config.Memo, seed: m.seed}
 	}
-	return aferoLayer{fs: withPatience(source), troubles: t}
+	return aferoLayer{fs: withPatience(m.source), troubles: &f.troubles}
 }
 
 // toErrno drops what an error says of the host.

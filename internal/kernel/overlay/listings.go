@@ -19,18 +19,18 @@ const maxListedEntries = 8192
 
 func compareEntries(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
 
+// remember takes entries that are in order, and that nobody will change.
 func (l *listings) remember(dir string, entries []Entry) {
 	if len(entries) >= maxListedEntries/2 {
 		return
 	}
-	slices.SortFunc(entries, compareEntries)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	size := len(entries) + len(dir)/64 + 1
 	if l.entries += size; l.entries > maxListedEntries || l.byDir == nil {
 		l.byDir, l.entries = map[string][]Entry{}, size
 	}
-	l.byDir[dir] = slices.Clone(entries)
+	l.byDir[dir] = entries
 }
 
 // kind returns the type of a listed file or folder.

@@ -80,6 +80,11 @@ func (s *state) top(m *mount) place {
 // unknownKind says that the caller has not seen the entry in a listing.
 const unknownKind = fs.ModeType
 
+// likelyFolder is unknownKind for a name that a slash follows.
+const likelyFolder = unknownKind | fs.ModeTemporary
+
+func isListed(kind fs.FileMode) bool { return kind != unknownKind && kind != likelyFolder }
+
 // child looks up path, which lies directly in dir, with no regard to the rules. A mount comes
 // before the overlay's entry, and that before the host's file.
 func (f *FS) child(s *state, dir *place, path string, kind fs.FileMode) (place, error) {
@@ -123,7 +128,9 @@ func (p *place) findOnHost(dir *place, kind fs.FileMode) (err error) {
 	if dir.lower != dir.relative() { // the folder was moved
 		lower = join(dir.lower, p.name())
 	}
-	if kind == unknownKind {
+	if host, ok := p.mount.layer.(*hostLayer); ok && kind == likelyFolder {
+		kind, err = host.kindOnTheWay(lower)
+	} else if !isListed(kind) {
 		kind, err = p.mount.layer.kind(lower)
 	}
 	switch err {

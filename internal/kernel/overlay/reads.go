@@ -46,6 +46,7 @@ type sightings struct {
 	list  []sighting
 	texts atomic.Int32 // how many this run has kept
 	many  atomic.Bool
+	era   atomic.Uint64 // changes whenever the table of stamps may have lost one
 }
 
 type sighting struct {
@@ -62,6 +63,8 @@ func (s sighting) repeats(other sighting) bool {
 }
 
 func (s *sightings) newRun() { s.texts.Store(0) }
+
+func (s *sightings) newEra() { s.era.Add(1) }
 
 func (s *sightings) add(seen sighting) {
 	s.mu.Lock()
@@ -88,9 +91,34 @@ func (f *FS) canCommit(m *mount) bool {
 	return m.reviewed && m.source != nil && !m.readOnly && !f.config.ReviewOnly
 }
 
+// SetLastRun says whether the shell is to end with the coming run, which then notes nothing for later.
+// Should there be a commit after all, any file that the host has changed meanwhile counts as read before that.
+func (f *FS) SetLastRun(isLast bool) {
+	f.isLastRun.Store(isLast)
+	if !isLast {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.reads.forgotten = true
+	if f.reads.since == 0 {
+		f.reads.since = sched.RealNow().UnixNano()
+	}
+}
+
+func (f *FS) notesReads(m *mount) bool { return f.canCommit(m) && !f.isLastRun.Load() }
+
+// noteGlance is told of a file that a search has passed over for its sketch.
+func (f *FS) noteGlance(m *mount, lower string, sketch *fileSketch) {
+	era := f.sightings.era.Load() + 1 // a new sketch has 0
+	if f.notesReads(m) && sketch.notedIn.Swap(era) != era {
+		f.sightings.add(sighting{ino: lowerIno(m.seed, lower), stamp: sketch.stamp, isGlance: true})
+	}
+}
+
 // noteRead is told of each regular file that is opened for reading.
 func (f *FS) noteRead(p *place, file *File) {
-	if !f.canCommit(p.mount) {
+	if !f.notesReads(p.mount) {
 		return
 	}
 	if p.node != nil && !p.node.isBorrowed() {
@@ -115,7 +143,7 @@ func (f *FS) noteRead(p *place, file *File) {
 
 // noteAbsence is told of each name that is opened for reading and is not there.
 func (f *FS) noteAbsence(p *place) {
-	if !f.canCommit(p.mount) || HasGitName(p.path) { // git looks for many files, and is judged by its own rules
+	if !f.notesReads(p.mount) || HasGitName(p.path) { // git looks for many files, and is judged by its own rules
 		return
 	}
 	name := p.relative()
@@ -172,12 +200,14 @@ func (f *FS) setSeen(seen sighting) {
 		return
 	case seen.stamp == forgetStamp:
 		r.stamps.Delete(f.owner, seen.ino)
+		f.sightings.newEra()
 		return
 	case r.since == 0:
 		r.since = sched.RealNow().UnixNano()
 	case r.stamps.Len() >= maxStamps:
 		r.stamps = pmap.Map[uint64, uint64]{}
 		r.forgotten = true
+		f.sightings.newEra()
 	}
 	r.stamps.Set(f.owner, seen.ino, seen.stamp)
 }

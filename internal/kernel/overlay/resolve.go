@@ -101,7 +101,11 @@ func (v *View) resolve(t trail, name string, follow bool) (trail, error) {
 			t = t[:1]
 			continue
 		}
-		p, err := v.step(dir, path, unknownKind)
+		kind := unknownKind
+		if more {
+			kind = likelyFolder
+		}
+		p, err := v.step(dir, path, kind)
 		switch {
 		case err != nil:
 			return nil, err
@@ -154,7 +158,7 @@ func (v *View) step(dir *place, path string, kind fs.FileMode) (place, error) {
 		return place{}, syscall.EACCES
 	}
 	p, err := v.fs.child(&v.fs.state, dir, path, kind)
-	if refusal := v.checkStep(&p, kind != unknownKind); refusal != nil {
+	if refusal := v.checkStep(&p, isListed(kind)); refusal != nil {
 		return place{}, refusal
 	}
 	if path == "/proc" && v.Descriptors != nil && p.mount == dir.mount {

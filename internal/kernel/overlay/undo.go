@@ -48,10 +48,8 @@ func (f *FS) Undo(memory Memory, count int) (*Undone, error) {
 	}
 	done := &Undone{trusted: map[string]bool{}, committed: map[string]bool{}}
 	u := &undo{f, memory, map[*mount]map[string]*version{}, done, map[*mount]*gitDirFinder{}, map[*mount]*packedValues{}, nil}
-	for _, e := range entries {
-		if err := u.takeBack(e); err != nil {
-			return nil, err
-		}
+	if err := u.takeBackAll(entries); err != nil {
+		return nil, err
 	}
 	if err := troubled(); err != nil {
 		return nil, err
@@ -92,6 +90,23 @@ func (f *FS) latestChanging(count int) (entries []*entry, err error) {
 	}
 	slices.Reverse(entries)
 	return entries[:count], nil
+}
+
+func (u *undo) takeBackAll(entries []*entry) (err error) {
+	breach := budget.Catch(func() {
+		for _, e := range entries {
+			if err = u.takeBack(e); err != nil {
+				return
+			}
+		}
+	})
+	for m := range u.packed {
+		u.forgetPacked(m)
+	}
+	if breach != nil {
+		return fmt.Errorf("nothing was undone: %w", breach)
+	}
+	return err
 }
 
 func (u *undo) takeBack(e *entry) error {
@@ -187,7 +202,7 @@ func (u *undo) want(m *mount, name string, v *version, r *revert) {
 	}
 	u.wanted[m][name] = v
 	if path.Base(name) == "packed-refs" {
-		delete(u.packed, m)
+		u.forgetPacked(m)
 	}
 	if r.isCommitted && u.fs.canCommit(m) {
 		u.done.committed[m.label(name)] = true

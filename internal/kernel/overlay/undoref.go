@@ -82,7 +82,7 @@ func (u *undo) repackedRef(m *mount, name string, r *revert) *repackedRef {
 		return nil
 	}
 	if u.packed[m] == nil {
-		u.packed[m] = u.fs.newPackedValues(budget.Unlimited(), m, &state{})
+		u.packed[m] = u.fs.newPackedValues(u.memory.meter(), m, &state{})
 		u.packed[m].read = func(name string) *version { return u.current(m, name) }
 	}
 	packed := u.packed[m].of(name)
@@ -96,13 +96,23 @@ func (u *undo) repackedRef(m *mount, name string, r *revert) *repackedRef {
 	return &repackedRef{u, r, m, dir, ref, packed}
 }
 
+// forgetPacked gives back what reading a mount's packed refs has charged.
+func (u *undo) forgetPacked(m *mount) {
+	if values := u.packed[m]; values != nil {
+		values.meter.Close()
+		delete(u.packed, m)
+	}
+}
+
 // revert reports whether the ref could be given its old value.
 func (r *repackedRef) revert(current, before, after *version) bool {
+	meter := r.memory.meter()
+	defer meter.Close()
 	valueOf := func(file *version, packed string) string {
 		if file == nil {
 			return packed
 		}
-		return strings.TrimSpace(textOf(budget.Unlimited(), file))
+		return strings.TrimSpace(textOf(meter, file))
 	}
 	now, was, left := valueOf(current, r.packed), valueOf(before, r.change.wasPacked), valueOf(after, r.change.wasPacked)
 	switch {
@@ -117,7 +127,7 @@ func (r *repackedRef) revert(current, before, after *version) bool {
 	r.want(r.mount, join(r.dir, r.ref), nil, r.change)
 	name := join(r.dir, "packed-refs")
 	file := r.current(r.mount, name)
-	rest := gitplan.WithoutPacked(textOf(budget.Unlimited(), file), map[string]bool{r.ref: true})
+	rest := gitplan.WithoutPacked(textOf(meter, file), map[string]bool{r.ref: true})
 	r.want(r.mount, name, r.newFile(file, rest), r.change)
 	return true
 }

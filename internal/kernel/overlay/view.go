@@ -144,26 +144,58 @@ func (v *View) describe(op, name string, follow bool) (*Info, error) {
 // host's own cost. The folder's path is absolute and has no symlinks. Visit must not use the
 // filesystem or keep the Info. Names that it is not called for are left to Lstat.
 func (v *View) StatFiles(folder string, names []string, visit func(i int, info *Info)) {
-	_ = v.look("lstat", folder, false, func(dir place) error {
+	_ = v.look("lstat", folder+"/", false, func(dir place) error {
 		if !dir.kind.IsDir() || dir.path != folder {
 			return nil
 		}
+		held := dir.reachOnHost()
+		if held != nil {
+			defer held.release()
+		}
 		var info Info
 		for i, name := range names {
-			if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00") {
+			p, ok := v.fileIn(&dir, name)
+			if !ok {
 				continue
 			}
-			p, err := v.step(&dir, join(folder, name), 0) // as if it were a regular file, which stat then confirms
-			if err != nil || !p.exists || !p.kind.IsRegular() || p.mount.ignore != nil && p.isAlias() {
-				continue
+			var attrs attributes
+			var err error
+			if held != nil && p.node == nil {
+				attrs, err = held.host.lstat(name)
+			} else {
+				attrs, err = v.fs.lowerAttributes(&p)
 			}
-			if info, err = v.fs.stat(&p); err == nil && info.IsRegular() {
+			if info = v.fs.describe(&p, attrs); err == nil && info.IsRegular() {
 				info.name = name
 				visit(i, &info)
 			}
 		}
 		return nil
 	})
+}
+
+// reachOnHost returns the host's folder that supplies p, for the caller to release, or nil.
+func (p *place) reachOnHost() *heldDir {
+	host, ok := p.mount.layer.(*hostLayer)
+	if !ok || p.lower == "" || p.mount.windowsNames { // there each name needs a check
+		return nil
+	}
+	held, _ := host.reach(p.lower)
+	return held
+}
+
+// fileIn returns the place of a name that the rules allow, taking it for a regular file where only
+// the host could tell. The caller confirms that.
+func (v *View) fileIn(dir *place, name string) (place, bool) {
+	if name == "" || name == "." || name == ".." || strings.IndexByte(name, '/') >= 0 || strings.IndexByte(name, 0) >= 0 {
+		return place{}, false
+	}
+	path := join(dir.path, name)
+	if checkDescent(dir, name, path) != nil {
+		return place{}, false
+	}
+	p, err := v.step(dir, path, 0)
+	return p, err == nil && p.exists && p.kind.IsRegular() && (p.mount.ignore == nil || !p.isAlias())
 }
 
 func (f *FS) stat(p *place) (Info, error) {

@@ -65,9 +65,21 @@ func (c *comparison) slide(a, b side) {
 		if g.end == len(a.ids) {
 			return
 		}
+		g.skipUnchanged(other)
 		g.next()
 		other.next()
 	}
+}
+
+// skipUnchanged passes over the groups that are empty in both texts, but for the last.
+func (g *group) skipUnchanged(other *group) {
+	ours, theirs := g.marks[g.end+2:len(g.ids)+1], other.marks[other.end+2:]
+	n := 0
+	for n < len(ours) && !ours[n] && !theirs[n] {
+		n++
+	}
+	g.end += n
+	other.end += n
 }
 
 func (c *comparison) place(g, other *group) {

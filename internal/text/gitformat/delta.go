@@ -3,6 +3,7 @@ package gitformat
 import (
 	"encoding/binary"
 	"math"
+	"strings"
 
 	"github.com/vsh/vsh/internal/kernel/budget"
 )
@@ -16,7 +17,8 @@ func ApplyDelta(m *budget.Meter, base, delta string) (string, bool) {
 		return "", false
 	}
 	m.Fit(int(size))
-	out := make([]byte, 0, size)
+	var out strings.Builder // unlike make, it does not clear what it is about to fill
+	out.Grow(int(size))
 	for code = code[n+k:]; len(code) > 0; {
 		op, source := code[0], code[1:]
 		start, length := uint64(0), uint64(op)
@@ -33,10 +35,10 @@ func ApplyDelta(m *budget.Meter, base, delta string) (string, bool) {
 		} else {
 			code = code[min(int(op), len(code)):]
 		}
-		if op == 0 || start+length > uint64(len(source)) || uint64(len(out))+length > size {
+		if op == 0 || start+length > uint64(len(source)) || uint64(out.Len())+length > size {
 			return "", false
 		}
-		out = append(out, source[start:start+length]...)
+		out.Write(source[start : start+length])
 	}
-	return asString(out), uint64(len(out)) == size
+	return out.String(), uint64(out.Len()) == size
 }

@@ -50,6 +50,21 @@ func (f Files) Get(path string) Entry {
 	return Entry{Path: path}
 }
 
+// skipTo drops the entries that come before a name in their folder, whose path has the given length.
+// It reports whether the name is next, and then drops it too.
+func (f *Files) skipTo(folder int, name string) bool {
+	rest := *f
+	if len(rest) > 0 && rest[0].Path[folder:] < name {
+		rest = rest[sort.Search(len(rest), func(i int) bool { return rest[i].Path[folder:] >= name }):]
+	}
+	found := len(rest) > 0 && rest[0].Path[folder:] == name && rest[0].Mode != 0
+	if found {
+		rest = rest[1:]
+	}
+	*f = rest
+	return found
+}
+
 // Stage returns one side of the conflict at a path.
 func (f Files) Stage(path string, stage uint8) Entry {
 	for _, e := range f.Stages(path) {
@@ -60,12 +75,20 @@ func (f Files) Stage(path string, stage uint8) Entry {
 	return Entry{Path: path}
 }
 
+// Unmerged returns the entries of conflicts.
+func (f Files) Unmerged() (unmerged Files) {
+	for i := range f {
+		if f[i].Stage != 0 {
+			unmerged = append(unmerged, f[i])
+		}
+	}
+	return unmerged
+}
+
 // Conflicts returns the paths that are not merged.
 func (f Files) Conflicts() (paths []string) {
-	for _, e := range f {
-		if e.Stage != 0 {
-			paths = append(paths, e.Path)
-		}
+	for _, e := range f.Unmerged() {
+		paths = append(paths, e.Path)
 	}
 	return slices.Compact(paths)
 }

@@ -12,10 +12,11 @@ import (
 //
 // Files is in order of path and stage. A path has either one entry of stage 0, or up to three
 // for the sides of a conflict. The slice is never changed in place: SetIndex replaces it, so a
-// caller may keep it to go back to.
+// caller may keep it to go back to, and the shell's commands may share it.
 type Index struct {
 	Files   Files
-	written time.Time // when its file was, which is how far its notes of files can be trusted
+	written time.Time    // when its file was, which is how far its notes of files can be trusted
+	read    *parsedIndex // what Files was at first, if there was a file
 }
 
 func (r *Repo) indexPath() string {
@@ -44,11 +45,11 @@ func (r *Repo) readIndex() *Index {
 	}
 	index := &Index{}
 	r.Keep(func() {
-		text, err := r.slurp(view, r.indexPath())
-		if err != nil {
-			Fatalf("%s: index file open failed: %v", r.indexPath(), err)
+		index.read = r.recallIndex(view, info.Size())
+		if index.read == nil {
+			index.read = r.learnIndex(view)
 		}
-		index.Files = r.parseIndex(text)
+		index.Files = index.read.files
 		index.written = info.ModTime()
 	})
 	return index
@@ -67,7 +68,7 @@ func (r *Repo) parseIndex(text string) Files {
 			Intent: e.Intent, Assume: e.Assume, Skip: e.Skip, stat: stat(e.Stat),
 		})
 	}
-	return files
+	return slices.Clip(files)
 }
 
 // WithoutIndex makes all files count as untracked, and outside a repository takes the working folder for the work tree.

@@ -153,5 +153,16 @@ func (r *Repo) Select(files Files, spec Pathspec) Files {
 		return files
 	}
 	r.Meter.Work(len(files) * len(spec) / 4)
-	return slices.DeleteFunc(slices.Clone(files), func(e Entry) bool { return r.Withheld(e) || !spec.Match(e.Path) })
+	isLeftOut := func(e Entry) bool { return r.Withheld(e) || !spec.Match(e.Path) }
+	first := slices.IndexFunc(files, isLeftOut)
+	if first < 0 {
+		return files
+	}
+	selected := slices.Clone(files[:first])
+	for _, e := range files[first+1:] {
+		if !isLeftOut(e) {
+			selected = append(selected, e)
+		}
+	}
+	return selected
 }

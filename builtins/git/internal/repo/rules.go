@@ -6,6 +6,7 @@ import (
 
 	"github.com/vsh/vsh/internal/text/diff"
 	"github.com/vsh/vsh/internal/text/gitignore"
+	"github.com/vsh/vsh/vfs"
 )
 
 // An ignoreFile is the patterns of one file, in front of those that they override.
@@ -43,6 +44,17 @@ func (r *Repo) ignoresIn(dir string) *ignoreFile {
 	r.keep(64 + len(dir))
 	r.ignores[dir] = r.parseIgnores(dir+".gitignore", dir, r.readRules(dir+".gitignore"), file)
 	return r.ignores[dir]
+}
+
+// noteListing saves looking for a .gitignore in a folder that has none.
+func (r *Repo) noteListing(dir string, entries []vfs.Entry) {
+	isIgnoreFile := func(e vfs.Entry) bool { return strings.EqualFold(e.Name, ".gitignore") }
+	if _, known := r.ignores[dir]; known || dir == "" || slices.ContainsFunc(entries, isIgnoreFile) {
+		return
+	}
+	above := r.ignoresIn(parentDir(dir))
+	r.keep(64 + len(dir))
+	r.ignores[dir] = above
 }
 
 // judge returns the file that decides on a path by its own name, if any does.

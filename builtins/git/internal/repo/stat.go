@@ -33,16 +33,18 @@ func (s *stat) setTime(field int, t time.Time) {
 
 func (s *stat) time(field int) time.Time { return time.Unix(int64(s[field]), int64(s[field+1])) }
 
+func (s *stat) rawTime(field int) [2]uint32 { return [2]uint32(s[field:]) }
+
 func (s *stat) isUnknown() bool { return *s == stat{} }
 
 // matches reports whether a file is as the index noted it.
 func (s *stat) matches(noted *stat) bool {
-	if s[statSize] != noted[statSize] || !s.time(statModified).Equal(noted.time(statModified)) {
+	if s[statSize] != noted[statSize] || s.rawTime(statModified) != noted.rawTime(statModified) {
 		return false
 	}
 	// The filesystem gives a host file's mtime for its ctime too, and then the ctime says nothing.
-	changed := s.time(statChanged)
-	return changed.Equal(s.time(statModified)) || changed.Equal(noted.time(statChanged))
+	changed := s.rawTime(statChanged)
+	return changed == s.rawTime(statModified) || changed == noted.rawTime(statChanged)
 }
 
 // isRacy reports whether a file could have changed again without its time showing it: it was

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/text/diff"
 	"github.com/vsh/vsh/proc"
 )
@@ -157,39 +156,6 @@ func (r *Repo) Lookup(tree ID, path string) Entry {
 		e.ID = ID{}
 	}
 	return e
-}
-
-// Files returns all the files of a tree.
-func (r *Repo) Files(tree ID) Files {
-	// Hashing the folders of the index costs far less than unpacking the trees that equal them.
-	staged := map[treeAt]Files{}
-	r.buildTree(r.Index().Files, "", func(data, dir string, files Files) ID {
-		id := Hash("tree", data)
-		staged[treeAt{id, dir}] = files
-		return id
-	})
-	return r.appendFiles(nil, tree, "", staged)
-}
-
-func (r *Repo) appendFiles(files Files, tree ID, dir string, staged map[treeAt]Files) Files {
-	if known, ok := staged[treeAt{tree, dir}]; ok {
-		files = budget.Grow(r.Meter, files, len(known), entrySize)
-		for _, e := range known {
-			files = append(files, Entry{Path: e.Path, ID: e.ID, Mode: e.Mode})
-		}
-		return files
-	}
-	r.Meter.Call()
-	defer r.Meter.Return()
-	for e := range r.Tree(tree) {
-		if e.Path = dir + e.Path; e.Mode == Folder {
-			files = r.appendFiles(files, e.ID, e.Path+"/", staged)
-		} else {
-			r.Meter.Reserve(len(e.Path))
-			files = append(budget.Grow(r.Meter, files, 1, entrySize), e)
-		}
-	}
-	return files
 }
 
 // FilesOf returns the files of a commit, and none for the zero ID.

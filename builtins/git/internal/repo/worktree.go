@@ -180,8 +180,9 @@ func (r *Repo) startChecking(staged Files) (unchanged func() []bool) {
 		var names []string
 		for ; from < to; from += len(names) {
 			dir := parentDir(staged[from].Path)
-			for names = names[:0]; from+len(names) < to && parentDir(staged[from+len(names)].Path) == dir; {
-				names = append(names, staged[from+len(names)].Path[len(dir):])
+			names = names[:0]
+			for i := from; i < to && parentDir(staged[i].Path) == dir; i++ {
+				names = append(names, staged[i].Path[len(dir):])
 			}
 			p.Meter.Work(10 * len(names))
 			p.FS.StatFiles(strings.TrimSuffix(r.Full(dir), "/"), names, func(i int, info *vfs.Info) {
@@ -224,7 +225,11 @@ type Scan struct {
 // Others returns the untracked and the ignored paths. Those of folders end in a slash.
 func (r *Repo) Others(s Scan) (untracked, ignored []string) {
 	inIgnored := r.Above != "" && !s.NoIgnores && r.IgnoredAt(strings.TrimSuffix(r.Above, "/"), true) != ""
-	untracked, ignored = r.scan(s, r.Above, r.Index().Files, inIgnored)
+	tracked := r.Index().Files
+	if r.Above != "" {
+		tracked = tracked.Under(strings.TrimSuffix(r.Above, "/"))
+	}
+	untracked, ignored = r.scan(s, r.Above, tracked, inIgnored)
 	slices.Sort(untracked)
 	slices.Sort(ignored)
 	return untracked, ignored
@@ -233,10 +238,17 @@ func (r *Repo) Others(s Scan) (untracked, ignored []string) {
 func (r *Repo) scan(s Scan, dir string, tracked Files, inIgnored bool) (untracked, ignored []string) {
 	r.Meter.Call()
 	defer r.Meter.Return()
-	entries, _ := r.FS.ReadDir(r.Full(dir))
+	entries, err := r.FS.ReadDir(r.Full(dir))
+	if err == nil && !s.NoIgnores && !inIgnored {
+		r.noteListing(dir, entries)
+	}
+	ahead := tracked // most files come in the index's order, and need no search
 	for _, e := range entries {
-		name, isDir := dir+e.Name, e.Type.IsDir()
 		r.Meter.Work(4)
+		if !e.Type.IsDir() && ahead.skipTo(len(dir), e.Name) {
+			continue
+		}
+		name, isDir := dir+e.Name, e.Type.IsDir()
 		if mode := tracked.Get(name).Mode; e.Name == ".git" || mode != 0 && (!isDir || mode == Gitlink || s.Folders) || e.Type&^(fs.ModeDir|fs.ModeSymlink) != 0 ||
 			isDir && !s.Spec.Enters(name+"/") {
 			continue

@@ -3,12 +3,14 @@ package linesearch
 import (
 	"sync/atomic"
 
+	"github.com/vsh/vsh/internal/text/grams"
 	"github.com/vsh/vsh/proc"
 )
 
 const (
 	batchSize   = 1024
 	minParallel = 8         // fewer files are not worth a goroutine
+	maxPortion  = 32        // of the files that a worker takes at a time
 	maxHeld     = 512 << 10 // of a worker's output
 )
 
@@ -16,6 +18,7 @@ const (
 // One batch is searched while the caller gathers the next.
 type Queue struct {
 	main             searcher
+	needs            *grams.Query // nil until there are enough files to sift
 	gathering, begun batch
 }
 
@@ -66,6 +69,8 @@ func (q *Queue) complete(b *batch) {
 		n, held := len(jobs), 0
 		if join != nil {
 			n, held = join(), q.workersRoom()
+		} else if n >= minParallel {
+			q.siftAlone(jobs)
 		}
 		for i := range jobs[:n] {
 			q.finish(&jobs[i])
@@ -102,21 +107,22 @@ func (q *Queue) searchAhead(jobs []job) func() int {
 	if len(jobs) < minParallel || p.Workers() == 1 || !p.Meter.TryReserve(q.workersRoom()) {
 		return nil
 	}
+	needs := q.neededGrams()
+	portion := min(max(len(jobs)/(8*p.Workers()), 1), maxPortion)
 	var next atomic.Int64
 	var full atomic.Bool
 	join := p.StartParallel(func(worker *proc.Proc, _ int) {
 		s := searcher{Query: q.main.Query, p: worker, re: q.main.re.Clone(worker.Meter)}
+		sifter := newSifter(worker, needs)
 		for !full.Load() {
-			i := int(next.Add(1)) - 1
-			if i >= len(jobs) {
+			from := int(next.Add(int64(portion))) - portion
+			if from >= len(jobs) {
 				return
 			}
-			if j, start := &jobs[i], len(s.out.held); j.Regular {
-				if s.search(j.File); s.out.full {
-					full.Store(true)
-				} else {
-					j.Result, j.output, j.done = s.Result, s.out.held[start:], true
-				}
+			taken := jobs[from:min(from+portion, len(jobs))]
+			sifter.sift(s.Query, taken)
+			if !s.searchHolding(taken) {
+				full.Store(true)
 			}
 		}
 	})
@@ -124,4 +130,19 @@ func (q *Queue) searchAhead(jobs []job) func() int {
 		join()
 		return min(max(int(next.Load()), 1), len(jobs))
 	}
+}
+
+// searchHolding does the jobs that a worker may, and reports whether it had room for their output.
+func (s *searcher) searchHolding(jobs []job) bool {
+	for i := range jobs {
+		j, start := &jobs[i], len(s.out.held)
+		if j.done || !j.Regular {
+			continue
+		}
+		if s.search(j.File); s.out.full {
+			return false
+		}
+		j.Result, j.output, j.done = s.Result, s.out.held[start:], true
+	}
+	return true
 }
