@@ -22,6 +22,7 @@ type runOptions struct {
 
 	merged         bool
 	skipChanges    bool
+	skipReads      bool
 	isLast         bool
 	waitForJobs    bool
 	dropLateOutput bool
@@ -50,10 +51,12 @@ func Terminal(t proc.Terminal) RunOption { return func(o *runOptions) { o.termin
 // SkipChanges saves the time of listing Result.Changes, unless a policy or a review needs them.
 func SkipChanges() RunOption { return func(o *runOptions) { o.skipChanges = true } }
 
-// Last says that the shell will be closed after this run, with nothing committed or saved. That saves
-// noting what the script reads and sketching the files that it searches. A commit would still be safe,
-// but might find a conflict that is none.
+// Last says that the shell will be closed after this run, so its searches spend no time on speeding up later ones.
 func Last() RunOption { return func(o *runOptions) { o.isLast = true } }
+
+// SkipReads saves the time of noting what the script reads, for a shell that will be neither committed
+// nor saved. A commit would still be safe, but might find a conflict that is none.
+func SkipReads() RunOption { return func(o *runOptions) { o.skipReads = true } }
 
 // Dir changes the working folder before the run, as cd would.
 func Dir(path string) RunOption { return func(o *runOptions) { o.Dir = path } }

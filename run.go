@@ -153,6 +153,7 @@ func (r *run) flushJobs() error { return r.shell.writeThrough(r.result) }
 func (r *run) markStart() error {
 	r.start = sched.RealNow()
 	r.shell.fs.SetLastRun(r.isLast)
+	r.shell.fs.SkipReads(r.skipReads)
 	r.before = r.shell.checkpoint()
 	return nil
 }

@@ -81,9 +81,18 @@ func (n *Node) Children(visit func(*Node)) error {
 	m, size := n.p.Meter, len(entries)*64+len(n.Path)
 	m.Call()
 	m.Reserve(size)
-	for _, entry := range entries {
+	var nodes []Node // are allocated some at a time
+	for i, entry := range entries {
 		m.Work(4)
-		child := &Node{Path: JoinPath(n.Path, entry.Name), Name: entry.Name, Type: entry.Type, Depth: n.Depth + 1, Parent: n, p: n.p, follow: n.follow}
+		if len(nodes) == 0 {
+			nodes = make([]Node, min(len(entries)-i, 16))
+		}
+		child := &nodes[0]
+		nodes = nodes[1:]
+		*child = Node{
+			Path: JoinPath(n.Path, entry.Name), Name: entry.Name, Type: entry.Type,
+			Depth: n.Depth + 1, Parent: n, p: n.p, follow: n.follow,
+		}
 		if n.follow == FollowAll && entry.Type == fs.ModeSymlink {
 			_, _ = child.Info() // it learns the type; the visitor meets any error again
 		}

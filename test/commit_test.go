@@ -317,9 +317,9 @@ func TestACommitNeedsNeitherChmodNorRename(t *testing.T) {
 	assert.Len(t, sh.Changes(), 1)
 }
 
-func TestACommitAfterALastRunOverwritesNothingUnseen(t *testing.T) {
+func TestACommitAfterSkippedReadsOverwritesNothingUnseen(t *testing.T) {
 	sh, dir := onFolder(t, map[string]string{"f": "old\n"}, vsh.Config{})
-	run(t, sh, "text=$(cat f)", vsh.Last())
+	run(t, sh, "text=$(cat f)", vsh.SkipReads())
 	write(t, dir+"/f", "theirs\n")
 	run(t, sh, `echo "$text and mine" > f`)
 	_, err := sh.CommitWith(vfs.CommitOptions{})

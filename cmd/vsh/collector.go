@@ -7,11 +7,17 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"time"
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/kernel/budget"
 )
+
+// hugeRange is how much of the heap preferHugePages is about.
+const hugeRange = 64 << 20
+
+var askedForHugePages sync.Once
 
 // tuneCollector trades some memory for speed, as the process is short-lived and runs one shell:
 // garbage may pile up to the limit on memory, or to half of what is live if that is more.
@@ -25,8 +31,8 @@ func tuneCollector(ctx context.Context, limits vsh.Limits) context.Context {
 	floor, ceiling := memory+64<<20, max(2*memory+disk, 192<<20)+64<<20
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(floor)
-	if memory >= 256<<20 {
-		time.AfterFunc(2*time.Millisecond, preferHugePages) // the shortest runs are over by then
+	if memory >= 4*hugeRange {
+		askedForHugePages.Do(func() { time.AfterFunc(2*time.Millisecond, preferHugePages) }) // the shortest runs are over by then
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	afterEachCollection(func() bool {

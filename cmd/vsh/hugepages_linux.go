@@ -10,8 +10,7 @@ import (
 // request. A short process otherwise spends a tenth to a third of its time in faults on small ones.
 // Go takes no such request, so this claims the range without touching it, and hands it back.
 func preferHugePages() {
-	const size = 64 << 20
-	if unix.Madvise(make([]byte, size), unix.MADV_HUGEPAGE) == nil {
+	if unix.Madvise(make([]byte, hugeRange), unix.MADV_HUGEPAGE) == nil {
 		runtime.GC()
 	}
 }

@@ -90,7 +90,7 @@ func (p program) run(ctx context.Context, args []string) int {
 	if p.wantsPrompt(s) {
 		return p.prompt(s, sh, state)
 	}
-	if options = append(options, vsh.Stdin(p.stdin)); !s.json {
+	if options = append(options, vsh.Stdin(p.stdin), vsh.Last()); !s.json {
 		options = append(options, vsh.SkipChanges())
 	}
 	if !s.json && s.config.Limits.Output == 0 {
@@ -99,7 +99,7 @@ func (p program) run(ctx context.Context, args []string) int {
 	if s.keepsChanges() {
 		options = append(options, vsh.WaitForJobs())
 	} else {
-		options = append(options, vsh.Last())
+		options = append(options, vsh.SkipReads())
 	}
 	stopWatching := func() {}
 	if exit != nil && s.hasNothingToKeep() {

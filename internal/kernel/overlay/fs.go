@@ -89,7 +89,8 @@ type FS struct {
 	damage       atomic.Pointer[error] // why a part of a loaded shell could not be read
 	sightings    sightings
 	troubles     troubles
-	isLastRun    atomic.Bool // so nothing is noted for later ones
+	skipsReads   atomic.Bool
+	isLastRun    atomic.Bool
 	hasSketched  atomic.Bool
 
 	openMu sync.Mutex

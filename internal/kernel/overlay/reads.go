@@ -91,11 +91,11 @@ func (f *FS) canCommit(m *mount) bool {
 	return m.reviewed && m.source != nil && !m.readOnly && !f.config.ReviewOnly
 }
 
-// SetLastRun says whether the shell is to end with the coming run, which then notes nothing for later.
-// Should there be a commit after all, any file that the host has changed meanwhile counts as read before that.
-func (f *FS) SetLastRun(isLast bool) {
-	f.isLastRun.Store(isLast)
-	if !isLast {
+// SkipReads says whether reads go unnoted from now on. Should there be a commit after all, any
+// file that the host has changed since counts as read before that.
+func (f *FS) SkipReads(skips bool) {
+	f.skipsReads.Store(skips)
+	if !skips {
 		return
 	}
 	f.mu.Lock()
@@ -106,7 +106,7 @@ func (f *FS) SetLastRun(isLast bool) {
 	}
 }
 
-func (f *FS) notesReads(m *mount) bool { return f.canCommit(m) && !f.isLastRun.Load() }
+func (f *FS) notesReads(m *mount) bool { return f.canCommit(m) && !f.skipsReads.Load() }
 
 // noteGlance is told of a file that a search has passed over for its sketch.
 func (f *FS) noteGlance(m *mount, lower string, sketch *fileSketch) {
@@ -180,9 +180,33 @@ func (f *FS) foldManySightings() {
 }
 
 func (f *FS) foldSightings() {
-	for _, seen := range f.sightings.take() {
+	for _, seen := range roughlyInOrder(f.sightings.take()) {
 		f.setSeen(seen)
 	}
+}
+
+// roughlyInOrder sorts many sightings by the first bits of their numbers, in linear time, as the
+// table takes them twice as fast that way. Those of one file keep their order.
+func roughlyInOrder(list []sighting) []sighting {
+	const buckets = 1 << 12
+	if len(list) < buckets/8 {
+		return list
+	}
+	bucketOf := func(seen sighting) uint64 { return seen.ino / (firstLowerIno / buckets) % buckets }
+	starts := make([]int32, buckets+1)
+	for _, seen := range list {
+		starts[bucketOf(seen)+1]++
+	}
+	for i := range buckets {
+		starts[i+1] += starts[i]
+	}
+	sorted := make([]sighting, len(list))
+	for _, seen := range list {
+		next := &starts[bucketOf(seen)]
+		sorted[*next] = seen
+		*next++
+	}
+	return sorted
 }
 
 func (f *FS) setSeen(seen sighting) {

@@ -38,6 +38,9 @@ type fileSketch struct {
 // MemoOf returns what a view's shell remembers, which may be nil.
 func MemoOf(v *View) *memo.Store { return v.fs.config.Memo }
 
+// SetLastRun says whether the shell is to end with the coming run, which then sketches no file.
+func (f *FS) SetLastRun(isLast bool) { f.isLastRun.Store(isLast) }
+
 // NewSieve returns a sieve for a search, or nil if it could rule nothing out.
 func NewSieve(v *View, meter *budget.Meter, query grams.Query) *Sieve {
 	if !remembersHost || MemoOf(v) == nil || query.IsEmpty() || !v.Skims && !v.isGits {
