@@ -29,7 +29,8 @@ const (
 // haystack returns a repository whose files have been written out.
 func haystack(t *testing.T) string {
 	files := map[string]string{
-		"binary": "hay\x00stack\n", "wide": "\xff\xfew\x00i\x00d\x00e\x00r\x00\n\x00", "empty": "", "link": "-> a/0", ".env": "TOKEN=hunter2\n",
+		"binary": "hay\x00stack\n", "wide": "\xff\xfew\x00i\x00d\x00e\x00r\x00\n\x00",
+		"empty": "", "link": "-> a/0", ".env": "TOKEN=hunter2\n",
 		"long": strings.Repeat("-", 32<<10-3) + "Straddle" + strings.Repeat("+\n", 40_000) + "Ünïcode last",
 	}
 	for i := range 40 {
@@ -95,6 +96,7 @@ func TestWhatAShellRemembers(t *testing.T) {
 
 func hostChangesAreSeen(_ *testing.T, dir string) func(*testing.T) {
 	return func(t *testing.T) {
+		realGit(t, dir, "git update-index --force-write-index") // so that no entry is racy
 		sh := gitShell(t, dir, vsh.Config{})
 		const script = everySearch + "; git status -s; find b -type f | wc -l"
 		assert.Equal(t, "40\n", run(t, sh, script).Stdout)
@@ -118,6 +120,7 @@ func hostChangesAreSeen(_ *testing.T, dir string) func(*testing.T) {
 		require.NoError(t, os.Link(dir+"/a/3", elsewhere))
 		write(t, elsewhere, newText)
 		assert.Equal(t, foundThrice("a/1", "a/2", "a/3"), run(t, sh, everySearch).Stdout)
+		assert.Equal(t, " M a/1\n M a/2\n M a/3\n", run(t, sh, "git status -s").Stdout)
 
 		write(t, dir+"/b/c/new", "")
 		realGit(t, dir, "git add a/1")
@@ -146,8 +149,10 @@ func searchesAgree(_ *testing.T, dir string) func(*testing.T) {
 			config.Deterministic = true
 			plain := gitShell(t, dir, config)
 			for _, script := range []string{
-				"rg --hidden -g '!.git' hunter2", "rg -c --include-zero needle", "rg --files-without-match needle", "rg -v haystack b", "rg wider",
-				"rg -i STRADDLE -l", "rg -il ünÏcode", "rg -l 'word 7|(old)+ hay|nothing'", "rg --stats needle | grep -v seconds", "rg -E utf-16le -l wider",
+				"rg --hidden -g '!.git' hunter2", "rg -c --include-zero needle", "rg --files-without-match needle",
+				"rg -v haystack b", "rg wider",
+				"rg -i STRADDLE -l", "rg -il ünÏcode", "rg -l 'word 7|(old)+ hay|nothing'",
+				"rg --stats needle | grep -v seconds", "rg -E utf-16le -l wider",
 				"grep -RL haystack a link empty", "grep -rc stack --exclude-dir=.git .", "grep -rlz 'code last' . --exclude-dir=.git",
 				"grep -rw -A1 'word 3' b", "git grep -i -e 'WORD 1' -e haystack", "git grep -c Straddle", "mv b d; rg -l 'word 22'",
 			} {
@@ -229,7 +234,8 @@ func copiesOfGo(b *testing.B, count int) string {
 			return os.WriteFile(target, data, 0o644)
 		}))
 	}
-	realGit(b, dir, "git init -q; git config gc.auto 0; git add -Af; git commit -qm one; echo >> 0/os/file.go; sync -f .; sleep 3; git status")
+	realGit(b, dir, "git init -q; git config gc.auto 0; git add -Af; git commit -qm one")
+	realGit(b, dir, "echo >> 0/os/file.go; sync -f .; sleep 3; git status")
 	return dir
 }
 

@@ -48,7 +48,8 @@ func (g *git) newStatus(spec repo.Pathspec, untracked string, ignored, renames b
 
 func (g *git) statusAgainst(base repo.ID, spec repo.Pathspec, untracked string, ignored, renames bool) *status {
 	unstaged := g.StartUnstaged(spec)
-	s := &status{git: g, painter: g.painter("status"), unborn: base.IsZero(), base: base, conflicts: g.Select(g.Index().Files.Unmerged(), spec).Conflicts()}
+	s := &status{git: g, painter: g.painter("status"), unborn: base.IsZero(), base: base}
+	s.conflicts = g.Select(g.Index().Files.Unmerged(), spec).Conflicts()
 	merged := func(changes []repo.Change) []repo.Change {
 		changes = slices.DeleteFunc(g.withoutSubmodules(changes), func(c repo.Change) bool { return c.Status == 'U' })
 		if renames && g.Config.Bool("status.renames", g.Config.Bool("diff.renames", true)) {

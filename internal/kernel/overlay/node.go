@@ -111,6 +111,14 @@ type Info struct {
 	mode                fs.FileMode
 	size                int64
 	atime, mtime, ctime int64
+
+	hostInode   uint64 // these two are never shown to a script
+	hostChanged int64
+}
+
+// OnHost returns the inode and the time of change of the host's file that an untouched one is, or zeros.
+func OnHost(i *Info) (inode uint64, changed time.Time) {
+	return i.hostInode, time.Unix(0, i.hostChanged)
 }
 
 // UID is the user and group that scripts run as.

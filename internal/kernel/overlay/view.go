@@ -235,6 +235,9 @@ func (f *FS) describe(p *place, attrs attributes) Info {
 			stored = min(n.content.Cost+n.inherited, max(n.content.Cost, info.size))
 		}
 	}
+	if p.node == nil {
+		info.hostInode, info.hostChanged = attrs.inode, attrs.ctime
+	}
 	if info.IsDir() {
 		info.size, info.Links = 4096, 2
 	} else if info.IsRegular() {

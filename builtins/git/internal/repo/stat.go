@@ -3,6 +3,7 @@ package repo
 import (
 	"time"
 
+	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/text/gitformat"
 	"github.com/vsh/vsh/vfs"
 )
@@ -15,6 +16,7 @@ type stat gitformat.Stat
 const (
 	statChanged  = 0
 	statModified = 2
+	statInode    = 5
 	statMode     = gitformat.StatMode
 	statSize     = gitformat.StatSize
 )
@@ -47,14 +49,22 @@ func (s *stat) matches(noted *stat) bool {
 	return changed == s.rawTime(statModified) || changed == noted.rawTime(statChanged)
 }
 
+// isOutdatedOnHost reports whether the host has changed the very file that its git noted. That shows
+// an edit whose mtime was put back. In a copy of the repository every ctime differs, and says nothing.
+func (s *stat) isOutdatedOnHost(info *vfs.Info) bool {
+	inode, changed := overlay.OnHost(info)
+	return inode != 0 && uint32(inode) == s[statInode] && !changed.Equal(s.time(statChanged))
+}
+
 // isRacy reports whether a file could have changed again without its time showing it: it was
 // modified no earlier than the index was written, and this process has not compared it.
 func (x *Index) isRacy(e Entry) bool {
 	return !e.fresh && !e.stat.time(statModified).Before(x.written)
 }
 
-// vouchesFor reports whether a file of the given mode and stat data must have the content of its entry.
-func (x *Index) vouchesFor(e Entry, mode uint32, now stat) bool {
+// vouchesFor reports whether a file of the given mode must have the content of its entry.
+func (x *Index) vouchesFor(e Entry, mode uint32, info *vfs.Info) bool {
+	now := statOf(info)
 	isSettled := e.Stage == 0 && !e.Intent
-	return isSettled && mode == e.Mode && now.matches(&e.stat) && !x.isRacy(e)
+	return isSettled && mode == e.Mode && now.matches(&e.stat) && !x.isRacy(e) && !e.stat.isOutdatedOnHost(info)
 }

@@ -62,7 +62,7 @@ func (r *Repo) OnDisk(staged Entry) Entry {
 			e.Mode = Regular
 		}
 	}
-	if r.Index().vouchesFor(staged, e.Mode, e.stat) {
+	if r.Index().vouchesFor(staged, e.Mode, info) {
 		staged.Disk = true
 		return staged
 	}
@@ -187,7 +187,7 @@ func (r *Repo) startChecking(staged Files) (unchanged func() []bool) {
 			p.Meter.Work(10 * len(names))
 			p.FS.StatFiles(strings.TrimSuffix(r.Full(dir), "/"), names, func(i int, info *vfs.Info) {
 				e := staged[from+i]
-				marks[from+i] = !e.Assume && !e.Skip && index.vouchesFor(e, modeOf(info), statOf(info))
+				marks[from+i] = !e.Assume && !e.Skip && index.vouchesFor(e, modeOf(info), info)
 			})
 		}
 	}
