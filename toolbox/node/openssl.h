@@ -42,7 +42,7 @@ static int pause_at_hello(SSL *ssl, int *alert, void *unused) {
   return connection->is_hello_answered ? SSL_CLIENT_HELLO_SUCCESS : SSL_CLIENT_HELLO_RETRY;
 }
 
-static int select_protocol(SSL *ssl, const unsigned char **out, unsigned char *size, const unsigned char *offer, unsigned n, void *unused) {
+static int select_protocol(SSL *ssl, const unsigned char **out, unsigned char *size, const unsigned char *offer, unsigned n, void *data) {
   const struct connection *connection = SSL_get_app_data(ssl);
   if (connection->protocol_size <= 0) return connection->protocol_size ? SSL_TLSEXT_ERR_ALERT_FATAL : SSL_TLSEXT_ERR_NOACK;
   *out = connection->protocol;
@@ -87,10 +87,10 @@ static void set_verify_mode(SSL *ssl, int mode) { SSL_set_verify(ssl, mode, defe
   VALUE(HMAC_CTX_new, 0) VALUE(HMAC_Final, 3) VALUE(HMAC_Init_ex, 5) VALUE(HMAC_Update, 3) VALUE(EVP_PBE_scrypt, 10) \
   VALUE(PKCS5_PBKDF2_HMAC, 8) \
   \
-  VALUE(EVP_CIPHER_CTX_ctrl, 4) VOID(EVP_CIPHER_CTX_free, 1) VALUE(EVP_CIPHER_CTX_new, 0) VALUE(EVP_CIPHER_CTX_set_key_length, 2) \
-  VALUE(EVP_CIPHER_CTX_set_padding, 2) VALUE(EVP_CIPHER_fetch, 3) VALUE(EVP_CIPHER_get0_name, 1) VALUE(EVP_CIPHER_get_block_size, 1) \
-  VALUE(EVP_CIPHER_get_iv_length, 1) VALUE(EVP_CIPHER_get_key_length, 1) VALUE(EVP_CIPHER_get_mode, 1) VALUE(EVP_CIPHER_get_nid, 1) \
-  VALUE(EVP_CipherFinal_ex, 3) VALUE(EVP_CipherInit_ex, 6) VALUE(EVP_CipherUpdate, 5) VALUE(EVP_get_cipherbyname, 1) \
+  VALUE(EVP_CIPHER_CTX_ctrl, 4) VOID(EVP_CIPHER_CTX_free, 1) VALUE(EVP_CIPHER_CTX_new, 0) VALUE(EVP_CIPHER_CTX_set_padding, 2) \
+  VALUE(EVP_CIPHER_fetch, 3) VALUE(EVP_CIPHER_get0_name, 1) VALUE(EVP_CIPHER_get_block_size, 1) VALUE(EVP_CIPHER_get_iv_length, 1) \
+  VALUE(EVP_CIPHER_get_key_length, 1) VALUE(EVP_CIPHER_get_mode, 1) VALUE(EVP_CIPHER_get_nid, 1) VALUE(EVP_CipherFinal_ex, 3) \
+  VALUE(EVP_CipherInit_ex, 6) VALUE(EVP_CipherUpdate, 5) VALUE(EVP_get_cipherbyname, 1) \
   \
   VALUE(EVP_PKEY_CTX_ctrl_str, 3) VOID(EVP_PKEY_CTX_free, 1) VALUE(EVP_PKEY_CTX_new, 2) VALUE(EVP_PKEY_CTX_new_from_name, 3) \
   VALUE(EVP_PKEY_CTX_set_rsa_padding, 2) VALUE(EVP_PKEY_CTX_set_rsa_pss_saltlen, 2) VALUE(EVP_PKEY_CTX_set_signature_md, 2) \
@@ -109,8 +109,8 @@ static void set_verify_mode(SSL *ssl, int mode) { SSL_set_verify(ssl, mode, defe
   \
   VALUE(PEM_read_bio_PrivateKey, 4) VALUE(PEM_write_bio, 5) VALUE(PEM_write_bio_PKCS8PrivateKey, 7) VALUE(PEM_write_bio_PUBKEY, 2) \
   VALUE(PEM_write_bio_PrivateKey_traditional, 7) VALUE(d2i_PKCS8PrivateKey_bio, 4) VALUE(d2i_PUBKEY_bio, 2) \
-  VALUE(d2i_AutoPrivateKey, 3) VALUE(d2i_PrivateKey, 4) VALUE(d2i_PublicKey, 4) VALUE(i2d_PKCS8PrivateKey_bio, 7) \
-  VALUE(i2d_PUBKEY_bio, 2) VALUE(i2d_PrivateKey_bio, 2) VALUE(i2d_PublicKey, 2) \
+  VALUE(d2i_AutoPrivateKey, 3) VALUE(d2i_PublicKey, 4) VALUE(i2d_PKCS8PrivateKey_bio, 7) VALUE(i2d_PUBKEY_bio, 2) \
+  VALUE(i2d_PrivateKey_bio, 2) VALUE(i2d_PublicKey, 2) \
   \
   VALUE(ECDH_compute_key, 5) VOID(ECDSA_SIG_free, 1) VALUE(ECDSA_SIG_get0_r, 1) VALUE(ECDSA_SIG_get0_s, 1) VALUE(ECDSA_SIG_new, 0) \
   VALUE(ECDSA_SIG_set0, 3) VALUE(EC_GROUP_get0_order, 1) VALUE(EC_GROUP_get_degree, 1) VALUE(EC_KEY_check_key, 1) VOID(EC_KEY_free, 1) \
@@ -131,20 +131,20 @@ static void set_verify_mode(SSL *ssl, int mode) { SSL_set_verify(ssl, mode, defe
   VALUE(d2i_PKCS12_bio, 2) VALUE(d2i_X509_bio, 2) VALUE(i2d_X509_bio, 2) \
   \
   VALUE(SSL_CTX_add1_chain_cert, 2) VALUE(SSL_CTX_add_client_CA, 2) VALUE(SSL_CTX_clear_chain_certs, 1) VOID(SSL_CTX_free, 1) \
-  VALUE(SSL_CTX_get0_certificate, 1) VALUE(SSL_CTX_get_cert_store, 1) VALUE(SSL_CTX_get_ciphers, 1) \
-  VALUE(SSL_CTX_get_max_proto_version, 1) VALUE(SSL_CTX_get_min_proto_version, 1) VALUE(SSL_CTX_set1_groups_list, 2) \
-  VALUE(SSL_CTX_set1_sigalgs_list, 2) VALUE(SSL_CTX_set_cipher_list, 2) VALUE(SSL_CTX_set_ciphersuites, 2) \
-  VALUE(SSL_CTX_set_dh_auto, 2) VALUE(SSL_CTX_set_max_proto_version, 2) VALUE(SSL_CTX_set_min_proto_version, 2) \
-  VALUE(SSL_CTX_set_options, 2) VALUE(SSL_CTX_set_session_id_context, 3) VALUE(SSL_CTX_set_timeout, 2) \
-  VALUE(SSL_CTX_get_security_level, 1) VALUE(SSL_CTX_use_PrivateKey, 2) VALUE(SSL_CTX_use_certificate, 2) VALUE(new_tls_context, 0) \
+  VALUE(SSL_CTX_get_cert_store, 1) VALUE(SSL_CTX_get_ciphers, 1) VALUE(SSL_CTX_get_max_proto_version, 1) \
+  VALUE(SSL_CTX_get_min_proto_version, 1) VALUE(SSL_CTX_set1_groups_list, 2) VALUE(SSL_CTX_set1_sigalgs_list, 2) \
+  VALUE(SSL_CTX_set_cipher_list, 2) VALUE(SSL_CTX_set_ciphersuites, 2) VALUE(SSL_CTX_set_dh_auto, 2) \
+  VALUE(SSL_CTX_set_max_proto_version, 2) VALUE(SSL_CTX_set_min_proto_version, 2) VALUE(SSL_CTX_set_options, 2) \
+  VALUE(SSL_CTX_set_session_id_context, 3) VALUE(SSL_CTX_set_timeout, 2) VALUE(SSL_CTX_get_security_level, 1) \
+  VALUE(SSL_CTX_use_PrivateKey, 2) VALUE(SSL_CTX_use_certificate, 2) VALUE(new_tls_context, 0) \
   \
   VALUE(SSL_CIPHER_get_name, 1) VALUE(SSL_CIPHER_get_version, 1) VALUE(SSL_CIPHER_standard_name, 1) VOID(SSL_SESSION_free, 1) \
   VALUE(SSL_client_hello_get0_ext, 4) VALUE(SSL_do_handshake, 1) VALUE(SSL_export_keying_material, 8) VOID(SSL_free, 1) \
   VOID(SSL_get0_alpn_selected, 3) VALUE(SSL_get0_peer_certificate, 1) VALUE(SSL_get0_verified_chain, 1) VALUE(SSL_get_certificate, 1) \
-  VALUE(SSL_get_current_cipher, 1) VALUE(SSL_get_error, 2) VALUE(SSL_get_finished, 3) VALUE(SSL_get_peer_cert_chain, 1) \
-  VALUE(SSL_get_peer_finished, 3) VALUE(SSL_get_peer_tmp_key, 2) VALUE(SSL_get_session, 1) VALUE(SSL_is_server, 1) \
-  VALUE(SSL_get_verify_result, 1) VALUE(SSL_get_version, 1) VALUE(SSL_new, 1) VALUE(SSL_read, 3) VALUE(SSL_session_reused, 1) \
-  VALUE(SSL_set_SSL_CTX, 2) VOID(SSL_set_accept_state, 1) VALUE(SSL_set_alpn_protos, 3) VALUE(SSL_set_app_data, 2) VOID(SSL_set_bio, 3) \
+  VALUE(SSL_get_current_cipher, 1) VALUE(SSL_get_error, 2) VALUE(SSL_get_finished, 3) VALUE(SSL_get_peer_finished, 3) \
+  VALUE(SSL_get_peer_tmp_key, 2) VALUE(SSL_get_session, 1) VALUE(SSL_is_server, 1) VALUE(SSL_get_verify_result, 1) \
+  VALUE(SSL_get_version, 1) VALUE(SSL_new, 1) VALUE(SSL_read, 3) VALUE(SSL_session_reused, 1) VALUE(SSL_set_SSL_CTX, 2) \
+  VOID(SSL_set_accept_state, 1) VALUE(SSL_set_alpn_protos, 3) VALUE(SSL_set_app_data, 2) VOID(SSL_set_bio, 3) \
   VOID(SSL_set_connect_state, 1) VALUE(SSL_set_max_send_fragment, 2) VALUE(SSL_set_session, 2) VALUE(SSL_set_tlsext_host_name, 2) \
   VALUE(SSL_shutdown, 1) VALUE(SSL_write, 3) VALUE(X509_verify_cert_error_string, 1) VALUE(d2i_SSL_SESSION, 3) \
   VALUE(i2d_SSL_SESSION, 2) VOID(set_verify_mode, 2)

@@ -74,8 +74,8 @@ class TLSWrap extends Stream {
   }
 
   static {
-    const FACTS = `exportKeyingMaterial getALPNNegotiatedProtocol getCertificate getCipher getEphemeralKeyInfo getFinished getPeerCertificate
-      getPeerFinished getPeerX509Certificate getProtocol getSession getX509Certificate isSessionReused verifyError`;
+    const FACTS = `exportKeyingMaterial getALPNNegotiatedProtocol getCertificate getCipher getEphemeralKeyInfo getFinished
+      getPeerCertificate getPeerFinished getPeerX509Certificate getProtocol getSession getX509Certificate isSessionReused verifyError`;
     for (const name of FACTS.split(/\s+/)) {
       this.prototype[name] = function (...args) {
         return this.#ssl ? require('../crypto/tls-facts')[name](this.#ssl, ...args) : undefined;

@@ -33,7 +33,8 @@ function keyFields(key) {
   }
   if (key.type !== 'ec') return {};
   const { bits, curve } = key;
-  return { bits, pubkey: toBuffer(publicPoint(key)), asn1Curve: curve, nistCurve: stringAt(c.EC_curve_nid2nist(curveNumber(curve ?? ''))) };
+  const nistCurve = curve && stringAt(c.EC_curve_nid2nist(curveNumber(curve)));
+  return { bits, pubkey: toBuffer(publicPoint(key)), asn1Curve: curve, nistCurve };
 }
 
 class Certificate {

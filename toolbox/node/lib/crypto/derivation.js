@@ -16,7 +16,8 @@ function derived(size, fill) {
 
 const PBKDF2Job = jobClass('PBKDF2REQUEST', (password, salt, rounds, size, name) => {
   const digest = digestNamed(name);
-  return () => derived(size, (out) => c.PKCS5_PBKDF2_HMAC(password, password.byteLength, salt, salt.byteLength, rounds, digest, size, out));
+  const fill = (out) => c.PKCS5_PBKDF2_HMAC(password, password.byteLength, salt, salt.byteLength, rounds, digest, size, out);
+  return () => derived(size, fill);
 });
 
 const ScryptJob = jobClass('SCRYPTREQUEST', (password, salt, N, r, p, mostMemory, size) => {
