@@ -61,7 +61,7 @@ func run(t testing.TB, sh *vsh.Shell, script string, options ...vsh.RunOption) *
 
 // The answers are those of the native tools, unless a case is marked as vsh's only.
 func TestScripts(t *testing.T) {
-	for _, tool := range []string{"python", "python-threads", "node", "sqlite3", "yq"} {
+	for _, tool := range []string{"python", "python-threads", "node", "node-crypto", "node-intl", "perl", "make", "sqlite3", "yq"} {
 		text, err := os.ReadFile("testdata/" + tool + ".txt")
 		require.NoError(t, err)
 		cases, err := scripttest.Parse(string(text))
@@ -112,6 +112,9 @@ func TestLimitsHoldInside(t *testing.T) {
 	for script, limit := range map[string]string{
 		`python3 -c 'x = bytes(200 << 20)'`: "memory",
 		`node -e 'for (;;);'`:               "steps",
+		`node -e 'for (const all = []; ; ) all.push(Buffer.alloc(1 << 20))'`:                       "memory",
+		`node -e 'new worker_threads.Worker("for (;;);", { eval: true })'`:                         "steps",
+		`node -e 'for (let i = 0; i < 20; i++) child_process.spawn("cat").on("error", () => {})'`:  "processes",
 		`sqlite3 :memory: 'with n as (select 1 union all select 1 from n) select count(*) from n'`: "steps",
 		`python3 -c 'import subprocess as s; [s.Popen("cat", stdin=s.PIPE) for _ in range(20)]'`:   "processes",
 		`python3 -c 'import threading as t

@@ -29,37 +29,27 @@ static _Noreturn void fail(const char *what) {
   _Exit(CANNOT_EXECUTE);
 }
 
-static JSValue checked(JSValue value) {
+JSValue checked(JSContext *ctx, JSValue value) {
   if (!JS_IsException(value)) return value;
-  js_std_dump_error(context);
+  js_std_dump_error(ctx);
   _Exit(1);
 }
 
-struct bytes read_whole(int fd) {
-  struct stat info;
-  if (fstat(fd, &info)) return (struct bytes){0};
-  struct bytes content = {malloc(info.st_size + 1), info.st_size};
-  if (content.data && pread(fd, content.data, content.size, 0) == content.size) {
-    content.data[content.size] = 0;
-    return content;
-  }
-  free(content.data);
-  return (struct bytes){0};
-}
-
-static void bootstrap(void) {
+JSValue bootstrap(JSContext *ctx, const char *settings) {
   static const char path[] = HOME "/vsh/main.js";
-  context = start_engine();
-  JSValue native = JS_NewObject(context);
-  add_engine(context, native);
-  add_text(context, native);
-  add_system(context, native);
-  JS_SetPropertyStr(context, native, "version", JS_NewString(context, JS_GetVersion()));
+  JSValue native = JS_NewObject(ctx);
+  add_engine(ctx, native);
+  add_text(ctx, native);
+  add_system(ctx, native);
+  add_mailboxes(ctx, native);
+  add_workers(ctx, native);
+  JS_SetPropertyStr(ctx, native, "version", JS_NewString(ctx, JS_GetVersion()));
+  if (settings) JS_SetPropertyStr(ctx, native, "worker", JS_ParseJSON(ctx, settings, strlen(settings), "<settings>"));
   size_t size;
-  char *source = (char *)js_load_file(context, &size, path);
+  char *source = (char *)js_load_file(ctx, &size, path);
   if (!source) fail(path);
-  JSValue start = checked(JS_Eval(context, source, size, "node:internal/vsh/main", JS_EVAL_TYPE_GLOBAL));
-  run = checked(JS_Call(context, start, JS_UNDEFINED, 1, &native));
+  JSValue start = checked(ctx, JS_Eval(ctx, source, size, "node:internal/vsh/main", JS_EVAL_TYPE_GLOBAL));
+  return checked(ctx, JS_Call(ctx, start, JS_UNDEFINED, 1, &native));
 }
 
 static char *memory_end(void) { return (char *)(__builtin_wasm_memory_size(0) * WASM_PAGE); }
@@ -106,7 +96,6 @@ static char *copy_list(char **from, char **to, char *text) {
 }
 
 static _Noreturn void start_from_image(int argc, char **argv) {
-  enum { FIRST_COLLECTION = 48 << 20 };
   const size_t facts[] = {AT_PAGESZ, 4096, AT_NULL, 0};
   size_t env_count = count_of(environ);
   char *arguments[argc + 1], *env[env_count + 1 + sizeof facts / sizeof *facts], text[text_size(argv) + text_size(environ)];
@@ -115,13 +104,11 @@ static _Noreturn void start_from_image(int argc, char **argv) {
 
   read_image();
   __init_libc(env, arguments[0]);
-  JS_UpdateStackTop(JS_GetRuntime(context));
-  JS_SetGCThreshold(JS_GetRuntime(context), FIRST_COLLECTION);
-  reseed(context);
+  resume_engine(context);
 
   JSValue list = JS_NewArray(context);
   for (int i = 0; i < argc; i++) JS_SetPropertyUint32(context, list, i, JS_NewString(context, arguments[i]));
-  checked(JS_Call(context, run, JS_UNDEFINED, 1, &list));
+  checked(context, JS_Call(context, run, JS_UNDEFINED, 1, &list));
   _Exit(1); /* it exits by itself */
 }
 
@@ -129,7 +116,8 @@ int main(int argc, char **argv) {
   if (argc == 0) compile_for_host();
   if (!strcmp(basename(argv[0]), "qjs")) return qjs_main(argc, argv);
   if (argc == 2 && !strcmp(argv[1], "--write-image")) {
-    bootstrap();
+    context = start_engine(JS_NewRuntime());
+    run = bootstrap(context, NULL);
     write_image();
     _Exit(0);
   }

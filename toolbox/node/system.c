@@ -32,20 +32,6 @@
 #include "node.h"
 #include "openssl.h"
 
-static int signal_pipe = -1;
-
-static void pass_signal_on(int number) {
-  int before = errno;
-  write(signal_pipe, &(char){number}, 1);
-  errno = before;
-}
-
-/* Has a signal's number written to a descriptor, or with -1 gives the signal its default action. */
-static int forward_signal(int number, int fd) {
-  if (fd >= 0) signal_pipe = fd;
-  return sigaction(number, &(struct sigaction){.sa_handler = fd < 0 ? SIG_DFL : pass_signal_on, .sa_flags = SA_RESTART}, NULL);
-}
-
 static double milliseconds(clockid_t clock) {
   struct timespec now;
   clock_gettime(clock, &now);
@@ -66,7 +52,6 @@ static int describe(int fd, const char *path, int flags, double *out) {
 static char **environment(void) { return environ; }
 static int list_folder(int fd, void *out, size_t size) { return syscall(SYS_getdents64, fd, out, size); }
 static int relay_certificate(char *out, size_t size) { return syscall(SYS_vsh_relay_certificate, out, size); }
-static int new_deflater(z_stream *s, int level, int bits, int memory, int strategy) { return deflateInit2(s, level, Z_DEFLATED, bits, memory, strategy); }
 
 /* Each has its kind and its number of arguments. A SYSTEM function returns a negative errno if it fails. */
 #define FUNCTIONS(SYSTEM, VALUE, VOID) \
@@ -80,7 +65,7 @@ static int new_deflater(z_stream *s, int level, int bits, int memory, int strate
   SYSTEM(recvfrom, 6) SYSTEM(relay_certificate, 2) SYSTEM(sendto, 6) SYSTEM(setsockopt, 5) SYSTEM(shutdown, 2) SYSTEM(socket, 3) \
   SYSTEM(socketpair, 4) VALUE(getaddrinfo, 4) VOID(freeaddrinfo, 1) VALUE(getnameinfo, 7) VALUE(inet_ntop, 4) VALUE(inet_pton, 3) \
   \
-  SYSTEM(execve, 3) SYSTEM(forward_signal, 2) SYSTEM(getpriority, 2) SYSTEM(kill, 2) SYSTEM(setgid, 1) SYSTEM(setpriority, 3) \
+  SYSTEM(execve, 3) SYSTEM(getpriority, 2) SYSTEM(kill, 2) SYSTEM(setgid, 1) SYSTEM(setpriority, 3) \
   SYSTEM(setuid, 1) SYSTEM(vsh_spawn, 1) SYSTEM(waitpid, 3) VALUE(environment, 0) VALUE(getgid, 0) VALUE(getpid, 0) VALUE(getppid, 0) \
   VALUE(getpwuid, 1) VALUE(getuid, 0) VALUE(signal, 2) VOID(_Exit, 1) VOID(abort, 0) \
   \
@@ -91,7 +76,7 @@ static int new_deflater(z_stream *s, int level, int bits, int memory, int strate
   \
   VALUE(crc32, 3) VALUE(deflate, 2) VALUE(deflateEnd, 1) VALUE(deflateParams, 3) VALUE(deflateReset, 1) VALUE(deflateSetDictionary, 3) \
   VALUE(inflate, 2) VALUE(inflateEnd, 1) VALUE(inflateInit2, 2) VALUE(inflateReset, 1) VALUE(inflateSetDictionary, 3) \
-  VALUE(new_deflater, 5) \
+  VALUE(deflateInit2, 6) \
   \
   VALUE(BrotliDecoderCreateInstance, 3) VALUE(BrotliDecoderDecompressStream, 6) VOID(BrotliDecoderDestroyInstance, 1) \
   VALUE(BrotliDecoderErrorString, 1) VALUE(BrotliDecoderGetErrorCode, 1) VALUE(BrotliDecoderSetParameter, 3) \
@@ -118,10 +103,12 @@ static int new_deflater(z_stream *s, int level, int bits, int memory, int strate
 #define ARGUMENTS_10 ARGUMENTS_9, a[9]
 enum { MOST_ARGUMENTS = 10 };
 
+static int or_errno(int result) { return result == -1 ? -errno : result; }
+
 #define APPLY(name, ...) name(__VA_ARGS__)
 #define CALL_VALUE(name, count) static int call_##name(int64_t *a) { return (intptr_t)APPLY(name, ARGUMENTS_##count); }
 #define CALL_VOID(name, count) static int call_##name(int64_t *a) { APPLY(name, ARGUMENTS_##count); return 0; }
-#define CALL_SYSTEM(name, count) static int call_##name(int64_t *a) { int result = APPLY(name, ARGUMENTS_##count); return result == -1 ? -errno : result; }
+#define CALL_SYSTEM(name, count) static int call_##name(int64_t *a) { return or_errno(APPLY(name, ARGUMENTS_##count)); }
 FUNCTIONS(CALL_SYSTEM, CALL_VALUE, CALL_VOID)
 
 #define ENTRY(name, count) {#name, count, call_##name},
@@ -151,12 +138,6 @@ static JSValue call_function(JSContext *ctx, JSValueConst self, int argc, JSValu
     if (JS_IsString(argv[converted])) JS_FreeCString(ctx, (char *)(uintptr_t)arguments[converted]);
   }
   return result;
-}
-
-static uint32_t number_of(JSContext *ctx, JSValueConst value) {
-  uint32_t number = 0;
-  JS_ToUint32(ctx, &number, value);
-  return number;
 }
 
 /* memoryAt(address, size) returns an ArrayBuffer that does not own its content. */

@@ -18,17 +18,14 @@ struct source_record {
 enum { RECORD_MARK = 1 };
 
 /* The files that records refer to. Those of Node's library cannot change, and are read only when their text is asked for. */
-static struct source_file {
+struct source_file {
   struct bytes text;
   char *path;
-} *source_files;
-static int source_file_count, source_file_capacity;
-
-static struct bytes recorded; /* the text being compiled, if its functions are to have records */
+};
 
 static char *keep_source(JSContext *ctx, const char *start, size_t size) {
-  size_t offset = (uint8_t *)start - recorded.data;
-  if (offset >= recorded.size) return js_strndup(ctx, start, size);
+  size_t offset = engine ? (uint8_t *)start - engine->recorded.data : 0;
+  if (!engine || offset >= engine->recorded.size) return js_strndup(ctx, start, size);
   struct source_record *record = js_mallocz(ctx, sizeof *record);
   if (!record) return NULL;
   record->mark = RECORD_MARK;
@@ -39,17 +36,27 @@ static char *keep_source(JSContext *ctx, const char *start, size_t size) {
 
 static bool is_source_record(const char *source) { return source && *source == RECORD_MARK; }
 
-static struct bytes read_path(const char *path) {
+/* Its data is null on failure. */
+static struct bytes read_whole(JSContext *ctx, int fd) {
+  struct stat info;
+  if (fstat(fd, &info)) return (struct bytes){0};
+  struct bytes content = {js_malloc_rt(ctx->rt, info.st_size + 1), info.st_size};
+  if (content.data && pread(fd, content.data, content.size, 0) == content.size) return content;
+  js_free(ctx, content.data);
+  return (struct bytes){0};
+}
+
+static struct bytes read_path(JSContext *ctx, const char *path) {
   int fd = open(path, O_RDONLY);
-  struct bytes content = read_whole(fd);
+  struct bytes content = read_whole(ctx, fd);
   close(fd);
   return content;
 }
 
 static JSValue recorded_source(JSContext *ctx, const char *source) {
   const struct source_record *record = (const void *)source;
-  struct source_file *file = &source_files[record->file];
-  if (!file->text.data) file->text = read_path(file->path);
+  struct source_file *file = &engine->source_files[record->file];
+  if (!file->text.data) file->text = read_path(ctx, file->path);
   if (record->offset + record->size > file->text.size) return JS_ThrowInternalError(ctx, "the function's source cannot be read");
   return JS_NewStringLen(ctx, (char *)file->text.data + record->offset, record->size);
 }
@@ -92,13 +99,22 @@ static JSValue compile_text(JSContext *ctx, struct bytes text, const char *name,
   strcpy(mempcpy(mempcpy(whole, wrapper, start), text.data, text.size), end);
   if (*wrapper && !strncmp(whole + start, "#!", 2)) memcpy(whole + start, "//", 2);
 
-  recorded = (struct bytes){(uint8_t *)whole + start, with_records ? text.size : 0};
+  engine->recorded = (struct bytes){(uint8_t *)whole + start, with_records ? text.size : 0};
   int flags = JS_EVAL_FLAG_COMPILE_ONLY | (kind == MODULE ? JS_EVAL_TYPE_MODULE : JS_EVAL_TYPE_GLOBAL);
   JSValue code = JS_EvalInternal(ctx, ctx->global_obj, whole, size, name, *wrapper ? line - 1 : line, flags, -1);
-  recorded.size = 0;
+  engine->recorded.size = 0;
   js_free(ctx, whole);
   if (*wrapper && !JS_IsException(code)) forget_wrapper(ctx, top_function(code));
   return code;
+}
+
+/* Bytecode does not hold the attributes of imports. */
+static bool has_attributes(JSValueConst code) {
+  JSModuleDef *module = JS_VALUE_GET_PTR(code);
+  for (int i = 0; JS_IsModule(code) && i < module->req_module_entries_count; i++) {
+    if (!JS_IsUndefined(module->req_module_entries[i].attributes)) return true;
+  }
+  return false;
 }
 
 /* The host puts this instance's memory back before each job, so nothing is freed. Where it fails, the guest that asked does the work. */
@@ -106,7 +122,7 @@ _Noreturn void compile_for_host(void) {
   enum { ROOM_FOR_CALLS = 4096 };
   static struct bytes result;
   static int kind;
-  JSContext *ctx = start_engine();
+  JSContext *ctx = start_engine(JS_NewRuntime());
   JS_SetGCThreshold(ctx->rt, -1);
   for (;;) {
     char *lowest_in_use = (char *)__builtin_frame_address(0) - ROOM_FOR_CALLS;
@@ -114,9 +130,9 @@ _Noreturn void compile_for_host(void) {
     text.data = malloc(text.size + 1);
     syscall(SYS_vsh_take_result, text.data);
     JSValue code = kind >= SCRIPT && kind <= BUILTIN ? compile_text(ctx, text, "", kind, 1, true) : JS_EXCEPTION;
-    /* That a file does not compile is a result too, of one byte. */
+    /* That a file has no bytecode is a result too, of one byte. */
     result = (struct bytes){(uint8_t *)"", 1};
-    if (JS_IsException(code)) continue;
+    if (JS_IsException(code) || has_attributes(code)) continue;
     assign_file(ctx, top_function(code), JS_ATOM_empty_string, 0);
     result.data = JS_WriteObject(ctx, &result.size, code, JS_WRITE_OBJ_BYTECODE);
   }
@@ -124,10 +140,13 @@ _Noreturn void compile_for_host(void) {
 
 /* Returns the host's bytecode for an open file, or undefined. */
 static JSValue kept_code(JSContext *ctx, int fd, enum kind kind) {
+  static pthread_mutex_t asking; /* the host holds one result for all threads */
+  pthread_mutex_lock(&asking);
   long size = syscall(SYS_vsh_derive, fd, kind);
   uint8_t *data = size > 1 ? malloc(size) : NULL;
+  if (data) syscall(SYS_vsh_take_result, data);
+  pthread_mutex_unlock(&asking);
   if (!data) return JS_UNDEFINED;
-  syscall(SYS_vsh_take_result, data);
   JSValue code = JS_ReadObject(ctx, data, size, JS_READ_OBJ_BYTECODE);
   free(data);
   return code;
@@ -140,28 +159,28 @@ static JSValue code_of_file(JSContext *ctx, const char *path, struct bytes expec
   struct stat info;
   struct source_file file = {0};
   JSValue code = JS_UNDEFINED;
-  if (js_resize_array(ctx, (void **)&source_files, sizeof file, &source_file_capacity, source_file_count + 1)) return JS_EXCEPTION;
+  if (js_resize_array(ctx, (void **)&engine->source_files, sizeof file, &engine->source_file_capacity, engine->source_file_count + 1)) return JS_EXCEPTION;
   if (stat(path, &info) || !S_ISREG(info.st_mode) || (expected.data && info.st_size != expected.size)) return code;
   int fd = open(path, O_RDONLY);
   code = kept_code(ctx, fd, kind);
-  if (expected.data) file.text = read_whole(fd);
+  if (expected.data) file.text = read_whole(ctx, fd);
   close(fd);
   if (JS_IsUndefined(code) || JS_IsException(code) || !same_bytes(file.text, expected)) {
-    free(file.text.data);
+    js_free(ctx, file.text.data);
     if (!JS_IsException(code)) JS_FreeValue(ctx, code);
     return JS_IsException(code) ? code : JS_UNDEFINED;
   }
-  if (!expected.data) file.path = strdup(path);
-  source_files[source_file_count] = file;
-  assign_file(ctx, top_function(code), name, source_file_count++);
+  if (!expected.data) file.path = js_strdup(ctx, path);
+  engine->source_files[engine->source_file_count] = file;
+  assign_file(ctx, top_function(code), name, engine->source_file_count++);
   return code;
 }
 
 static JSValue compile_path(JSContext *ctx, const char *path, const char *name, enum kind kind) {
-  struct bytes text = read_path(path);
+  struct bytes text = read_path(ctx, path);
   if (!text.data) return JS_ThrowPlainError(ctx, "%s cannot be read", path);
   JSValue code = compile_text(ctx, text, name, kind, 1, false);
-  free(text.data);
+  js_free(ctx, text.data);
   return code;
 }
 

@@ -67,7 +67,7 @@ static int declare_global_function(JSContext *ctx, JSAtom name, JSValueConst fun
   return JS_SetProperty(ctx, parts_of(ctx->global_obj)->sandbox, name, js_dup(function)) < 0 ? -1 : 0;
 }
 
-static JSContext *context_of(JSValueConst handle) { return JS_IsNumber(handle) ? pointer_of(handle) : main_context; }
+static JSContext *context_of(JSValueConst handle) { return JS_IsNumber(handle) ? pointer_of(handle) : engine->main; }
 
 /* newContext() returns a handle and its global object. */
 NATIVE(new_context) {
@@ -91,18 +91,21 @@ NATIVE(contextify) {
   return JS_UNDEFINED;
 }
 
-static int has_passed(JSContext *ctx, void *deadline) { return js__hrtime_ns() > *(uint64_t *)deadline; }
+static int should_stop(JSContext *ctx, void *unused) {
+  end_worker_if_asked();
+  return engine->deadline && js__hrtime_ns() > engine->deadline;
+}
 
 /* callWithin(milliseconds, function, late) returns what the function does, or late if it had to be stopped. */
 NATIVE(call_within) {
   JSRuntime *rt = ctx->rt;
   double milliseconds;
   if (JS_ToFloat64(ctx, &milliseconds, argv[0])) return JS_EXCEPTION;
-  uint64_t own = js__hrtime_ns() + milliseconds * 1e6, *outer = rt->interrupt_opaque;
-  bool is_first = !outer || own < *outer;
-  JS_SetInterruptHandler(rt, has_passed, is_first ? &own : outer);
+  uint64_t own = js__hrtime_ns() + milliseconds * 1e6, outer = engine->deadline;
+  bool is_first = !outer || own < outer;
+  if (is_first) engine->deadline = own;
   JSValue result = JS_Call(ctx, argv[1], JS_UNDEFINED, 0, NULL);
-  JS_SetInterruptHandler(rt, outer ? has_passed : NULL, outer);
+  engine->deadline = outer;
   if (!is_first || !JS_IsException(result) || !JS_IsUncatchableError(rt->current_exception)) return result;
   discard(result);
   return js_dup(argv[2]);

@@ -6,20 +6,18 @@ static void report_rejection(JSContext *ctx, JSValueConst promise, JSValueConst 
   JS_Throw(ctx, pending);
 }
 
-static JSValue promise_hooks[4]; /* by JSPromiseHookType */
-
 static void report_promise(JSContext *ctx, JSPromiseHookType type, JSValueConst promise, JSValueConst parent, void *unused) {
-  if (!JS_IsFunction(ctx, promise_hooks[type])) return;
+  if (!JS_IsFunction(ctx, engine->promise_hooks[type])) return;
   JSValue pending = JS_GetException(ctx);
-  discard(JS_Call(ctx, promise_hooks[type], JS_UNDEFINED, 2, (JSValueConst[]){promise, parent}));
+  discard(JS_Call(ctx, engine->promise_hooks[type], JS_UNDEFINED, 2, (JSValueConst[]){promise, parent}));
   JS_Throw(ctx, pending);
 }
 
 /* setPromiseHooks(init, before, after, settled) */
 NATIVE(set_promise_hooks) {
   bool any = false;
-  for (size_t i = 0; i < countof(promise_hooks); i++) {
-    set_value(ctx, &promise_hooks[i], js_dup(argv[i]));
+  for (size_t i = 0; i < countof(engine->promise_hooks); i++) {
+    set_value(ctx, &engine->promise_hooks[i], js_dup(argv[i]));
     any |= JS_IsFunction(ctx, argv[i]);
   }
   JS_SetPromiseHook(ctx->rt, any ? report_promise : NULL, NULL);
@@ -50,9 +48,8 @@ static JSValue next_promise(JSRuntime *rt) {
 
 /* It throws what a task throws, and leaves the later tasks. A call from within a task does nothing. */
 NATIVE(run_microtasks) {
-  static bool is_running;
-  if (is_running) return JS_UNDEFINED;
-  is_running = true;
+  if (engine->runs_microtasks) return JS_UNDEFINED;
+  engine->runs_microtasks = true;
   JSRuntime *rt = ctx->rt;
   JSStackFrame *caller = rt->current_stack_frame;
   rt->current_stack_frame = NULL; /* a task's traces do not go on into the event loop */
@@ -66,7 +63,7 @@ NATIVE(run_microtasks) {
     JS_FreeValue(ctx, promise);
   }
   rt->current_stack_frame = caller;
-  is_running = false;
+  engine->runs_microtasks = false;
   return outcome < 0 ? JS_EXCEPTION : JS_UNDEFINED;
 }
 

@@ -1,7 +1,6 @@
 /* Stack traces. As in V8, an error notes its frames when it is made, and they become text when its stack is first read. */
 
-static JSAtom trace_key;
-static JSValue stack_getter = JS_UNDEFINED, stack_setter;
+static bool traces_as_v8(void) { return engine && !JS_IsUndefined(engine->stack_getter); }
 
 static int frame_limit(JSContext *ctx) {
   enum { MOST_FRAMES = 1000 };
@@ -51,7 +50,7 @@ static JSValue capture_trace(JSContext *ctx, JSStackFrame *frame, JSValue place)
 }
 
 static void build_backtrace(JSContext *ctx, JSValueConst error, JSValueConst below, const char *file, int line, int column, int flags) {
-  if (JS_IsUndefined(stack_getter)) {
+  if (!traces_as_v8()) {
     plain_backtrace(ctx, error, below, file, line, column, flags);
     return;
   }
@@ -64,8 +63,8 @@ static void build_backtrace(JSContext *ctx, JSValueConst error, JSValueConst bel
   JSValue place = file ? NEW_ARRAY(ctx, JS_NewString(ctx, file), js_int32(line), js_int32(column)) : JS_NULL;
   JSValue trace = capture_trace(ctx, first_frame(ctx, target, below, flags), place);
   if (!JS_IsException(trace)) {
-    JS_DefinePropertyValue(ctx, target, trace_key, trace, JS_PROP_CONFIGURABLE | JS_PROP_WRITABLE);
-    JS_DefinePropertyGetSet(ctx, target, JS_ATOM_stack, js_dup(stack_getter), js_dup(stack_setter), JS_PROP_CONFIGURABLE);
+    JS_DefinePropertyValue(ctx, target, engine->trace_key, trace, JS_PROP_CONFIGURABLE | JS_PROP_WRITABLE);
+    JS_DefinePropertyGetSet(ctx, target, JS_ATOM_stack, js_dup(engine->stack_getter), js_dup(engine->stack_setter), JS_PROP_CONFIGURABLE);
   }
   JS_FreeValue(ctx, target);
   JS_Throw(ctx, pending);
@@ -73,9 +72,9 @@ static void build_backtrace(JSContext *ctx, JSValueConst error, JSValueConst bel
 
 /* traceWith(key, getter, setter) says where errors keep their traces, and how their stack is read and written. */
 NATIVE(trace_with) {
-  trace_key = JS_ValueToAtom(ctx, argv[0]);
-  stack_getter = js_dup(argv[1]);
-  stack_setter = js_dup(argv[2]);
+  engine->trace_key = JS_ValueToAtom(ctx, argv[0]);
+  engine->stack_getter = js_dup(argv[1]);
+  engine->stack_setter = js_dup(argv[2]);
   return JS_UNDEFINED;
 }
 
@@ -89,7 +88,7 @@ NATIVE(locate) {
 
 static JSValue throw_not_callable(JSContext *ctx) {
   JSStackFrame *frame = ctx->rt->current_stack_frame;
-  if (JS_IsUndefined(stack_getter) || !bytecode_of(frame)) return JS_ThrowTypeErrorNotAFunction(ctx);
+  if (!traces_as_v8() || !bytecode_of(frame)) return JS_ThrowTypeErrorNotAFunction(ctx);
   JSValue callee = CALL_HOOK("describeCallee", frame->cur_func, js_int32(position_of(frame)));
   const char *text = JS_IsString(callee) ? JS_ToCString(ctx, callee) : NULL;
   discard(callee);
@@ -100,12 +99,13 @@ static JSValue throw_not_callable(JSContext *ctx) {
 
 /* The name says where eval was called, which is where an import() in the code starts from. It is valid until the next call. */
 static const char *name_of_evaluated(JSContext *ctx) {
-  static char name[4096];
+  if (!engine) return "<input>";
+  char *name = engine->evaluated_name;
   JSStackFrame *frame = ctx->rt->current_stack_frame;
   while (frame && !bytecode_of(frame)) frame = frame->prev_frame;
   const char *file = frame ? JS_AtomToCString(ctx, bytecode_of(frame)->filename) : NULL;
   if (!file) return "<anonymous>";
-  snprintf(name, sizeof name, js__strstart(file, "eval at ", NULL) ? "%s" : "eval at <anonymous> (%s), <anonymous>", file);
+  snprintf(name, sizeof engine->evaluated_name, js__strstart(file, "eval at ", NULL) ? "%s" : "eval at <anonymous> (%s), <anonymous>", file);
   JS_FreeCString(ctx, file);
   return name;
 }

@@ -89,18 +89,14 @@ NATIVE(named_keys) {
   return list;
 }
 
-/* The last match, from which JavaScript works out RegExp.$1 and its kin if they are asked for. */
-static JSValue matched_pattern = JS_UNDEFINED, matched_text = JS_UNDEFINED;
-static int matched_at;
-
 static void remember_match(JSContext *ctx, JSValueConst pattern, JSValueConst text, int start) {
-  if (!main_context) return;
-  set_value(ctx, &matched_pattern, js_dup(pattern));
-  set_value(ctx, &matched_text, js_dup(text));
-  matched_at = start;
+  if (!engine) return;
+  set_value(ctx, &engine->matched_pattern, js_dup(pattern));
+  set_value(ctx, &engine->matched_text, js_dup(text));
+  engine->matched_at = start;
 }
 
-NATIVE(last_match) { return NEW_ARRAY(ctx, js_dup(matched_pattern), js_dup(matched_text), js_int32(matched_at)); }
+NATIVE(last_match) { return NEW_ARRAY(ctx, js_dup(engine->matched_pattern), js_dup(engine->matched_text), js_int32(engine->matched_at)); }
 
 NATIVE(collect_garbage) {
   JS_RunGC(ctx->rt);

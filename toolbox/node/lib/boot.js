@@ -1,4 +1,4 @@
-// Starts Node's library as Node does. All of this happens once, when the image is made.
+// Starts Node's library as Node does. This happens when the image is made, and in each worker.
 'use strict';
 const native = require('native');
 const { binding, node } = require('./bindings');
@@ -32,19 +32,20 @@ for (const name of ['primordials', 'domexception', 'messageport']) runScript(`in
 const process = processObject;
 runScript('internal/bootstrap/realm', { process, getLinkedBinding: noLinkedBinding, getInternalBinding: binding, primordials });
 
-const scope = { process, require: native.requireBuiltin, internalBinding: node.internalBinding, primordials };
-for (const name of ['node', 'web/exposed-wildcard', 'web/exposed-window-or-worker', 'switches/is_main_thread', 'switches/does_own_process_state']) {
-  runScript(`internal/bootstrap/${name}`, scope);
+const switches = native.worker ? ['is_not_main_thread', 'does_not_own_process_state'] : ['is_main_thread', 'does_own_process_state'];
+
+// A script that takes these four names is compiled as a module is, and so its bytecode is kept.
+const compileScript = (id) => binding('builtins').compileFunction(`internal/${id}`);
+const run = (script) => native.callAlone(script, undefined, undefined, native.requireBuiltin, undefined, process, node.internalBinding, primordials);
+
+for (const name of ['node', 'web/exposed-wildcard', 'web/exposed-window-or-worker', ...switches.map((which) => `switches/${which}`)]) {
+  run(compileScript(`bootstrap/${name}`));
 }
 finishRealm(globalThis);
-preloading.preload();
+if (!native.worker) preloading.preload();
 
-const MAIN_SCRIPTS = ['run_main_module', 'eval_string', 'eval_stdin'];
-const compileMain = (name) => binding('builtins').compileFunction(`internal/main/${name}`);
-const mainScripts = new Map(MAIN_SCRIPTS.map((name) => [name, compileMain(name)]));
+const usualMains = native.worker ? [] : ['run_main_module', 'eval_string', 'eval_stdin'];
+const mains = new Map(usualMains.map((name) => [name, compileScript(`main/${name}`)]));
 const start = require('./start');
 
-module.exports = (argv) => start(argv, (name) => {
-  const main = mainScripts.get(name) ?? compileMain(name);
-  native.callAlone(main, undefined, undefined, scope.require, undefined, process, scope.internalBinding, primordials);
-});
+module.exports = (argv = native.worker.argv) => start(argv, (name) => run(mains.get(name) ?? compileScript(`main/${name}`)));

@@ -18,6 +18,7 @@ const IGNORE_SIGNAL = 1;
 
 function chooseMain({ values, rest }) {
   const [script] = rest;
+  if (native.worker) return 'worker_thread';
   if (values['--help']) return 'print_help';
   if (values['[has_eval_string]'] && !values['--interactive']) return 'eval_string';
   if (values['--check']) return 'check_syntax';
@@ -33,7 +34,7 @@ function parse(argv) {
   } catch (error) {
     if (!(error instanceof commandLine.UsageError)) throw error;
     printError(`${argv[0]}: ${error.message}\n`);
-    return c._Exit(exitCodes.kInvalidCommandLineArgument);
+    return native.exit(exitCodes.kInvalidCommandLineArgument);
   }
 }
 
@@ -53,7 +54,7 @@ function exit(values) {
   }
   process._exiting = true;
   emit('exit');
-  c._Exit(Number(process.exitCode ?? exitCodes.kNoFailure));
+  binding('process_methods').reallyExit(process.exitCode ?? exitCodes.kNoFailure);
 }
 
 module.exports = function start(argv, runMain) {
@@ -62,9 +63,9 @@ module.exports = function start(argv, runMain) {
   const parsed = parse(argv);
   if (parsed.values['--version']) {
     printOutput(`v${facts.versions.node}\n`);
-    c._Exit(exitCodes.kNoFailure);
+    native.exit(exitCodes.kNoFailure);
   }
-  preloading.applyOptions(parsed.values);
+  if (!native.worker) preloading.applyOptions(parsed.values);
   Error.stackTraceLimit = parsed.values['--stack-trace-limit'];
   if (parsed.exposesGC) globalThis.gc = collectGarbage;
 

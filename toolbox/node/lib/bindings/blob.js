@@ -37,6 +37,7 @@ function createBlobFromFilePath(path) {
 }
 
 module.exports = {
+  BlobHandle,
   createBlobFromFilePath,
   createBlob: (parts) => new BlobHandle(concatenate(parts.map((part) => (part instanceof BlobHandle ? part.bytes : bytesOf(part))))),
   concat: (buffers) => concatenate(buffers.map(bytesOf)).buffer,

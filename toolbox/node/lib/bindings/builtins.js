@@ -3,18 +3,20 @@ const native = require('native');
 const { facts, node } = require('../bindings');
 const { readText } = require('../internal/files');
 
-const TYPE_STRIPPER = 'internal/deps/amaro/dist/index';
 const fileOf = (id) => `${native.home}/lib/${id}.js`;
 
-function useOwnTypeStripper(exports) {
-  exports.transformSync = require('../internal/typescript');
-}
+// These are run in place of the library's modules.
+const replacements = {
+  '__proto__': null,
+  'inspector': (exports) => Object.assign(exports, require('../internal/inspector')),
+  'internal/deps/amaro/dist/index': (exports) => Object.assign(exports, { transformSync: require('../internal/typescript') }),
+};
 
 module.exports = {
-  builtinIds: [...facts.ids, TYPE_STRIPPER],
+  builtinIds: [...new Set([...facts.ids, ...Object.keys(replacements)])],
   config: JSON.stringify(facts.config),
   natives: Object.defineProperties({}, Object.fromEntries(facts.ids.map((id) => [id, { get: () => readText(fileOf(id)), enumerable: true }]))),
-  compileFunction: (id) => (id === TYPE_STRIPPER ? useOwnTypeStripper : native.compile(null, fileOf(id), `node:${id}`, native.BUILTIN, 1)),
+  compileFunction: (id) => replacements[id] ?? native.compile(null, fileOf(id), `node:${id}`, native.BUILTIN, 1),
   hasCachedBuiltins: () => true,
   setInternalLoaders(internalBinding, requireBuiltin) {
     node.internalBinding = internalBinding;

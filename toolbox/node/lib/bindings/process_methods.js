@@ -55,6 +55,15 @@ function dlopen(module, path) {
   throw coded('ERR_DLOPEN_FAILED', `${path} is a native addon, which cannot be loaded in vsh; ${advice}`);
 }
 
+// What a worker holds is not closed by the system.
+function exit(status) {
+  if (native.worker) {
+    require('../internal/ports').closeAll();
+    for (const handle of [...holders]) handle.close();
+  }
+  native.exit(status);
+}
+
 function getActiveResourcesInfo() {
   const { immediateInfo, timeoutInfo } = binding('timers');
   const handles = [...holders].map((handle) => `${handle.constructor.name}Wrap`);
@@ -76,7 +85,7 @@ module.exports = {
   hrtimeBigInt: () => void (hrtimeAsBigInt[0] = BigInt(Math.round(native.clock(MONOTONIC) * 1e6))),
   uptime: () => (native.clock(MONOTONIC) - timers.origin) / 1e3,
   abort: () => c.abort(),
-  reallyExit: (status) => c._Exit(Number(status)),
+  reallyExit: exit,
   _kill: (pid, signal) => c.kill(Number(pid), signal),
   _rawDebug: (text) => void printError(`${text}\n`),
   _getActiveRequests: () => [],

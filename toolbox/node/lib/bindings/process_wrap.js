@@ -4,7 +4,7 @@ const { binding } = require('../bindings');
 const { makeCallback } = require('../internal/callbacks');
 const { reap, spawn } = require('../internal/children');
 const { Handle } = require('../internal/loop');
-const { listen } = require('../internal/signals');
+const { listen } = require('../internal/waking');
 
 const { SIGCHLD } = binding('constants').os.signals;
 const running = new Set();

@@ -1,7 +1,7 @@
 'use strict';
 const { makeCallback } = require('../internal/callbacks');
 const { Handle } = require('../internal/loop');
-const { listen, stopListening } = require('../internal/signals');
+const { listen, stopListening } = require('../internal/waking');
 
 class Signal extends Handle {
   #signal;

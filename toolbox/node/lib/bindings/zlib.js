@@ -45,6 +45,7 @@ class Codec extends Resource {
 
 // The words of a z_stream.
 const [NEXT_IN, AVAIL_IN, NEXT_OUT, AVAIL_OUT, MESSAGE, STREAM_WORDS] = [0, 1, 3, 4, 6, 14];
+const DEFLATED = 8;
 const GZIP_MAGIC = 0x1f;
 const WINDOW_ADDITIONS = { [z.GZIP]: 16, [z.GUNZIP]: 16, [z.UNZIP]: 32 };
 const STATUS_NAMES = ['Z_NEED_DICT', 'Z_STREAM_ERROR', 'Z_DATA_ERROR', 'Z_MEM_ERROR', 'Z_BUF_ERROR', 'Z_OK'];
@@ -74,7 +75,9 @@ class Zlib extends Codec {
     this.connect(spaceLeft, onDone);
     this.#dictionary = dictionary && encode(dictionary).slice();
     this.#stream = own(this, c.calloc(STREAM_WORDS, 4), Zlib.#ender(this.#deflates ? c.deflateEnd : c.inflateEnd));
-    const status = this.#deflates ? c.new_deflater(this.#stream, level, bits, memoryLevel, strategy) : c.inflateInit2(this.#stream, bits);
+    const status = this.#deflates
+      ? c.deflateInit2(this.#stream, level, DEFLATED, bits, memoryLevel, strategy)
+      : c.inflateInit2(this.#stream, bits);
     if (status !== z.Z_OK) throw coded('ERR_ZLIB_INITIALIZATION_FAILED', 'Initialization failed');
     this.#setEarlyDictionary();
   }

@@ -121,4 +121,14 @@ function parse([program, ...words]) {
   return parsed;
 }
 
-module.exports = { UsageError, aliases, current, defaults, embedder: facts.embedder, options, parse };
+// Returns undefined if all of a worker's options are valid.
+function invalidOptions(words) {
+  try {
+    takeOptions({ values: Object.create(defaults) }, [...words], false);
+    return undefined;
+  } catch (error) {
+    return [error.message];
+  }
+}
+
+module.exports = { UsageError, aliases, current, defaults, embedder: facts.embedder, invalidOptions, options, parse };

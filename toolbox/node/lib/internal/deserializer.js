@@ -1,9 +1,8 @@
 'use strict';
 const native = require('native');
-const { ERROR_TYPES } = require('./clone');
 const { coded } = require('./errors');
 const { bytesOf } = require('./memory');
-const { ERROR_TAGS, REGEXP_FLAGS, TAGS, VERSION, VIEW_TAGS } = require('./wire');
+const { ERROR_TAGS, ERROR_TYPES, REGEXP_FLAGS, TAGS, VERSION, VIEW_TAGS } = require('./wire');
 
 const nameOf = (tags, tag) => Object.keys(tags).find((name) => tags[name] === tag);
 const damaged = () => new Error('Unable to deserialize cloned data.');
@@ -156,7 +155,8 @@ class Deserializer {
 
   readValue() {
     const value = this.#readTagged(this.#byte());
-    return native.types.isArrayBuffer(value) && this.#sees(TAGS.view) ? this.#view(value) : value;
+    const isBuffer = typeof value === 'object' && (native.types.isArrayBuffer(value) || native.types.isSharedArrayBuffer(value));
+    return isBuffer && this.#sees(TAGS.view) ? this.#view(value) : value;
   }
 
   readHeader() {

@@ -29,7 +29,7 @@ function die(thrown, status) {
     text = `${binding('errors').noSideEffectsToString(thrown)} was thrown, and could not be shown: ${another}`;
   }
   printError(`${text}\n\nNode.js ${process.version}\n`);
-  native.c._Exit(status);
+  native.exit(status);
 }
 
 // It returns only if the program has handled the exception.

@@ -61,7 +61,8 @@ function startClocks() {
 
 // Makes the image's process this one.
 function startProcess() {
-  readEnvironment();
+  if (native.worker) Object.assign(variables, native.worker.env);
+  else readEnvironment();
   startClocks();
 }
 

@@ -67,6 +67,7 @@ function prepareRealm(global) {
   Object.defineProperty(global.Error, 'stackTraceLimit', { value: 10, writable: true, enumerable: true, configurable: true });
   addLocaleMethods(global);
   lingering.install(global);
+  define(global.Atomics, 'waitAsync', require('./waiting'));
   if (global !== globalThis) finishRealm(global);
 }
 

@@ -1,11 +1,21 @@
 'use strict';
 const native = require('native');
-const { ERROR_TYPES, describeUnclonable, unbox, viewTypeOf } = require('./clone');
 const { encode } = require('./encodings');
 const { bytesOf, toBuffer } = require('./memory');
-const { ERROR_TAGS, REGEXP_FLAGS, TAGS, VERSION, VIEW_TAGS } = require('./wire');
+const { processObject } = require('./process');
+const { ERROR_TAGS, ERROR_TYPES, REGEXP_FLAGS, TAGS, VERSION, VIEW_TAGS } = require('./wire');
 
 const { types } = native;
+const typedArrayName = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), Symbol.toStringTag).get;
+const BOXES = [
+  [types.isBooleanObject, Boolean],
+  [types.isNumberObject, Number],
+  [types.isStringObject, String],
+  [types.isBigIntObject, BigInt],
+];
+
+const viewTypeOf = (view) => typedArrayName.call(view) ?? 'DataView';
+const unbox = (value) => BOXES.find(([isBox]) => isBox(value))?.[1].prototype.valueOf.call(value);
 
 class Serializer {
   #bytes = new Uint8Array(256);
@@ -56,7 +66,8 @@ class Serializer {
   }
 
   #refuse(value) {
-    throw new this._getDataCloneError(describeUnclonable(value));
+    const shown = typeof value === 'object' ? `#<${value.constructor?.name ?? 'Object'}>` : String(value);
+    throw new this._getDataCloneError(`${shown} could not be cloned.`);
   }
 
   #value(value) {
@@ -73,7 +84,8 @@ class Serializer {
   #object(value) {
     if (ArrayBuffer.isView(value) && !this.#viewsAreHostObjects) this.#value(value.buffer);
     this.#ids.set(value, this.#ids.size);
-    if (types.isPlain(value)) this.#plain(value);
+    if (this._isHostObject(value)) this.#hostObject(value);
+    else if (types.isPlain(value) || value === processObject.env) this.#plain(value);
     else if (types.isProxy(value)) this.#refuse(value);
     else if (Array.isArray(value)) this.#array(value);
     else if (ArrayBuffer.isView(value)) this.#view(value);
@@ -109,9 +121,12 @@ class Serializer {
   }
 
   #view(value) {
-    if (!this.#viewsAreHostObjects) return this.#tagged(TAGS.view, VIEW_TAGS[viewTypeOf(value)], value.byteOffset, value.byteLength, 0);
+    this.#tagged(TAGS.view, VIEW_TAGS[viewTypeOf(value)], value.byteOffset, value.byteLength, 0);
+  }
+
+  #hostObject(value) {
     this.#byte(TAGS.hostObject);
-    return this._writeHostObject(value);
+    this._writeHostObject(value);
   }
 
   #buffer(value) {
@@ -179,6 +194,7 @@ class Serializer {
   writeUint64(high, low) { this.#varint((high >>> 0) * 2 ** 32 + (low >>> 0)); }
   writeDouble(value) { this.writeRawBytes(Float64Array.of(value)); }
   transferArrayBuffer(id, buffer) { this.#transferred.set(buffer, id); }
+  _isHostObject(value) { return this.#viewsAreHostObjects && ArrayBuffer.isView(value); }
   _setTreatArrayBufferViewsAsHostObjects(areHostObjects) { this.#viewsAreHostObjects = areHostObjects; }
 }
 

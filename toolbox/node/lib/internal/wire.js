@@ -5,6 +5,7 @@ const byCharacter = (table) => Object.fromEntries(Object.entries(table).map(([na
 
 module.exports = {
   VERSION: 15,
+  ERROR_TYPES: { __proto__: null, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError },
   TAGS: byCharacter({
     version: '\xff', padding: '\0', hole: '-', undefined: '_', null: '0', true: 'T', false: 'F',
     int32: 'I', uint32: 'U', double: 'N', bigint: 'Z', utf8: 'S', latin1: '"', utf16: 'c', reference: '^',

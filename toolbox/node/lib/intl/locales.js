@@ -43,8 +43,9 @@ function getCanonicalLocales(locales = []) {
 }
 
 // ICU would take the first that it knows, so passing over one to the next could give another answer.
+// No language has a long code, such as "default" or "generic".
 function chooseLocale(service, locales, accepts) {
-  const tag = getCanonicalLocales(locales).find((each) => !/^(und|default)\b/.test(each));
+  const tag = getCanonicalLocales(locales).find((each) => !/^(und|[a-z]{5,})\b/.test(each));
   if (tag === undefined) return DEFAULT;
   const locale = parseTag(tag);
   if (!accepts(locale)) throw unsupported(`The locale ${tag} for Intl.${service}`);
