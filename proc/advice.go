@@ -13,12 +13,12 @@ func Advice(name string) string {
 		return "this sandbox has no network; its operator can allow destinations with --allow-net"
 	case "ssh", "scp", "nc", "ping":
 		return "this sandbox has no network"
-	case "python", "python3", "pip", "pip3", "node", "qjs", "sqlite3", "yq":
+	case "python", "python3", "pip", "pip3", "node", "npm", "npx", "qjs", "perl", "prove", "make", "sqlite3", "yq":
 		return name + " is in vsh's tool pack, which the user can install with `vsh tools add` from a release, " +
 			"or with toolbox/build from the source; awk, sed, jq and bc are here"
-	case "perl", "ruby":
+	case "ruby":
 		return name + " is not installed in this sandbox; awk, sed, jq and bc are"
-	case "make", "gcc", "cc", "g++", "go", "npm", "npx", "cargo", "docker", "git":
+	case "gcc", "cc", "g++", "go", "cargo", "docker", "git":
 		return "host programs cannot run in this sandbox, unless its operator allows one with --host-command " + name
 	case "man", "info":
 		return "there are no manuals; every command answers --help"

@@ -11,12 +11,13 @@ import { setting, shell } from "./support.js";
 const pack = join(setting("VSH_TOOLBOX"), "pack");
 const options = { packs: [pack], limits: { timeout: "10m" } };
 
-for (const tool of ["python", "node", "sqlite3", "yq"]) {
+for (const tool of ["python", "node", "node-crypto", "perl", "make", "sqlite3", "yq"]) {
   test(`${tool} gives the answers that it gives in Go`, async (t) => {
     const text = readFileSync(join(setting("VSH_SOURCE"), `toolbox/testdata/${tool}.txt`), "utf8");
     for (const section of text.split(/^#### /m).slice(1)) {
       const [, name, script = "", status = "0", stdout] = /^(.*)\n([^]*?)\n----(?: status (\d+))?\n([^]*)$/.exec(section) ?? assert.fail(section);
       if (script.includes("/opt/")) continue; // the Go test mounts more there
+      if (/new Worker|register\(/.test(script) && !("Suspending" in WebAssembly)) continue; // these start threads
       await t.test(name, async (t) => {
         const result = await (await shell(t, options)).run(script);
         assert.deepEqual([result.stdout, result.exitCode], [stdout, Number(status)], result.stderr || undefined);
@@ -102,5 +103,5 @@ test("a pack that is missing or damaged says so", async (t) => {
   const wrongSums = (name: string, data: Buffer): Buffer => (name === "SHA256SUMS" ? Buffer.from(data.toString().replace(/^\w{8}/gm, "00000000")) : data);
   const { exitCode, stderr } = await (await shell(t, { packs: [await serve(t, wrongSums)] })).run("qjs -e 1");
   assert.equal(exitCode, 126);
-  assert.match(stderr, /quickjs\.wasm does not have the sum/);
+  assert.match(stderr, /node\.wasm does not have the sum/);
 });

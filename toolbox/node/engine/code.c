@@ -159,7 +159,8 @@ static JSValue code_of_file(JSContext *ctx, const char *path, struct bytes expec
   struct stat info;
   struct source_file file = {0};
   JSValue code = JS_UNDEFINED;
-  if (js_resize_array(ctx, (void **)&engine->source_files, sizeof file, &engine->source_file_capacity, engine->source_file_count + 1)) return JS_EXCEPTION;
+  int needed = engine->source_file_count + 1;
+  if (js_resize_array(ctx, (void **)&engine->source_files, sizeof file, &engine->source_file_capacity, needed)) return JS_EXCEPTION;
   if (stat(path, &info) || !S_ISREG(info.st_mode) || (expected.data && info.st_size != expected.size)) return code;
   int fd = open(path, O_RDONLY);
   code = kept_code(ctx, fd, kind);

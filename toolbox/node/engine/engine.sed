@@ -24,7 +24,6 @@ s/^#define DIRECT_DISPATCH  1/#define DIRECT_DISPATCH  0/
 s/"cannot read property '%s' of \(null\|undefined\)"/"Cannot read properties of \1 (reading '%s')"/
 s/"cannot set property '%s' of \(null\|undefined\)"/"Cannot set properties of \1 (setting '%s')"/
 s/"%s is not initialized"/"Cannot access '%s' before initialization"/
-s/"'%s' is read-only"/"Cannot assign to read only property '%s' of object"/
 s/JS_ThrowTypeError(ctx, "circular reference")/JS_ThrowTypeError(ctx, "Converting circular structure to JSON")/
 s/"BigInt are forbidden in JSON.stringify"/"Do not know how to serialize a BigInt"/
 s/"Could not find export '%s' in module '%s'"/"The requested module does not provide an export named '%s'%.0s"/

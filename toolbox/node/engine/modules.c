@@ -105,7 +105,7 @@ NATIVE(instantiate_module) {
 
 NATIVE(evaluate_module) {
   JSModuleDef *module = pointer_of(argv[0]);
-  if (module->status == JS_MODULE_STATUS_UNLINKED || is_running(module)) return JS_ThrowTypeError(ctx, "the module cannot be evaluated now");
+  if (module->status == JS_MODULE_STATUS_UNLINKED || is_running(module)) return JS_ThrowTypeError(ctx, "the module is not ready");
   return js_evaluate_module(ctx, module);
 }
 
@@ -122,7 +122,8 @@ NATIVE(module_awaits) { return js_bool(((JSModuleDef *)pointer_of(argv[0]))->has
 NATIVE(module_namespace) { return JS_GetModuleNamespace(ctx, pointer_of(argv[0])); }
 NATIVE(module_meta) { return JS_GetImportMeta(ctx, pointer_of(argv[0])); }
 
-static void import_dynamically(JSContext *ctx, const char *from, const char *name, JSValue settlers, JSValueConst attributes, void *unused) {
+static void import_dynamically(JSContext *ctx, const char *from, const char *name, JSValue settlers, JSValueConst attributes,
+                               void *unused) {
   JSValue referrer = JS_NewString(ctx, from), specifier = JS_NewString(ctx, name);
   discard(CALL_HOOK("import", referrer, specifier, attributes, settlers));
   JS_FreeValues(ctx, referrer, specifier, settlers);

@@ -105,7 +105,8 @@ static const char *name_of_evaluated(JSContext *ctx) {
   while (frame && !bytecode_of(frame)) frame = frame->prev_frame;
   const char *file = frame ? JS_AtomToCString(ctx, bytecode_of(frame)->filename) : NULL;
   if (!file) return "<anonymous>";
-  snprintf(name, sizeof engine->evaluated_name, js__strstart(file, "eval at ", NULL) ? "%s" : "eval at <anonymous> (%s), <anonymous>", file);
+  bool is_evaluated = js__strstart(file, "eval at ", NULL);
+  snprintf(name, sizeof engine->evaluated_name, is_evaluated ? "%s" : "eval at <anonymous> (%s), <anonymous>", file);
   JS_FreeCString(ctx, file);
   return name;
 }

@@ -17,7 +17,7 @@ function noLinkedBinding(name) {
   throw new Error(`No such binding: ${name}`);
 }
 
-native.enqueueMicrotask = queueMicrotask;
+native.enqueueMicrotask = globalThis.queueMicrotask;
 prepareRealm(globalThis);
 
 const primordials = { __proto__: null };
@@ -34,9 +34,10 @@ runScript('internal/bootstrap/realm', { process, getLinkedBinding: noLinkedBindi
 
 const switches = native.worker ? ['is_not_main_thread', 'does_not_own_process_state'] : ['is_main_thread', 'does_own_process_state'];
 
-// A script that takes these four names is compiled as a module is, and so its bytecode is kept.
+// The other scripts take a module's names, but for exports and module, so their bytecode is kept as a module's is.
 const compileScript = (id) => binding('builtins').compileFunction(`internal/${id}`);
-const run = (script) => native.callAlone(script, undefined, undefined, native.requireBuiltin, undefined, process, node.internalBinding, primordials);
+const scope = [undefined, native.requireBuiltin, undefined, process, node.internalBinding, primordials];
+const run = (script) => native.callAlone(script, undefined, ...scope);
 
 for (const name of ['node', 'web/exposed-wildcard', 'web/exposed-window-or-worker', ...switches.map((which) => `switches/${which}`)]) {
   run(compileScript(`bootstrap/${name}`));

@@ -120,7 +120,9 @@ module.exports = {
   fill,
   indexOfBuffer,
   indexOfNumber,
-  indexOfString: (buffer, text, offset, encoding, isForward) => indexOfBuffer(buffer, encode(text, NAMES[encoding]), offset, encoding, isForward),
+  indexOfString: (buffer, text, offset, encoding, isForward) => {
+    return indexOfBuffer(buffer, encode(text, NAMES[encoding]), offset, encoding, isForward);
+  },
   btoa: (text) => (/[\u0100-\uffff]/.test(text) ? -1 : decoders.base64(encoders.latin1(text))),
   byteLengthUtf8: native.utf8Length,
   compare: (a, b) => compareRanges(a, 0, a.byteLength, b, 0, b.byteLength),

@@ -12,10 +12,13 @@ const replacements = {
   'internal/deps/amaro/dist/index': (exports) => Object.assign(exports, { transformSync: require('../internal/typescript') }),
 };
 
+const sources = {};
+for (const id of facts.ids) Object.defineProperty(sources, id, { get: () => readText(fileOf(id)), enumerable: true });
+
 module.exports = {
   builtinIds: [...new Set([...facts.ids, ...Object.keys(replacements)])],
   config: JSON.stringify(facts.config),
-  natives: Object.defineProperties({}, Object.fromEntries(facts.ids.map((id) => [id, { get: () => readText(fileOf(id)), enumerable: true }]))),
+  natives: sources,
   compileFunction: (id) => replacements[id] ?? native.compile(null, fileOf(id), `node:${id}`, native.BUILTIN, 1),
   hasCachedBuiltins: () => true,
   setInternalLoaders(internalBinding, requireBuiltin) {

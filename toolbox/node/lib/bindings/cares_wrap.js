@@ -61,8 +61,8 @@ class ChannelWrap {
   cancel() {}
 }
 
-const QUERIES = 'queryAny queryA queryAaaa queryCaa queryCname queryMx queryNs queryTlsa queryTxt querySrv queryPtr queryNaptr querySoa getHostByAddr';
-for (const query of QUERIES.split(' ')) {
+const RECORD_TYPES = 'Any A Aaaa Caa Cname Mx Ns Tlsa Txt Srv Ptr Naptr Soa'.split(' ');
+for (const query of [...RECORD_TYPES.map((type) => `query${type}`), 'getHostByAddr']) {
   ChannelWrap.prototype[query] = (request) => {
     completeLater(request, 'ECONNREFUSED');
     return 0;

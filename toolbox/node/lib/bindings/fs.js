@@ -135,7 +135,8 @@ function makeFolders(path, mode, asked) {
   const parent = require('node:path').dirname(path);
   if (error === UV_ENOENT && parent !== path && typeOfPath(parent) === UV_ENOENT) {
     const first = makeFolders(parent, mode, asked);
-    return makeFolders(path, mode, asked) && (first ?? path) || first;
+    const last = makeFolders(path, mode, asked);
+    return first ?? last;
   }
   if (typeOfPath(path) === S_IFDIR) return undefined;
   throw systemError(error === UV_EEXIST && path !== asked ? UV_ENOTDIR : error, 'mkdir', asked);

@@ -62,7 +62,8 @@ class HTTPParser extends Resource {
 
   initialize(type, resource, largestHead, leniency, connections) {
     this.asyncReset(resource);
-    this.#parser = new MessageParser(this.#handler(), type === REQUEST ? methods : undefined, largestHead || current.values['--max-http-header-size']);
+    const limit = largestHead || current.values['--max-http-header-size'];
+    this.#parser = new MessageParser(this.#handler(), type === REQUEST ? methods : undefined, limit);
     this.#state = { began: now(), hasHeaders: false };
     this.#connections = connections;
     connections?.states.set(this, this.#state);

@@ -8,6 +8,7 @@ const { toBuffer } = require('../internal/memory');
 const { kUninstantiated, kErrored } = binding('module_wrap');
 const { privateSymbols, constants } = binding('util');
 const IMPORTER = privateSymbols.host_defined_option_symbol;
+const IMPORT_STATEMENT = /\b(?:im|ex)port\b([^'";]*)\bfrom\s*['"](.*?)['"]/g;
 let initializeImportMeta;
 
 function throwIfPromiseRejected(promise) {
@@ -74,7 +75,7 @@ class ModuleWrap {
     const name = /does not provide an export named '(.*)'$/.exec(error.message)?.[1];
     if (name === undefined) return error;
     for (const module of modules.reverse()) {
-      for (const { 0: statement, 1: names, 2: specifier, index } of module.#source.matchAll(/\b(?:im|ex)port\b([^'";]*)\bfrom\s*['"](.*?)['"]/g)) {
+      for (const { 0: statement, 1: names, 2: specifier, index } of module.#source.matchAll(IMPORT_STATEMENT)) {
         const words = names.match(/[\w$]+/g) ?? [];
         const isDefault = name === 'default' && /^\s*[\w$]/.test(names) && statement.startsWith('import');
         if (!words.includes(name) && !isDefault) continue;

@@ -26,7 +26,8 @@ function readPackageJSON(path, ...importer) {
   const text = readText(path);
   if (text === undefined) return undefined;
   const { name, main, type, imports, exports } = parse(text, path, ...importer);
-  const fields = [textOf(name), textOf(main), type === 'module' || type === 'commonjs' ? type : 'none', mapOf(imports), mapOf(exports), path];
+  const knownType = type === 'module' || type === 'commonjs' ? type : 'none';
+  const fields = [textOf(name), textOf(main), knownType, mapOf(imports), mapOf(exports), path];
   packages.set(path, fields);
   return fields;
 }

@@ -1,10 +1,11 @@
 'use strict';
 const { c } = require('native');
 const { binding } = require('../bindings');
-const { AF_INET, AF_INET6, SOCK_STREAM, SOL_SOCKET, SO_REUSEADDR, newSocket, packAddress, setOption, storeAddress } = require('../internal/addresses');
+const addresses = require('../internal/addresses');
 const { requestClass } = require('../internal/callbacks');
 const { DescriptorStream, completeLater } = require('../internal/streams');
 
+const { AF_INET, AF_INET6, SOCK_STREAM, SOL_SOCKET, SO_REUSEADDR, newSocket, packAddress, setOption, storeAddress } = addresses;
 const { constants } = binding('tcp_wrap');
 const { UV_EINVAL } = binding('uv');
 const [IPPROTO_IPV6, IPV6_V6ONLY] = [41, 26];

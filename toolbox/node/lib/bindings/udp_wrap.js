@@ -36,7 +36,8 @@ class UDP extends Handle {
   #receive() {
     const [bytes, sender] = [new Uint8Array(LARGEST_DATAGRAM), new Uint8Array(LARGEST_ADDRESS)];
     const count = c.recvfrom(this.fd, bytes, bytes.length, 0, sender, Uint32Array.of(sender.length));
-    if (count !== UV_EAGAIN) makeCallback(this, this.onmessage, count, this, toBuffer(bytes.slice(0, Math.max(count, 0))), unpackAddress(sender));
+    if (count === UV_EAGAIN) return;
+    makeCallback(this, this.onmessage, count, this, toBuffer(bytes.slice(0, Math.max(count, 0))), unpackAddress(sender));
   }
 
   #setReceiving(isReceiving) {

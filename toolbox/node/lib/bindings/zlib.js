@@ -90,7 +90,8 @@ class Zlib extends Codec {
   #inflate(flush, words) {
     if (this.#mode === z.UNZIP && words[AVAIL_IN] > 0) this.#mode = byteAt(words[NEXT_IN]) === GZIP_MAGIC ? z.GUNZIP : z.INFLATE;
     let status = c.inflate(this.#stream, flush);
-    if (status === z.Z_NEED_DICT && this.#dictionary && c.inflateSetDictionary(this.#stream, this.#dictionary, this.#dictionary.length) === z.Z_OK) {
+    const offered = status === z.Z_NEED_DICT && this.#dictionary;
+    if (offered && c.inflateSetDictionary(this.#stream, offered, offered.length) === z.Z_OK) {
       status = c.inflate(this.#stream, flush);
     }
     // Another member of the archive may follow. Zeros are padding.
@@ -159,7 +160,8 @@ const brotliClass = (create, setParameter, destroy, step) => class extends Codec
 };
 
 function compress(state, flush, ...spans) {
-  return c.BrotliEncoderCompressStream(state, flush, ...spans, null) ? undefined : ['Compression failed', -1, 'ERR_BROTLI_COMPRESSION_FAILED'];
+  const hasWorked = c.BrotliEncoderCompressStream(state, flush, ...spans, null);
+  return hasWorked ? undefined : ['Compression failed', -1, 'ERR_BROTLI_COMPRESSION_FAILED'];
 }
 
 function decompress(state, flush, ...spans) {

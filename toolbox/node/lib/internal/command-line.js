@@ -61,7 +61,9 @@ function takeOption(parsed, queue, isFromEnvironment) {
   if (TUNES_V8.test(name)) return used;
 
   const option = options.get(name);
-  if (isFromEnvironment && option?.envVarSettings !== ALLOWED_IN_ENVIRONMENT) throw new UsageError(`${written} is not allowed in NODE_OPTIONS`);
+  if (isFromEnvironment && option?.envVarSettings !== ALLOWED_IN_ENVIRONMENT) {
+    throw new UsageError(`${written} is not allowed in NODE_OPTIONS`);
+  }
   if (option === undefined) throw new UsageError(`bad option: ${word}`);
   if (option.type === NO_OP || option.type === OF_V8) return used;
   if (option.type === BOOLEAN) {

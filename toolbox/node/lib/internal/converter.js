@@ -76,7 +76,8 @@ class Converter {
 
   decode(input, isLast) {
     if (!ArrayBuffer.isView(input) && !types.isArrayBuffer(input) && !types.isSharedArrayBuffer(input)) {
-      throw coded('ERR_INVALID_ARG_TYPE', 'The "input" argument must be an instance of SharedArrayBuffer, ArrayBuffer or ArrayBufferView.', TypeError);
+      const message = 'The "input" argument must be an instance of SharedArrayBuffer, ArrayBuffer or ArrayBufferView.';
+      throw coded('ERR_INVALID_ARG_TYPE', message, TypeError);
     }
     const bytes = this.#waiting.length > 0 ? concatenate([this.#waiting, bytesOf(input)]) : bytesOf(input);
     const [text, isFaulty, rest] = this.#decode(bytes);

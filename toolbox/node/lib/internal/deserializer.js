@@ -161,7 +161,9 @@ class Deserializer {
 
   readHeader() {
     this.#version = this.#sees(TAGS.version) ? this.#varint() : 0;
-    if (this.#version < 13 || this.#version > VERSION) throw new Error('Unable to deserialize cloned data due to invalid or unsupported version.');
+    if (this.#version < 13 || this.#version > VERSION) {
+      throw new Error('Unable to deserialize cloned data due to invalid or unsupported version.');
+    }
     return true;
   }
 

@@ -98,7 +98,8 @@ class MessageParser {
     if (!/^(0\.9|1\.[01]|2\.0)$/.test(version)) throw new ParseError('INVALID_VERSION', 'Invalid HTTP version');
     if (!this.#methods && !/^\d{3}$/.test(rest[0])) throw new ParseError('INVALID_STATUS', 'Invalid status code');
     const [major, minor] = version.split('.').map(Number);
-    Object.assign(this.#message, { major, minor }, this.#methods ? { method: rest[0], url: rest[1] } : { status: Number(rest[0]), reason: rest[1] });
+    const start = this.#methods ? { method: rest[0], url: rest[1] } : { status: Number(rest[0]), reason: rest[1] };
+    Object.assign(this.#message, { major, minor }, start);
     this.#step = this.#readField;
     return undefined;
   }
@@ -136,7 +137,9 @@ class MessageParser {
     if (lengths.length > 0 && codings.length > 0) {
       throw new ParseError('INVALID_CONTENT_LENGTH', "Content-Length can't be present with Transfer-Encoding");
     }
-    if (lengths.length > 0 && !/^\d{1,15}$/.test(lengths[0])) throw new ParseError('INVALID_CONTENT_LENGTH', 'Invalid character in Content-Length');
+    if (lengths.length > 0 && !/^\d{1,15}$/.test(lengths[0])) {
+      throw new ParseError('INVALID_CONTENT_LENGTH', 'Invalid character in Content-Length');
+    }
     const { status } = this.#message;
     if (status < 200 || status === 204 || status === 304) return this.#end;
     if (codings.at(-1) === 'chunked') return this.#readChunkSize;

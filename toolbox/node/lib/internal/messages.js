@@ -38,7 +38,8 @@ class MessageWriter extends Serializer {
   }
 
   _isHostObject(value) {
-    if (!types.isPlain(value)) return types.isSharedArrayBuffer(value) || (types.isNativeError(value) && value[TRANSFER_MODE] !== undefined);
+    if (types.isNativeError(value)) return value[TRANSFER_MODE] !== undefined;
+    if (!types.isPlain(value)) return types.isSharedArrayBuffer(value);
     return value[TRANSFER_MODE] !== undefined || symbols.messaging_clone_symbol in value || ports().isPort(value);
   }
 
@@ -53,8 +54,8 @@ class MessageWriter extends Serializer {
   #describe(value) {
     if (types.isSharedArrayBuffer(value)) return [SHARED, native.lendShared(value), value.byteLength];
     if (ports().isPort(value)) {
-      if (!this.#transferred.has(value)) throw new CloneError('Object that needs transfer was found in message but not listed in transferList');
-      return [PORT, ...ports().addressesOf(value)];
+      if (this.#transferred.has(value)) return [PORT, ...ports().addressesOf(value)];
+      throw new CloneError('Object that needs transfer was found in message but not listed in transferList');
     }
     if (value[TRANSFER_MODE] !== undefined) return this.#describeOfLibrary(value);
     if (value instanceof binding('blob').BlobHandle) return [BLOB, value.bytes.slice()];

@@ -42,7 +42,9 @@ function listFolder(path, encoding, syscall) {
   const fd = check(c.open(forC(path), O_DIRECTORY | O_CLOEXEC, 0), syscall, path);
   const entries = [];
   try {
-    for (let size; (size = check(c.list_folder(fd, listing, listing.length), syscall, path)) > 0;) parseEntries(listing, size, encoding, entries);
+    for (let size; (size = check(c.list_folder(fd, listing, listing.length), syscall, path)) > 0;) {
+      parseEntries(listing, size, encoding, entries);
+    }
   } finally {
     c.close(fd);
   }

@@ -16,7 +16,10 @@ function defineLazily(object, name, make) {
     define(object, name, value);
     return value;
   }
-  Object.defineProperty(object, name, { get, set: (value) => define(object, name, value), configurable: true });
+  function set(value) {
+    define(object, name, value);
+  }
+  Object.defineProperty(object, name, { get, set, configurable: true });
 }
 
 function lastMatch() {
@@ -29,7 +32,8 @@ function lastMatch() {
 
 function addMatchProperties(constructor) {
   const add = (names, read) => {
-    for (const name of names) Object.defineProperty(constructor, name, { get: () => read(lastMatch()) ?? '', set() {}, configurable: true });
+    const get = () => read(lastMatch()) ?? '';
+    for (const name of names) Object.defineProperty(constructor, name, { get, set() {}, configurable: true });
   };
   add(['input', '$_'], (match) => match.input);
   add(['lastMatch', '$&'], (match) => match[0]);

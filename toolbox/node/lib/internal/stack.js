@@ -5,6 +5,7 @@ const { sourceLine } = require('./sources');
 
 const TRACE = native.privateSymbol('trace');
 const [GLOBAL, PLACE, FIRST_FRAME, FRAME_SIZE] = [0, 1, 2, 3];
+const FORWARDERS = ['apply', 'call', null];
 const formatted = new WeakMap(); // by trace
 const library = { prepare: undefined };
 let isPreparing = false;
@@ -57,12 +58,17 @@ class CallSite {
   }
 }
 
-// Frames of this folder stand for Node's C++, which traces do not show.
+const isOwn = (place) => place?.[0].startsWith('node:internal/vsh/');
+
+// Frames of this folder, and of the C that it calls, stand for Node's C++, which traces do not show. Nor do they show mere forwarding.
 function callSitesOf(trace) {
   const sites = [];
   for (let i = FIRST_FRAME; i < trace.length; i += FRAME_SIZE) {
     const place = native.locate(trace[i], trace[i + 1]);
-    if (!place?.[0].startsWith('node:internal/vsh/')) sites.push(new CallSite(trace[i], place, trace[i + 2]));
+    const site = new CallSite(trace[i], place, trace[i + 2]);
+    const isPlumbing = place === null &&
+      (FORWARDERS.includes(site.getFunctionName()) || isOwn(native.locate(trace[i + FRAME_SIZE], trace[i + FRAME_SIZE + 1])));
+    if (!isOwn(place) && !isPlumbing) sites.push(site);
   }
   return sites;
 }

@@ -40,7 +40,8 @@ function codeMakingSyntax(tokens, words, i, isTransforming) {
   if (token.type === TokenType._export && words[i + 1] === '=') return 'export assignment';
   if (word !== 'constructor' || words[i + 1] !== '(') return undefined;
   const parameters = words.slice(i + 1, closing(words, i + 1));
-  const isProperty = (next, j) => PARAMETER_MODIFIERS.has(next) && /^[(,]$/.test(parameters[j - 1]) && /^[\w$]/.test(parameters[j + 1] ?? '');
+  const startsParameter = (j) => /^[(,]$/.test(parameters[j - 1]);
+  const isProperty = (next, j) => PARAMETER_MODIFIERS.has(next) && startsParameter(j) && /^[\w$]/.test(parameters[j + 1] ?? '');
   return parameters.some(isProperty) ? 'parameter property' : undefined;
 }
 

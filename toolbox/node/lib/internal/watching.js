@@ -10,7 +10,9 @@ const WATCH_INTERVAL = 50;
 const S_IFDIR = 0o40000;
 const [MODE, INODE, SIZE, FIRST_CHANGE_TIME] = [1, 7, 8, 12];
 
-const versionOf = (fields) => (typeof fields === 'number' ? fields : [fields[MODE], fields[SIZE], ...fields.subarray(FIRST_CHANGE_TIME)].join());
+function versionOf(fields) {
+  return typeof fields === 'number' ? fields : [fields[MODE], fields[SIZE], ...fields.subarray(FIRST_CHANGE_TIME)].join();
+}
 
 class Poller extends Handle {
   #timer;
