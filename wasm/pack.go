@@ -40,6 +40,7 @@ type Pack struct {
 
 	files fs.FS
 	sums  func() (map[string]digest, error)
+	known knownFiles
 }
 
 // OpenPack reads the manifest at the top of files, and nothing else.
@@ -227,30 +228,8 @@ func (pack *Pack) source(module string) (source, error) {
 // Mounts returns the pack's support files, for vsh.Config.Mounts.
 func (pack *Pack) Mounts() (mounts []vfs.Mount) {
 	for _, at := range slices.Sorted(maps.Keys(pack.Folders)) {
-		folder, _ := fs.Sub(pack.files, pack.Folders[at]) // the path was checked
-		mounts = append(mounts, vfs.Mount{Path: at, Source: afero.FromIOFS{FS: randomAccessFS{folder}}, ReadOnly: true})
+		folder := packFolder{&pack.known, pack.files, pack.Folders[at]}
+		mounts = append(mounts, vfs.Mount{Path: at, Source: afero.FromIOFS{FS: folder}, ReadOnly: true})
 	}
 	return mounts
-}
-
-// randomAccessFS reads a file whole if it cannot be read at an offset, as one in a zip archive cannot.
-type randomAccessFS struct{ fs.FS }
-
-func (f randomAccessFS) Stat(name string) (fs.FileInfo, error) { return fs.Stat(f.FS, name) }
-
-func (f randomAccessFS) Open(name string) (fs.File, error) {
-	file, err := f.FS.Open(name)
-	if _, ok := file.(io.ReaderAt); ok || err != nil {
-		return file, err
-	} else if info, err := file.Stat(); err != nil || info.IsDir() {
-		return file, nil
-	}
-	data, err := io.ReadAll(file)
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return struct {
-		fs.File
-		io.ReaderAt
-	}{file, bytes.NewReader(data)}, nil
 }

@@ -16,6 +16,17 @@ const maxPiece = maxTransfer
 type linearMemory struct {
 	bytes  []byte
 	mapped []byte
+
+	hasHugePages bool
+}
+
+// usableFor returns how much of the addresses is made usable for a size. A huge page must be so as a whole.
+func (m *linearMemory) usableFor(size int) int {
+	const hugePage = 2 << 20
+	if !m.hasHugePages {
+		return size
+	}
+	return min(size+hugePage-1, len(m.mapped)) / hugePage * hugePage
 }
 
 func (m *linearMemory) free() {
@@ -30,6 +41,7 @@ type allocator guest
 
 func (a *allocator) Allocate(_, most uint64) experimental.LinearMemory {
 	a.memory.mapped = mapAddresses(int(min(most, math.MaxInt)))
+	a.memory.hasHugePages = a.module.trusted && preferHugePages(a.memory.mapped)
 	return a
 }
 
@@ -47,7 +59,7 @@ func (a *allocator) Reallocate(size uint64) []byte {
 	}
 	if m.mapped != nil {
 		g.reserve(n - len(m.bytes))
-		if !commit(m.mapped[len(m.bytes):n]) {
+		if !commit(m.mapped[len(m.bytes):max(n, m.usableFor(n))]) {
 			g.p.Fatalf("the host has no memory for the module")
 		}
 		m.bytes = m.mapped[:n:n]

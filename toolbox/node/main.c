@@ -54,22 +54,32 @@ JSValue bootstrap(JSContext *ctx, const char *settings) {
 
 static char *memory_end(void) { return (char *)(__builtin_wasm_memory_size(0) * WASM_PAGE); }
 
+struct image_header {
+  uint32_t build; /* of the program, as an image is valid only in the one that wrote it */
+  size_t pages;
+};
+
 static void write_image(void) {
   JS_RunGC(JS_GetRuntime(context));
   char *end = memory_end();
   while (!end[-1]) end--;
-  size_t pages = __builtin_wasm_memory_size(0), size = end - &__global_base;
-  if (write(STDOUT_FILENO, &pages, sizeof pages) < 0 || write(STDOUT_FILENO, &__global_base, size) != size) fail("writing the image");
+  struct image_header header = {BUILD, __builtin_wasm_memory_size(0)};
+  size_t size = end - &__global_base;
+  if (write(STDOUT_FILENO, &header, sizeof header) < 0 || write(STDOUT_FILENO, &__global_base, size) != size) fail("writing the image");
 }
 
 /* Nothing that was allocated before is valid after it. */
 static void read_image(void) {
   static const char path[] = HOME "/image";
   struct stat info;
-  size_t pages;
+  struct image_header header;
   int fd = open(path, O_RDONLY);
-  if (fd < 0 || fstat(fd, &info) || read(fd, &pages, sizeof pages) != sizeof pages) fail(path);
-  size_t size = info.st_size - sizeof pages, used = memory_end() - &__global_base;
+  if (fd < 0 || fstat(fd, &info) || read(fd, &header, sizeof header) != sizeof header) fail(path);
+  if (header.build != BUILD) {
+    fputs("node: the tool pack has been replaced since vsh started; start vsh again\n", stderr);
+    _Exit(CANNOT_EXECUTE);
+  }
+  size_t pages = header.pages, size = info.st_size - sizeof header, used = memory_end() - &__global_base;
   if (pages > __builtin_wasm_memory_size(0)) __builtin_wasm_memory_grow(0, pages - __builtin_wasm_memory_size(0));
   if (read(fd, &__global_base, size) != size) fail(path);
   if (used > size) memset(&__global_base + size, 0, used - size);

@@ -1,0 +1,5 @@
+//go:build !linux && !js
+
+package wasm
+
+func preferHugePages([]byte) bool { return false }
