@@ -86,6 +86,7 @@ func load(source io.Reader, config Config, options []LoadOption, read recordsRea
 	}
 	if err != nil {
 		s.machine.Close()
+		s.memo.Close()
 		s.fs.Discharge()
 		return nil, badState(err)
 	}

@@ -77,6 +77,7 @@ func (s *Shell) Run(ctx context.Context, script string, options ...RunOption) (*
 		return nil, err
 	}
 	defer s.release()
+	defer s.fs.SkipReads(false)
 	defer r.connectOutput()()
 	err := r.passStages()
 	return r.result, errors.Join(err, r.recordOutcome(err))
@@ -252,7 +253,11 @@ func (r *run) makeRoom() {
 	const workingRoom = 1 << 20
 	s := r.shell
 	limit := s.config.Limits.Memory
-	if limit-s.pool.Used() >= min(workingRoom, limit/2) {
+	hasRoom := func() bool { return limit-s.pool.Used() >= min(workingRoom, limit/2) }
+	if !hasRoom() {
+		s.memo.Repay()
+	}
+	if hasRoom() {
 		return
 	}
 	s.restore(&Checkpoint{of: s, files: s.fs.Snapshot(), state: r.before.state})

@@ -318,9 +318,24 @@ func TestACommitNeedsNeitherChmodNorRename(t *testing.T) {
 }
 
 func TestACommitAfterSkippedReadsOverwritesNothingUnseen(t *testing.T) {
-	sh, dir := onFolder(t, map[string]string{"f": "old\n"}, vsh.Config{})
+	for _, between := range []string{":", "grep -r needle ."} {
+		sh, dir := onFolder(t, map[string]string{"f": "old\n"}, vsh.Config{})
+		run(t, sh, "text=$(cat f)", vsh.SkipReads())
+		write(t, dir+"/f", "theirs\n")
+		run(t, sh, between+`; echo "$text and mine" > f`)
+		_, err := sh.CommitWith(vfs.CommitOptions{})
+		assert.ErrorIs(t, err, vfs.ErrConflict, between)
+	}
+}
+
+func TestSkippedReadsAllowForACoarseClock(t *testing.T) {
+	host := afero.NewMemMapFs()
+	require.NoError(t, afero.WriteFile(host, "/f", []byte("old\n"), 0o644))
+	sh := newShell(t, vsh.Config{Workspace: host})
 	run(t, sh, "text=$(cat f)", vsh.SkipReads())
-	write(t, dir+"/f", "theirs\n")
+	require.NoError(t, afero.WriteFile(host, "/f", []byte("theirs\n"), 0o644))
+	tick := time.Now().Truncate(time.Second)
+	require.NoError(t, host.Chtimes("/f", tick, tick))
 	run(t, sh, `echo "$text and mine" > f`)
 	_, err := sh.CommitWith(vfs.CommitOptions{})
 	assert.ErrorIs(t, err, vfs.ErrConflict)

@@ -1,6 +1,7 @@
 package vsh_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -83,6 +84,9 @@ func TestWhatAShellRemembers(t *testing.T) {
 		"no search has another result":         searchesAgree,
 		"it is borrowed from the budget":       memoryIsBorrowed,
 		"a file passed over counts as read":    passedOverFilesAreNoted,
+		"but hides no read that was skipped":   skippedReadsStayInDoubt,
+		"a FIFO of the host is not opened":     fifosStayClosed,
+		"a failed load gives it back":          failedLoadsRepay,
 	}
 	checks := map[string]func(*testing.T){}
 	for name, prepare := range cases {
@@ -210,6 +214,54 @@ func passedOverFilesAreNoted(_ *testing.T, dir string) func(*testing.T) {
 		_, err = sh.CommitWith(vfs.CommitOptions{})
 		assert.ErrorIs(t, err, vfs.ErrConflict)
 	}
+}
+
+func skippedReadsStayInDoubt(t *testing.T, dir string) func(*testing.T) {
+	sh := gitShell(t, dir, vsh.Config{})
+	run(t, sh, "text=$(cat a/5)", vsh.SkipReads())
+	require.NoError(t, os.WriteFile(dir+"/a/5", []byte("theirs\n"), 0o644))
+	file, err := os.Open(dir + "/a/5")
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(file.Sync(), file.Close()))
+	return func(t *testing.T) {
+		run(t, sh, `rg needle; echo "$text and mine" > a/5`)
+		_, err := sh.CommitWith(vfs.CommitOptions{})
+		assert.ErrorIs(t, err, vfs.ErrConflict)
+	}
+}
+
+func fifosStayClosed(t *testing.T, dir string) func(*testing.T) {
+	require.NoError(t, os.Remove(dir+"/a/1"))
+	require.NoError(t, unix.Mkfifo(dir+"/a/1", 0o644))
+	return func(t *testing.T) {
+		events, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+		require.NoError(t, err)
+		defer func() { assert.NoError(t, unix.Close(events)) }()
+		_, err = unix.InotifyAddWatch(events, dir+"/a/1", unix.IN_OPEN)
+		require.NoError(t, err)
+		assert.Equal(t, "long\n", run(t, gitShell(t, dir, vsh.Config{}), "git grep -l Straddle").Stdout)
+		_, err = unix.Read(events, make([]byte, 4096))
+		assert.ErrorIs(t, err, unix.EAGAIN)
+	}
+}
+
+func failedLoadsRepay(_ *testing.T, dir string) func(*testing.T) {
+	return func(t *testing.T) {
+		shared := vsh.NewBudget(64<<20, nil)
+		_, err := vsh.Load(strings.NewReader("no state"), vsh.Config{Workspace: vfs.Dir(dir), HideSecrets: true, Budget: shared})
+		require.Error(t, err)
+		assert.Zero(t, shared.Used())
+	}
+}
+
+func TestWhatIsRememberedCostsNoVariables(t *testing.T) {
+	dir := t.TempDir()
+	realGit(t, dir, `git init -q; seq -f "100644 $(git hash-object -w /dev/null) 0	%g" 10000 | git update-index --index-info`)
+	sh := gitShell(t, dir, vsh.Config{Limits: vsh.Limits{Memory: 16 << 20, Depth: 20}})
+	require.Equal(t, "1\n", run(t, sh, "git ls-files 1").Stdout)
+	const fill = `while { read; read _ free _; } < /proc/meminfo; ((free > 800)); do printf -v "v$((n++))" %50000s; done; kept=yes`
+	assert.Equal(t, "depth", run(t, sh, fill+"; f() { f; }; f").Limit)
+	assert.Equal(t, "yes\n", run(t, sh, "echo $kept").Stdout)
 }
 
 // copiesOfGo returns a repository of so many files: Go's sources, over and over.

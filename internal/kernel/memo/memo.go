@@ -143,6 +143,9 @@ func (s *Store) dropStale() {
 
 // Repay forgets everything.
 func (s *Store) Repay() {
+	if s == nil {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.entries != nil {

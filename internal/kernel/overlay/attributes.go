@@ -41,6 +41,9 @@ func (a attributes) stamp() uint64 {
 	return hash | 1<<8
 }
 
+// changed returns the time of the last change, as far as the layer can tell.
+func (a attributes) changed() int64 { return max(a.mtime, a.ctime) }
+
 // matches reports whether a file is as it was, by all that is known of both.
 func (a attributes) matches(now attributes) bool {
 	return a.mode == now.mode && a.isSameFile(now) && (a.ctime == 0 || now.ctime == 0 || a.ctime == now.ctime)

@@ -2,7 +2,6 @@ package overlay
 
 import (
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -21,9 +20,6 @@ import (
 // The time belongs to the inode, so a change through another hard link shows too.
 
 const remembersHost = true
-
-// settleTime is more than the tick of any filesystem that is trusted.
-const settleTime = 2 * time.Second
 
 type fingerprint struct {
 	device uint64
@@ -145,6 +141,10 @@ func (s *Sieve) sketchOf(l *hostLayer, dir *openDir, path string) *fileSketch {
 	if !s.learns || !l.memo.HasRoom(grams.MaxSize) || !s.mayTrustFilesIn(l, dir) {
 		return nil
 	}
+	// The name may come from git's index, and merely opening a FIFO or a device has effects on the host.
+	if attrs, err := dir.lstat(name); err != nil || !attrs.mode.IsRegular() {
+		return nil
+	}
 	file, err := dir.open(name)
 	if err != nil {
 		return nil
@@ -154,7 +154,7 @@ func (s *Sieve) sketchOf(l *hostLayer, dir *openDir, path string) *fileSketch {
 	if learned == nil {
 		return nil
 	}
-	l.memo.Put(key, learned, 112+cap(learned.grams))
+	l.memo.Put(key, learned, 128+cap(learned.grams))
 	return &learned.fileSketch
 }
 
@@ -191,7 +191,7 @@ func (s *Sieve) learn(l *hostLayer, file hostFile) *rememberedSketch {
 	if err != nil {
 		return nil
 	}
-	return &rememberedSketch{taken, fileSketch{grams: sketch, isBinary: hasNUL, stamp: taken.stamp()}}
+	return &rememberedSketch{taken, fileSketch{grams: sketch, isBinary: hasNUL, stamp: taken.stamp(), changed: taken.changed()}}
 }
 
 var sketchBuilders = sync.Pool{New: func() any { return &grams.Builder{} }}

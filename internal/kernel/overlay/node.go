@@ -112,11 +112,11 @@ type Info struct {
 	size                int64
 	atime, mtime, ctime int64
 
-	hostInode   uint64 // these two are never shown to a script
+	hostInode   uint64 // these two are for git alone
 	hostChanged int64
 }
 
-// OnHost returns the inode and the time of change of the host's file that an untouched one is, or zeros.
+// OnHost returns the inode and the time of change of the host's file that supplies all of one, or zeros.
 func OnHost(i *Info) (inode uint64, changed time.Time) {
 	return i.hostInode, time.Unix(0, i.hostChanged)
 }

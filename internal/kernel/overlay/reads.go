@@ -3,6 +3,7 @@ package overlay
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/vsh/vsh/internal/kernel/chunks"
 	"github.com/vsh/vsh/internal/kernel/pmap"
@@ -21,10 +22,13 @@ const (
 	maxUnfolded  = 1 << 16
 )
 
+// settleTime is at least the tick of a filesystem's clock, by which its times may lag.
+const settleTime = 2 * time.Second
+
 // Stamps that no file has.
 const (
 	forgetStamp = 0 // the script has read the file with all that the host had put in it
-	mergedStamp = 1 // the host's file is a merge, of which the script has seen only its own side
+	mergedStamp = 1 // the host's file is a merge, of which the script has seen only its own side; or what it saw is unknown
 	absentStamp = 2 // the script has tried to read it, and there was none
 )
 
@@ -51,6 +55,7 @@ type sightings struct {
 
 type sighting struct {
 	ino, stamp uint64
+	changed    int64 // when the host last changed it
 	text       *origin
 	isGlance   bool // git or a search has read it, which shows a script too little to replace what it saw before
 }
@@ -101,8 +106,8 @@ func (f *FS) SkipReads(skips bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.reads.forgotten = true
-	if f.reads.since == 0 {
-		f.reads.since = sched.RealNow().UnixNano()
+	if since := sched.RealNow().Add(-settleTime).UnixNano(); f.reads.since == 0 || since < f.reads.since {
+		f.reads.since = since
 	}
 }
 
@@ -112,7 +117,7 @@ func (f *FS) notesReads(m *mount) bool { return f.canCommit(m) && !f.skipsReads.
 func (f *FS) noteGlance(m *mount, lower string, sketch *fileSketch) {
 	era := f.sightings.era.Load() + 1 // a new sketch has 0
 	if f.notesReads(m) && sketch.notedIn.Swap(era) != era {
-		f.sightings.add(sighting{ino: lowerIno(m.seed, lower), stamp: sketch.stamp, isGlance: true})
+		f.sightings.add(sighting{ino: lowerIno(m.seed, lower), stamp: sketch.stamp, changed: sketch.changed, isGlance: true})
 	}
 }
 
@@ -134,7 +139,7 @@ func (f *FS) noteRead(p *place, file *File) {
 	}
 	file.opened = attrs
 	file.knowsOpened.Store(true)
-	seen := sighting{ino: lowerIno(p.mount.seed, p.lower), stamp: attrs.stamp(), isGlance: file.skims}
+	seen := sighting{ino: lowerIno(p.mount.seed, p.lower), stamp: attrs.stamp(), changed: attrs.changed(), isGlance: file.skims}
 	if attrs.size <= maxText && f.sightings.texts.Load() < textsPerRun && !isSlow(p.mount) {
 		seen.text = f.textOf(seen, attrs, file.lower)
 	}
@@ -212,6 +217,10 @@ func roughlyInOrder(list []sighting) []sighting {
 func (f *FS) setSeen(seen sighting) {
 	r := &f.reads
 	stamp, known := r.stamps.Get(seen.ino)
+	if seen.isGlance && !known && r.forgotten && seen.changed >= r.since { // the script may have read an older version
+		stamp, known = mergedStamp, true
+		f.setSeen(sighting{ino: seen.ino, stamp: stamp})
+	}
 	if seen.isGlance && known && stamp != seen.stamp {
 		r.stamps.Set(f.owner, glanceKey(seen.ino), seen.stamp)
 		return
@@ -278,7 +287,7 @@ func (f *FS) noteOverwrite(p *place) {
 		return
 	}
 	o := f.origin(p.mount, lower)
-	if o == nil || o.stale || stamp == o.stamp() || !wasRead && max(o.mtime, o.ctime) < f.reads.since {
+	if o == nil || o.stale || stamp == o.stamp() || !wasRead && o.changed() < f.reads.since {
 		return
 	}
 	if glanced, _ := f.reads.stamps.Get(glanceKey(ino)); f.isGitsChange && glanced == o.stamp() {

@@ -32,6 +32,7 @@ type fileSketch struct {
 	grams    grams.Sketch
 	isBinary bool
 	stamp    uint64
+	changed  int64
 	notedIn  atomic.Uint64 // the era of the table of reads that has a glance at this version
 }
 

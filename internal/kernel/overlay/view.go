@@ -48,6 +48,9 @@ func (f *FS) Unseal(v View) View {
 	return v
 }
 
+// IsDeterministic reports whether a view's shell must give the same bytes on any machine.
+func IsDeterministic(v *View) bool { return v.fs.config.Sched.Deterministic() }
+
 // Dir returns the working folder, without symlinks.
 func (v *View) Dir() string { return v.dir }
 
@@ -220,12 +223,14 @@ func (f *FS) lowerAttributes(p *place) (attributes, error) {
 func (f *FS) describe(p *place, attrs attributes) Info {
 	info := Info{Ino: p.ino(), Dev: uint64(p.mount.index + 1), Links: 1, UID: UID, mode: attrs.mode, size: attrs.size}
 	info.atime, info.mtime, info.ctime = attrs.mtime, attrs.mtime, attrs.mtime
+	info.hostInode, info.hostChanged = attrs.inode, attrs.ctime
 	stored := attrs.size
 	if n := p.node; n != nil {
 		info.Links = len(n.links)
 		hostHasChanged := n.isBorrowed() && attrs.mtime != 0 && attrs.stamp() != n.stamp
 		if !hostHasChanged {
 			info.atime, info.mtime, info.ctime = n.atime, n.mtime, n.ctime
+			info.hostInode, info.hostChanged = 0, 0
 		}
 		if !hostHasChanged || n.ownMode || !attrs.mode.IsRegular() {
 			info.mode = n.mode
@@ -234,9 +239,6 @@ func (f *FS) describe(p *place, attrs attributes) Info {
 			info.size = n.content.Size + int64(len(n.target))
 			stored = min(n.content.Cost+n.inherited, max(n.content.Cost, info.size))
 		}
-	}
-	if p.node == nil {
-		info.hostInode, info.hostChanged = attrs.inode, attrs.ctime
 	}
 	if info.IsDir() {
 		info.size, info.Links = 4096, 2

@@ -42,6 +42,8 @@ func (r *Repo) readIndex() *Index {
 	info, err := view.Stat(r.indexPath())
 	if isAbsent(err) {
 		return &Index{}
+	} else if err != nil {
+		Fatalf("%s: index file open failed: %v", r.indexPath(), err)
 	}
 	index := &Index{}
 	r.Keep(func() {

@@ -16,6 +16,7 @@ type stat gitformat.Stat
 const (
 	statChanged  = 0
 	statModified = 2
+	statDevice   = 4
 	statInode    = 5
 	statMode     = gitformat.StatMode
 	statSize     = gitformat.StatSize
@@ -25,6 +26,19 @@ func statOf(info *vfs.Info) (s stat) {
 	s.setTime(statChanged, info.ChangeTime())
 	s.setTime(statModified, info.ModTime())
 	s[statSize] = uint32(info.Size())
+	return s
+}
+
+// notedByVsh is the device of an entry in which vsh has noted a host file's own ctime. Git ignores that field.
+const notedByVsh = 0x767368
+
+// noteOf is statOf for a new entry. A deterministic shell leaves the host's ctime out, as that is no part of its input.
+func (r *Repo) noteOf(info *vfs.Info) stat {
+	s := statOf(info)
+	if inode, changed := overlay.OnHost(info); inode != 0 && !overlay.IsDeterministic(r.FS) {
+		s.setTime(statChanged, changed)
+		s[statDevice] = notedByVsh
+	}
 	return s
 }
 
@@ -49,11 +63,12 @@ func (s *stat) matches(noted *stat) bool {
 	return changed == s.rawTime(statModified) || changed == noted.rawTime(statChanged)
 }
 
-// isOutdatedOnHost reports whether the host has changed the very file that its git noted. That shows
-// an edit whose mtime was put back. In a copy of the repository every ctime differs, and says nothing.
+// isOutdatedOnHost reports whether the host has changed the very file that its git noted, or any that vsh did.
+// That shows an edit whose mtime was put back. In a copy of the repository every ctime of git's differs, and says nothing.
 func (s *stat) isOutdatedOnHost(info *vfs.Info) bool {
 	inode, changed := overlay.OnHost(info)
-	return inode != 0 && uint32(inode) == s[statInode] && !changed.Equal(s.time(statChanged))
+	isComparable := uint32(inode) == s[statInode] || s[statDevice] == notedByVsh
+	return inode != 0 && isComparable && !changed.Equal(s.time(statChanged))
 }
 
 // isRacy reports whether a file could have changed again without its time showing it: it was

@@ -54,7 +54,7 @@ func (r *Repo) OnDisk(staged Entry) Entry {
 	} else if info == nil || !info.IsRegular() && !info.IsSymlink() {
 		return Entry{Path: staged.Path}
 	}
-	e := Entry{Path: staged.Path, Mode: modeOf(info), Disk: true, fresh: true, stat: statOf(info)}
+	e := Entry{Path: staged.Path, Mode: modeOf(info), Disk: true, fresh: true, stat: r.noteOf(info)}
 	if e.Mode != staged.Mode && e.IsFile() {
 		if staged.Mode == Symlink && !r.Config.Bool("core.symlinks", true) || !r.Config.Bool("core.filemode", true) && staged.IsFile() {
 			e.Mode = staged.Mode
