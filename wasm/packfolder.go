@@ -7,14 +7,22 @@ import (
 	"io/fs"
 	"path"
 	"sync"
+	"sync/atomic"
 )
+
+// mostKnown bounds the infos and entries that are kept. Where the host folds letter case,
+// a script can find one file under any number of names.
+const mostKnown = 1 << 16
 
 // knownFiles is what has been learnt of a pack's files. A pack does not change, and an interpreter
 // asks about hundreds of them at each start, so each is asked of the pack once for all shells.
 type knownFiles struct {
 	infos    sync.Map // fs.FileInfo by path
 	listings sync.Map // []fs.DirEntry by path
+	offered  atomic.Int64
 }
+
+func (k *knownFiles) hasRoomFor(count int) bool { return k.offered.Add(int64(count)) <= mostKnown }
 
 // A packFolder is one of a pack's mounts.
 type packFolder struct {
@@ -32,7 +40,7 @@ func (f packFolder) Stat(name string) (fs.FileInfo, error) {
 		return info.(fs.FileInfo), nil
 	}
 	info, err := fs.Stat(f.files, whole)
-	if err == nil {
+	if err == nil && f.known.hasRoomFor(1) {
 		f.known.infos.Store(whole, info)
 	}
 	return info, err
@@ -50,7 +58,9 @@ func (f packFolder) list(name string) ([]fs.DirEntry, error) {
 	for i, entry := range entries {
 		entries[i] = packEntry{entry, f, path.Join(name, entry.Name())}
 	}
-	f.known.listings.Store(whole, entries)
+	if f.known.hasRoomFor(1 + len(entries)) {
+		f.known.listings.Store(whole, entries)
+	}
 	return entries, nil
 }
 
@@ -69,14 +79,20 @@ func (f packFolder) Open(name string) (fs.File, error) {
 		return file, err
 	}
 	data, err := io.ReadAll(file)
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
 	}
-	return struct {
-		fs.File
-		io.ReaderAt
-	}{file, bytes.NewReader(data)}, nil
+	return wholeFile{bytes.NewReader(data), info}, nil
 }
+
+// A wholeFile is an open file whose content is in memory.
+type wholeFile struct {
+	*bytes.Reader
+	info fs.FileInfo
+}
+
+func (f wholeFile) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (f wholeFile) Close() error               { return nil }
 
 type packEntry struct {
 	fs.DirEntry
