@@ -1,5 +1,5 @@
 // Package full is vsh with everything that the program has: git, the installed tool packs (Python,
-// Node, SQLite), WASI modules, curl and host programs.
+// Node, Perl, make, SQLite), WASI modules, curl and host programs.
 //
 //	sh, err := full.New(full.Spec{Workspace: ".", Ignore: []string{".env"}})
 //	defer sh.Close()

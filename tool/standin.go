@@ -65,7 +65,7 @@ func (s *Set) isFolder(name string) bool {
 // about starts the description of a stand-in's tool.
 func (s *Set) about(more ...string) string {
 	sentences := []string{fmt.Sprintf("Run a bash command in a sandbox whose working folder is %s. Files last from call to call; "+
-		"variables and cd do not. Programs of the host cannot run; `ls /usr/bin` lists the commands.", s.config.Dir)}
+		"variables and cd do not. Only the commands that `ls /usr/bin` lists are installed.", s.config.Dir)}
 	return strings.Join(append(append(sentences, more...), s.config.Policy.Describe()...), " ")
 }
 

@@ -47,7 +47,7 @@ type network struct {
 }
 
 // Commands returns curl and wget, for vsh.Config.Commands. They always reach the servers that the shell itself runs.
-// If any destination is allowed, the commands also include the relay, through which Python reaches the same.
+// If any destination is allowed, the commands also include the relay, through which Python and Node reach the same.
 func Commands(config Config) (map[string]proc.Command, error) {
 	n, err := newNetwork(config)
 	if err != nil {

@@ -55,6 +55,14 @@ func TestCommittedRunsAreListedShownAndUndone(t *testing.T) {
 	assert.Contains(t, vsh("--undo").stderr, "nothing to undo")
 }
 
+func TestAHistoryOfZeroKeepsNothing(t *testing.T) {
+	dir := workspace(t)
+	vsh := withState(t, dir)
+	require.Zero(t, vsh("--history", "0", "--commit", "-c", "rm a").status)
+	assert.NotZero(t, vsh("--undo").status)
+	assert.NoFileExists(t, dir+"/a")
+}
+
 func TestAStateFollowsItsWorkspaceOnlyWhenTold(t *testing.T) {
 	dir, state := workspace(t), t.TempDir()+"/state"
 	invoke(t, nil, "-w", dir, "--state", state, "-c", "mv a b")

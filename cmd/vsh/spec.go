@@ -85,8 +85,8 @@ func (f specFlags) declareLimits() {
 	limit("memory", "max-memory", &l.Memory, "limit variables, buffers and modules to `SIZE`", defaults.Memory)
 	limit("disk", "max-disk", &l.Disk, "limit written files to `SIZE`", defaults.Disk)
 	limit("entries", "max-entries", &l.Entries, "limit written files and folders to `N` names", defaults.Entries)
-	f.parsed("history", "history", f.spec.History.Set,
-		fmt.Sprintf("keep `SIZE` of history in a state, for --undo (default %v)", spec.Amount(vsh.DefaultHistory)))
+	f.parsed("history", "history", orNone(&f.spec.History),
+		fmt.Sprintf("keep `SIZE` of history in a state, for --undo, or with 0 none (default %v)", spec.Amount(vsh.DefaultHistory)))
 	limit("processes", "max-processes", &l.Processes, "run at most `N` processes at once", defaults.Processes)
 	limit("depth", "max-depth", &l.Depth, "limit calls and other nesting to `N` levels", defaults.Depth)
 	f.parsed("limits.descriptors", "max-descriptors", l.Descriptors.Set,
@@ -106,7 +106,7 @@ func (f specFlags) declarePolicy() {
 
 func (f specFlags) declareNetwork() {
 	f.list("network.allow", "allow-net", &f.spec.Network.Allow,
-		"let curl, wget and git reach `DEST`: a domain, *.domain or URL prefix, after any methods")
+		"let curl, git and the pack's tools reach `DEST`: a domain, *.domain or URL prefix, after any methods")
 	f.list("network.push", "allow-push", &f.spec.Network.Push, "let git also push to `DEST`")
 	f.parsed("network.headers", "net-header", f.addHeader,
 		"add a header that scripts cannot see, given as `'DEST NAME=VARIABLE'`, from this program's environment (repeatable)")
@@ -195,4 +195,14 @@ func (f specFlags) addHeader(text string) error {
 	header := spec.Header{Destination: text[:space], Name: name, FromEnv: variable}
 	f.spec.Network.Headers = append(f.spec.Network.Headers, header)
 	return nil
+}
+
+// orNone sets an amount, and also takes 0. That would mean the default in a Spec, so it becomes one byte, in which nothing fits.
+func orNone(amount *spec.Amount) func(string) error {
+	return func(text string) error {
+		if text == "0" {
+			text = "1"
+		}
+		return amount.Set(text)
+	}
 }

@@ -31,7 +31,7 @@ export interface Mount {
 }
 
 export interface Network {
-  /** What curl and wget may reach: a domain, *.domain or a URL prefix, each after any methods. */
+  /** What curl, git and a pack's tools may reach: a domain, *.domain or a URL prefix, each after any methods. */
   allow?: string[];
   /** Added to the requests for a destination. Scripts never see them. */
   headers?: { destination: string; name: string; value: string }[];

@@ -23,8 +23,8 @@ import (
 )
 
 const help = `Type bash commands. Their writes stay in memory until you commit them.
-  :changes            list the pending changes
-  :diff               show them
+  :changes [PATH...]  list the pending changes
+  :diff [PATH...]     show them
   :commit [PATH...]   write them to the workspace; :commit! also overwrites conflicts
   :discard [PATH...]  drop them
   exit, Ctrl-D        leave

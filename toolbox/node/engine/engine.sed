@@ -25,5 +25,14 @@ s/"cannot read property '%s' of \(null\|undefined\)"/"Cannot read properties of 
 s/"cannot set property '%s' of \(null\|undefined\)"/"Cannot set properties of \1 (setting '%s')"/
 s/"%s is not initialized"/"Cannot access '%s' before initialization"/
 s/JS_ThrowTypeError(ctx, "circular reference")/JS_ThrowTypeError(ctx, "Converting circular structure to JSON")/
+s/"invalid array length"/"Invalid array length"/
+s/"cannot convert BigInt to number"/"Cannot mix BigInt and other types, use explicit conversions"/
+s/"cannot convert symbol to string"/"Cannot convert a Symbol value to a string"/
+s/"empty array"/"Reduce of empty array with no initial value"/
+s/"expecting hex digit"\|"malformed UTF-8"/"URI malformed"/
+s/JS_ThrowTypeErrorReadOnly(ctx, JS_PROP_THROW, [a-z]*);/(JS_ThrowTypeError(ctx, "Assignment to constant variable."), -1);/
+s/"'%s' is read-only"/"Cannot assign to read only property '%s' of object '#<Object>'"/
+/^static JSValue json_parse_value(.*[^;]$/,/^}/ s/"unexpected token: '%.\*s'",/"Unexpected token '%.*s', the text is not valid JSON",/
+s/"() {\\n    \[native code\]\\n}"/"() { [native code] }"/
 s/"BigInt are forbidden in JSON.stringify"/"Do not know how to serialize a BigInt"/
 s/"Could not find export '%s' in module '%s'"/"The requested module does not provide an export named '%s'%.0s"/

@@ -64,12 +64,37 @@ function addLocaleMethods(global) {
   }
 }
 
+function zoneNameAt(date) {
+  const zone = require('./process').variables.TZ;
+  if (!zone || /^(Etc\/)?UTC$/.test(zone)) return 'Coordinated Universal Time';
+  try {
+    return new (require('../intl/intl').DateTimeFormat)('en-US', { timeZoneName: 'long' }).formatToParts(date).at(-1).value;
+  } catch {
+    return undefined; // the name is a comment, which the standard lets be left out
+  }
+}
+
+function addZoneNames(prototype) {
+  for (const name of ['toString', 'toTimeString']) {
+    const plain = prototype[name];
+    const named = {
+      [name]() {
+        const text = plain.call(this);
+        const zoneName = text.includes('GMT') ? zoneNameAt(this) : undefined;
+        return zoneName ? `${text} (${zoneName})` : text;
+      },
+    };
+    define(prototype, name, named[name]);
+  }
+}
+
 function prepareRealm(global) {
   for (const name of NOT_IN_V8) delete global[name];
   delete global.Error.prototype.stack;
   delete global.Error.prepareStackTrace;
   Object.defineProperty(global.Error, 'stackTraceLimit', { value: 10, writable: true, enumerable: true, configurable: true });
   addLocaleMethods(global);
+  addZoneNames(global.Date.prototype);
   lingering.install(global);
   define(global.Atomics, 'waitAsync', require('./waiting'));
   if (global !== globalThis) finishRealm(global);
