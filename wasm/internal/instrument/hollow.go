@@ -2,7 +2,7 @@ package instrument
 
 import "bytes"
 
-// Revision changes whenever Rewrite's output does, so that what was kept of the old output is not used.
+// Revision changes whenever the output of Rewrite or of package tighten does, so that what was kept of the old output is not used.
 const Revision = 2
 
 // Hollow returns a module that Rewrite has made, with a trap in place of each function's code.
