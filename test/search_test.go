@@ -42,6 +42,21 @@ func TestSearchesOnManyCoresAgreeWithOne(t *testing.T) {
 	}
 }
 
+// A search takes a short read for the end of a file, except where a block ends.
+func TestSearchesReadToTheEndOfEveryFile(t *testing.T) {
+	const lastLine = "\nneedle\n"
+	files := map[string]string{}
+	for _, boundary := range []int{512, 4096, 32 << 10, 64 << 10, 128 << 10, 256 << 10} {
+		for size := boundary - 1; size <= boundary+1; size++ {
+			files[fmt.Sprint("f", size)] = strings.Repeat("x", size-len(lastLine)) + lastLine
+		}
+	}
+	sh := newShell(t, vsh.Config{Workspace: vfs.Dir(folder(t, files))})
+	for _, search := range []string{"rg needle", "grep -r needle ."} {
+		assert.Equal(t, fmt.Sprintln(len(files)), run(t, sh, search+" | wc -l").Stdout, search)
+	}
+}
+
 func TestRunawaySearchesAreStopped(t *testing.T) {
 	for _, script := range []string{
 		`echo a | sed ':a;G;h;ba'`, `echo a | sed 'G;D'`, `echo a | sed -e ':a;a x' -e ba`, `echo a > f; sed -n ':a;r f

@@ -27,9 +27,10 @@ type File struct {
 	opened      attributes
 	knowsOpened atomic.Bool
 
-	mu     sync.Mutex
-	offset int64
-	closed bool
+	mu      sync.Mutex
+	offset  int64
+	seenEnd int64 // of the lower file, or 0
+	closed  bool
 }
 
 // Name returns the name that the file was opened by.
@@ -132,6 +133,7 @@ func (file *File) readAt(b []byte, off int64) (count int, err error) {
 		return 0, syscall.ESTALE // the overlay was put back to before the file
 	} else if !inOverlay && !file.isSkimmedTo(off) {
 		count, err = file.lower.ReadAt(b, off)
+		file.noteEnd(count < len(b), off+int64(count))
 	}
 	switch {
 	case count > 0:
@@ -142,10 +144,16 @@ func (file *File) readAt(b []byte, off int64) (count int, err error) {
 	return 0, toErrno(err)
 }
 
-// isSkimmedTo reports whether a search has come to what was the end when it opened the file.
+// isSkimmedTo reports whether a search has come to what was the end when it opened the file, or last read it.
 // That saves the call which would find nothing more.
 func (file *File) isSkimmedTo(off int64) bool {
-	return file.skims && off > 0 && off == file.opened.size
+	return file.skims && off > 0 && (off == file.opened.size || off == file.seenEnd)
+}
+
+func (file *File) noteEnd(stoppedShort bool, at int64) {
+	if lower, ok := file.lower.(interface{ endsAt(int64) bool }); ok && stoppedShort && lower.endsAt(at) {
+		file.seenEnd = at
+	}
 }
 
 func (file *File) readDevice(b []byte) (int, error) {

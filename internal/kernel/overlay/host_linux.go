@@ -16,6 +16,9 @@ import (
 type openDir struct {
 	fd     int
 	listed atomic.Bool // a listing has moved the descriptor's offset
+
+	askOnce sync.Once
+	isLocal bool // it is on one of the kernel's own filesystems for disks or memory
 }
 
 const dirFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC
@@ -103,7 +106,19 @@ func (d *openDir) open(name string) (lowerFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return hostFile(fd), nil
+	d.askOnce.Do(d.askFilesystem)
+	return hostFile{fd, d.isLocal}, nil
+}
+
+func (d *openDir) askFilesystem() {
+	var system unix.Statfs_t
+	if unix.Fstatfs(d.fd, &system) != nil {
+		return
+	}
+	switch uint32(system.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC:
+		d.isLocal = true
+	}
 }
 
 func (d *openDir) readlink(name string) (string, error) {
@@ -112,12 +127,22 @@ func (d *openDir) readlink(name string) (string, error) {
 	return string(target[:max(n, 0)]), err
 }
 
-type hostFile int
+type hostFile struct {
+	fd      int
+	isLocal bool
+}
+
+// endsAt reports whether a read that stopped short at an offset has met the end. A local
+// filesystem stops short for no other cause but a block that it cannot read.
+func (f hostFile) endsAt(offset int64) bool {
+	const smallestBlock = 512
+	return f.isLocal && offset%smallestBlock != 0
+}
 
 // ReadAt may return less than it could, which this package's callers allow for.
-func (fd hostFile) ReadAt(b []byte, off int64) (int, error) {
+func (f hostFile) ReadAt(b []byte, off int64) (int, error) {
 	for {
-		n, err := unix.Pread(int(fd), b, off)
+		n, err := unix.Pread(f.fd, b, off)
 		if n == 0 && len(b) > 0 {
 			return 0, io.EOF
 		}
@@ -127,10 +152,10 @@ func (fd hostFile) ReadAt(b []byte, off int64) (int, error) {
 	}
 }
 
-func (fd hostFile) stat() (attributes, error) {
+func (f hostFile) stat() (attributes, error) {
 	var st unix.Stat_t
-	err := unix.Fstat(int(fd), &st)
+	err := unix.Fstat(f.fd, &st)
 	return attributesOfStat(&st), err
 }
 
-func (fd hostFile) Close() error { return unix.Close(int(fd)) }
+func (f hostFile) Close() error { return unix.Close(f.fd) }

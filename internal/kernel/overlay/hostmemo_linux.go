@@ -177,11 +177,11 @@ type rememberedSketch struct {
 }
 
 func (s *Sieve) learn(l *hostLayer, file hostFile) *rememberedSketch {
-	taken, trusted := l.settledFingerprint(int(file))
+	taken, trusted := l.settledFingerprint(file.fd)
 	if trusted != trustsFiles || !taken.mode.IsRegular() || taken.size > maxSketched {
 		return nil
 	}
-	if clean, _ := isClean(int(file)); !clean {
+	if clean, _ := isClean(file.fd); !clean {
 		return nil
 	}
 	s.meter.Scan(int(taken.size))
