@@ -26,6 +26,7 @@ import (
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/app/server/store"
+	"github.com/vsh/vsh/internal/kernel/chunks"
 	"github.com/vsh/vsh/policy"
 )
 
@@ -88,6 +89,7 @@ func New(config Config) (s *Server, err error) {
 			return nil, err
 		}
 	}
+	chunks.WriteBehind() // the store may be on the same disk
 	s.grants.Store(&grants{})
 	s.memory.limit = cmp.Or(c.Memory, d.Memory)
 	s.memory.heap.machine = machineMemory

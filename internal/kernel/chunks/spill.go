@@ -45,6 +45,7 @@ func spill(c *Chunk) error {
 		freeSlot(place)
 		return err
 	}
+	noteSpilled(file, len(data))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.data = nil

@@ -35,3 +35,9 @@ func isReadOnly(err error) bool { return errors.Is(err, unix.EROFS) }
 func punchHole(file *os.File, place slot) {
 	_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, place.offset, int64(place.size))
 }
+
+// startWriting waits for the batch before, and sends the next on its way. It is only a hint: a
+// failure shows when the bytes are read.
+func startWriting(file *os.File) {
+	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WAIT_BEFORE|unix.SYNC_FILE_RANGE_WRITE)
+}

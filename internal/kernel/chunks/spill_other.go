@@ -34,3 +34,5 @@ func NamelessFile() (*os.File, error) {
 func isReadOnly(err error) bool { return errors.Is(err, syscall.EROFS) }
 
 func punchHole(*os.File, slot) {}
+
+func startWriting(*os.File) {}
