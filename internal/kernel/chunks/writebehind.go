@@ -15,7 +15,7 @@ var writeBehind struct {
 func WriteBehind() { writeBehind.isOn.Store(true) }
 
 func noteSpilled(file *os.File, length int) {
-	const batch = 1 << 20
+	const batch = 256 << 10
 	if !writeBehind.isOn.Load() || writeBehind.unwritten.Add(int64(length)) < batch {
 		return
 	}

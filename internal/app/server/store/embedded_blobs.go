@@ -21,7 +21,7 @@ import (
 // only after a commit has dropped the name. So a crash can only leave files that nothing names.
 
 // syncEvery keeps little unwritten, since on many filesystems another's commit has to wait for it.
-const syncEvery = 1 << 20
+const syncEvery = 512 << 10
 
 func (e *embedded) writeBlob(ctx context.Context, _ Key, data Data) (string, error) {
 	name := rand.Text()
