@@ -62,6 +62,7 @@ var mayReachTheHost = []string{
 	"internal/text/datetime/zone.go",
 	"policy/journal.go",
 	"wasm/diskcache",
+	"wasm/hugepages_linux.go",
 	"wasm/memory_unix.go",
 }
 
