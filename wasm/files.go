@@ -35,7 +35,7 @@ type openFile struct {
 
 	named *vfs.Info // for a pipe that was opened by a name, what had that name
 
-	listing     []vfs.Entry
+	listing     []listedEntry
 	listingSize int
 	listed      int // how many of its entries getdents has given
 }

@@ -140,7 +140,7 @@ func (g *guest) sysGetdents(a arguments) (used int) {
 		}
 		record := out[used:][:size]
 		clear(record)
-		put64(record, g.inodeOf(path, entry))
+		put64(record, entry.inode)
 		put64(record[8:], uint64(file.listed+1))
 		put16(record[16:], uint16(size))
 		record[18] = byte(linuxType(entry.Type) >> 12)

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
@@ -76,27 +77,34 @@ func (g *guest) setTimes(path string, follow bool, a arguments) errno {
 const direntSize = 24
 
 // listFolder reads an open folder's entries anew.
+// A listedEntry has an inode, which is never 0, as some guests skip such an entry.
+type listedEntry struct {
+	vfs.Entry
+	inode uint64
+}
+
 func (g *guest) listFolder(file *openFile, path string) {
-	listing := []vfs.Entry{{Name: ".", Type: fs.ModeDir}, {Name: "..", Type: fs.ModeDir}}
-	listing = append(listing, must(g.p.FS.ReadDir(path))...)
+	entries := must(g.p.FS.ReadDir(path))
+	listing := make([]listedEntry, 0, 2+len(entries))
+	for _, name := range []string{".", ".."} {
+		dots := listedEntry{vfs.Entry{Name: name, Type: fs.ModeDir}, 1}
+		if info, err := g.p.FS.Lstat(proc.JoinPath(path, name)); err == nil {
+			dots.inode = info.Ino
+		}
+		listing = append(listing, dots)
+	}
+	for i, inode := range overlay.InodesOf(g.p.FS, path, entries) {
+		listing = append(listing, listedEntry{entries[i], max(inode, 1)})
+	}
 	size := 0
 	for _, entry := range listing {
-		size += direntSize + len(entry.Name)
+		size += direntSize + 8 + len(entry.Name)
 	}
 	g.reserve(size)
 	g.release(file.listingSize)
-	g.p.Meter.Work(len(listing))
+	g.p.Meter.Work(5 * len(listing))
 	file.listing = listing
 	file.listingSize = size
-}
-
-func (g *guest) inodeOf(folder string, entry vfs.Entry) uint64 {
-	g.p.Meter.Work(10)
-	info, err := g.p.FS.Lstat(proc.JoinPath(folder, entry.Name))
-	if err != nil {
-		return 1 // some guests skip an entry whose inode is 0
-	}
-	return info.Ino
 }
 
 func (g *guest) readFolder(a arguments) errno {
@@ -109,7 +117,7 @@ func (g *guest) readFolder(a arguments) errno {
 	for ; next < uint64(len(file.listing)) && used < len(out); next++ {
 		entry, header := file.listing[next], [direntSize]byte{}
 		put64(header[:], next+1)
-		put64(header[8:], g.inodeOf(path, entry))
+		put64(header[8:], entry.inode)
 		put32(header[16:], uint32(len(entry.Name)))
 		header[20] = fileType(entry.Type)
 		used += copy(out[used:], header[:])

@@ -243,6 +243,27 @@ func TestNoStatePassesOn(t *testing.T) {
 	// It adds one to a global and to a word of memory, and exits with their sum.
 	count := wasmtest.Module{Main: "\x23\x00\x41\x01\x6a\x24\x00" + "\x41\x00\x41\x00\x28\x02\x00\x41\x01\x6a\x36\x02\x00" + "\x23\x00\x41\x00\x28\x02\x00\x6a\x10\x00"}
 	assert.Equal(t, "2\n2\n", run(t, moduleShell(t, vsh.Config{}, count.Bytes()), "/tmp/m; echo $?; /tmp/m; echo $?").Stdout)
+	sh := newShell(t, vsh.Config{Commands: map[string]proc.Command{"count": shared.Command(count.Bytes())}})
+	assert.Equal(t, "22222", run(t, sh, "for i in {1..5}; do count; printf $?; done").Stdout)
+}
+
+func TestAnInstanceThatWasMadeAheadIsChargedToItsTaker(t *testing.T) {
+	modules := wasm.New(wasm.Config{})
+	t.Cleanup(func() { _ = modules.Close() })
+	commands := map[string]proc.Command{
+		"large":   modules.Command(wasmtest.Module{Pages: 1000}.Bytes()),
+		"growing": modules.Command(wasmtest.Module{Main: wasmtest.Const(1000) + "\x40\x00\x1a"}.Bytes()),
+	}
+	budget := vsh.NewBudget(1<<30, nil)
+	roomy := newShell(t, vsh.Config{Commands: commands, Budget: budget})
+	tight := newShell(t, vsh.Config{Commands: commands, Budget: budget, Limits: vsh.Limits{Memory: 8 << 20}})
+	for name := range commands {
+		for range 3 {
+			assert.Zero(t, run(t, roomy, name).ExitCode, name)
+			assert.Equal(t, "memory", run(t, tight, name).Limit, name)
+			assert.Less(t, budget.Used(), int64(1<<20), name)
+		}
+	}
 }
 
 func TestCaches(t *testing.T) {

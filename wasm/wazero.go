@@ -29,9 +29,13 @@ type code struct {
 	engine   wazero.Runtime
 	cache    wazero.CompilationCache
 	compiled wazero.CompiledModule
+	spares   *spareSlot
 }
 
 func (m *module) close() {
+	if m.spares != nil {
+		m.spares.drop()
+	}
 	if m.engine != nil {
 		_ = m.engine.Close(context.Background()) // it only unmaps code
 	}
@@ -86,6 +90,7 @@ func (m *module) build(ctx context.Context, binary []byte, dir string) (err erro
 		config = config.WithCompilationCache(m.cache)
 	}
 	m.engine = wazero.NewRuntimeWithConfig(ctx, config)
+	m.spares = &spareSlot{}
 	// With one worker wazero cannot be cancelled, and a script is charged for two.
 	workers := experimental.WithCompilationWorkers(ctx, 2)
 	if m.compiled, err = m.engine.CompileModule(workers, binary); err != nil {
@@ -107,16 +112,18 @@ func firstLine(err error) string {
 type instance struct {
 	ctx       context.Context
 	running   api.Module
-	memory    linearMemory
+	memory    *linearMemory
 	depth     api.MutableGlobal // the bytes of stack that the current thread uses
 	unwinding any               // the panic that is ending a thread or the process
 }
 
 func (i *instance) free() {
 	if i.running != nil {
-		_ = i.running.Close(i.ctx) // it holds nothing of the host
+		_ = i.running.Close(context.Background()) // it holds nothing of the host
 	}
-	i.memory.free()
+	if i.memory != nil {
+		i.memory.free()
+	}
 }
 
 func (*instance) canStartThreads() bool { return true }
@@ -125,19 +132,32 @@ type guestKey struct{}
 
 func (g *guest) execute() error {
 	m := g.module
-	g.ctx = experimental.WithMemoryAllocator(context.WithValue(context.Background(), guestKey{}, g), (*allocator)(g))
-	running, err := m.engine.InstantiateModule(g.ctx, m.compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions())
-	if err != nil {
+	g.ctx = context.WithValue(context.Background(), guestKey{}, g)
+	if err := g.getInstance(); err != nil {
 		return cannotExecute(g.p, errors.New("invalid module: "+firstLine(err)))
 	}
-	g.running = running
-	g.depth, _ = running.ExportedGlobal(instrument.Depth).(api.MutableGlobal)
+	g.depth, _ = g.running.ExportedGlobal(instrument.Depth).(api.MutableGlobal)
 	if m.traits.HasStart {
 		if err := g.call(instrument.Start); err != nil {
 			return err
 		}
 	}
 	return g.call("_start")
+}
+
+func (g *guest) getInstance() error {
+	if s := g.module.takeSpare(); s != nil {
+		g.running, g.memory = s.running, &s.memory
+		g.memory.owner = g
+		g.reserve(cap(g.memory.bytes))
+		return nil
+	}
+	g.memory = &linearMemory{owner: g, prefersHugePages: g.module.trusted}
+	running, err := g.module.instantiate(g.memory)
+	if err == nil {
+		g.running = running
+	}
+	return err
 }
 
 // call runs an export on a stack of its own. Its error is the exit status of a trap.

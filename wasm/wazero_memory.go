@@ -16,8 +16,9 @@ const maxPiece = maxTransfer
 type linearMemory struct {
 	bytes  []byte
 	mapped []byte
+	owner  *guest // who is charged for it; nil while it is a spare's
 
-	hasHugePages bool
+	prefersHugePages, hasHugePages bool
 }
 
 // usableFor returns how much of the addresses is made usable for a size. A huge page must be so as a whole.
@@ -36,21 +37,19 @@ func (m *linearMemory) free() {
 	*m = linearMemory{}
 }
 
-// allocator is a guest as wazero's source of memory.
-type allocator guest
-
-func (a *allocator) Allocate(_, most uint64) experimental.LinearMemory {
-	a.memory.mapped = mapAddresses(int(min(most, math.MaxInt)))
-	a.memory.hasHugePages = a.module.trusted && preferHugePages(a.memory.mapped)
-	return a
+// Allocate makes a linearMemory wazero's source of memory, for one instance.
+func (m *linearMemory) Allocate(_, most uint64) experimental.LinearMemory {
+	m.mapped = mapAddresses(int(min(most, math.MaxInt)))
+	m.hasHugePages = m.prefersHugePages && preferHugePages(m.mapped)
+	return m
 }
 
 // Free leaves the work to guest.close, which also runs if instantiating fails.
-func (a *allocator) Free() {}
+func (m *linearMemory) Free() {}
 
-func (a *allocator) Reallocate(size uint64) []byte {
-	g, m, n := (*guest)(a), &a.memory, int(min(size, math.MaxInt))
-	if g.running != nil {
+func (m *linearMemory) Reallocate(size uint64) []byte {
+	g, n := m.owner, int(min(size, math.MaxInt))
+	if g != nil && g.running != nil {
 		defer func() {
 			if r := recover(); r != nil {
 				g.unwind(r)
@@ -58,19 +57,36 @@ func (a *allocator) Reallocate(size uint64) []byte {
 		}()
 	}
 	if m.mapped != nil {
-		g.reserve(n - len(m.bytes))
+		m.charge(n - len(m.bytes))
 		if !commit(m.mapped[len(m.bytes):max(n, m.usableFor(n))]) {
-			g.p.Fatalf("the host has no memory for the module")
+			m.fail()
 		}
 		m.bytes = m.mapped[:n:n]
 	} else if old := m.bytes; n > cap(old) || old == nil {
 		room := max(n, cap(old)+cap(old)/4)
-		g.reserve(room)
+		m.charge(room)
 		m.bytes = append(make([]byte, 0, room), old...)
-		g.release(cap(old))
+		m.charge(-cap(old))
 	}
 	m.bytes = m.bytes[:n]
 	return m.bytes
+}
+
+func (m *linearMemory) charge(n int) {
+	switch {
+	case m.owner == nil:
+	case n < 0:
+		m.owner.release(-n)
+	default:
+		m.owner.reserve(n)
+	}
+}
+
+func (m *linearMemory) fail() {
+	if m.owner != nil {
+		m.owner.p.Fatalf("%v", errNoMemory)
+	}
+	panic(errNoMemory)
 }
 
 func (g *guest) memorySize() int64 { return int64(len(g.memory.bytes)) }

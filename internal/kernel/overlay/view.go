@@ -311,6 +311,25 @@ func (v *View) ReadDir(name string) (entries []Entry, err error) {
 	return entries, err
 }
 
+// InodesOf returns the numbers that Lstat would give the entries of a folder's listing, without asking the host.
+// One that has gone since gets 0.
+func InodesOf(v *View, folder string, entries []Entry) []uint64 {
+	inodes := make([]uint64, len(entries))
+	_ = v.look("readdir", folder, true, func(dir place) error {
+		for i, e := range entries {
+			path, kind := join(dir.path, e.Name), e.Type
+			if v.fs.holdsMount(path) { // it is listed whether or not the host has it
+				kind = unknownKind
+			}
+			if p, err := v.step(&dir, path, kind); err == nil && p.exists {
+				inodes[i] = p.ino()
+			}
+		}
+		return nil
+	})
+	return inodes
+}
+
 // ReadFile returns the content of a file. Commands use proc.Proc's, which charges the budget.
 func (v *View) ReadFile(name string) ([]byte, error) {
 	file, err := v.Open(name, os.O_RDONLY, 0)
