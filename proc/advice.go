@@ -13,7 +13,8 @@ func Advice(name string) string {
 		return "this sandbox has no network; its operator can allow destinations with --allow-net"
 	case "ssh", "scp", "nc", "ping":
 		return "this sandbox has no network, beyond the HTTP requests that its operator allows with --allow-net"
-	case "python", "python3", "pip", "pip3", "node", "npm", "npx", "qjs", "perl", "prove", "make", "sqlite3", "yq":
+	case "python", "python3", "pip", "pip3", "node", "npm", "npx", "qjs", "perl", "prove", "make", "sqlite3", "yq",
+		"msgfmt", "msgmerge", "xgettext":
 		return name + " is in vsh's tool pack, which the user can install with `vsh tools add` from a release, " +
 			"or with toolbox/build from the source; awk, sed, jq and bc are here"
 	case "ruby":

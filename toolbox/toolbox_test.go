@@ -61,7 +61,7 @@ func run(t testing.TB, sh *vsh.Shell, script string, options ...vsh.RunOption) *
 
 // The answers are those of the native tools, unless a case is marked as vsh's only.
 func TestScripts(t *testing.T) {
-	for _, tool := range []string{"python", "python-threads", "node", "node-crypto", "node-intl", "perl", "make", "sqlite3", "yq"} {
+	for _, tool := range []string{"python", "python-threads", "node", "node-crypto", "node-intl", "perl", "make", "gettext", "sqlite3", "yq"} {
 		text, err := os.ReadFile("testdata/" + tool + ".txt")
 		require.NoError(t, err)
 		cases, err := scripttest.Parse(string(text))

@@ -24,9 +24,9 @@ const toolsHelp = `Usage: vsh tools list                      show the tool pack
        vsh tools compile                    compile the packs now, and not on their first use
        vsh tools remove NAME                uninstall a pack
 
-A pack adds WASI modules as commands. The standard one has python3, node, npm, perl, make, sqlite3
-and yq. It comes with a release, in the folder vsh-tools beside the program; in vsh's source,
-toolbox/build builds and installs it.
+A pack adds WASI modules as commands. The standard one has python3, node, npm, perl, make, sqlite3,
+yq and gettext's tools. It comes with a release, in the folder vsh-tools beside the program; in
+vsh's source, toolbox/build builds and installs it.
 
 SOURCE is a folder, a .tar.gz or .zip file, or the URL of one, which needs --sha256. Packs are
 installed in $VSH_TOOLS, or else in vsh/tools under the user's data folder.

@@ -1,7 +1,7 @@
 /* CPython's entry point. It is also pip's, and with no arguments it is the host's worker that compiles sources. */
 #include <Python.h>
 
-#include "vsh_site.h" /* _vsh_site.py, compiled */
+#include "frozen_modules.h" /* from freeze.py */
 
 PyObject *init_vsh_module(void);
 _Noreturn void compile_for_host(void);
@@ -23,10 +23,9 @@ static void spell_out_pip(int *argc, char ***argv) {
 }
 
 int main(int argc, char **argv) {
-  static const struct _frozen frozen[] = {{"_vsh_site", _Py_M___vsh_site, sizeof _Py_M___vsh_site}, {0}};
   if (argc == 0) compile_for_host();
   spell_out_pip(&argc, &argv);
-  PyImport_FrozenModules = frozen;
+  PyImport_FrozenModules = frozen_modules;
   PyImport_AppendInittab("_vsh", init_vsh_module);
 
   PyConfig config;
