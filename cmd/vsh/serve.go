@@ -27,6 +27,7 @@ import (
 	"github.com/vsh/vsh/internal/app/server"
 	"github.com/vsh/vsh/internal/app/server/store"
 	"github.com/vsh/vsh/internal/app/spec"
+	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
 )
@@ -172,6 +173,7 @@ func (p program) runServer(ctx context.Context, s *serveSettings) (started bool,
 		defer func() { err = errors.Join(err, c.Journal.Close()) }()
 	}
 	tuneServersCollector(ctx, c.Memory)
+	sched.AddSpareThreads()
 	service, err := server.New(*c)
 	if err != nil {
 		return false, err

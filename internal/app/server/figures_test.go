@@ -24,7 +24,10 @@ import (
 
 // These benchmarks run the program itself, so that its memory and processor time are not the clients'.
 
-var earlier = flag.String("earlier", "", "compare small runs with those of this build of the program")
+var (
+	earlier = flag.String("earlier", "", "compare small runs with those of this build of the program")
+	noise   = flag.Bool("noise", false, "write random bytes, which cannot be compressed")
+)
 
 func onEachStore(b *testing.B, measure func(b *testing.B, program, kind string)) {
 	program := buildProgram(b)
@@ -65,6 +68,9 @@ func (c client) download(path string) int64 {
 }
 
 func writing(size int64, word any) string {
+	if *noise {
+		return fmt.Sprintf("head -c %d /dev/urandom > big", size)
+	}
 	return fmt.Sprintf("yes '%v is a line of text that is about as long as a line of a log' | head -c %d > big", word, size)
 }
 

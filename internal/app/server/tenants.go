@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +21,7 @@ import (
 	"github.com/vsh/vsh/internal/app/jsonc"
 	"github.com/vsh/vsh/internal/app/server/store"
 	"github.com/vsh/vsh/internal/app/spec"
+	"github.com/vsh/vsh/internal/kernel/sched"
 )
 
 // The scopes that routes ask for.
@@ -113,7 +113,7 @@ func (s *Server) SetTenants(data []byte, dir string) error {
 	for i, entry := range entries {
 		entry.Spec = entry.RelativeTo(dir)
 		if entry.Quotas.Cores == 0 && len(entries) > 1 {
-			entry.Quotas.Cores = float64(runtime.GOMAXPROCS(0)) / 2
+			entry.Quotas.Cores = float64(sched.Cores()) / 2
 		}
 		entry.Quotas.Memory = cmp.Or(entry.Quotas.Memory, s.defaultMemory(len(entries)))
 		t := old[entry.Name]

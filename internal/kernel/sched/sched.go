@@ -11,7 +11,6 @@ package sched
 
 import (
 	crand "crypto/rand"
-	"runtime"
 	"sync"
 	"time"
 )
@@ -77,7 +76,7 @@ func (s *Scheduler) Workers() int {
 	if s.relay != nil {
 		return 1
 	}
-	return min(runtime.GOMAXPROCS(0), most)
+	return min(Cores(), most)
 }
 
 // Main returns the task of the goroutine that calls into the shell. It holds the baton

@@ -25,7 +25,7 @@ func (s *Scheduler) SetShare(share *Share) {
 
 // charge books work that ended now, and returns when the share will have paid for it.
 func (s *Share) charge(now time.Time, worked time.Duration) time.Time {
-	const mostCredit = 100 * time.Millisecond // that idleness earns
+	const mostCredit = 10 * time.Millisecond // that idleness earns; for so long a share may keep others from every core
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if now.Sub(s.paidUntil) > mostCredit {

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -131,5 +133,20 @@ func TestALongLogIsReadAndReplaced(t *testing.T) {
 		require.NoError(s, s.Delete(s.Context(), key))
 		require.NoError(s, s.Create(s.Context(), key, nil, nil, store.Bytes("again"), ample))
 		require.Equal(s, []string{"1 again"}, s.log(0))
+	})
+}
+
+func TestABlobComesBackWholeWhetherOrNotItsPiecesCompress(t *testing.T) {
+	noise := make([]byte, 700_001)
+	_, _ = rand.NewChaCha8([32]byte{1}).Read(noise)
+	mixed := slices.Concat(large("a"), noise, large("b"), noise[:1000])
+	storetest.Each(t, func(t *testing.T, location string) {
+		s := open(t, location)
+		require.NoError(t, s.Create(t.Context(), key, nil, nil, mixed, ample))
+		require.True(t, s.log(0)[0] == "1 "+string(mixed))
+		if strings.Contains(location, "://") {
+			require.Less(t, query(t, location, `SELECT sum(length(data)) FROM vsh_pieces`), 2*len(noise))
+			require.Positive(t, query(t, location, `SELECT count(*) FROM vsh_pieces WHERE NOT is_packed`))
+		}
 	})
 }

@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/vsh/vsh/internal/kernel/hostfile"
 )
 
 // A blob of the embedded store is a file. It is durable before a commit names it, and is removed
@@ -33,6 +35,7 @@ func (e *embedded) writeBlob(ctx context.Context, _ Key, data Data) (string, err
 		if _, err := file.Write(piece); err != nil {
 			return err
 		}
+		defer hostfile.Uncache(file) // it is read only when the shell is loaded again
 		return cmp.Or(file.Sync(), ctx.Err())
 	})
 	err = cmp.Or(err, file.Close(), syncFolder(e.blobs))

@@ -24,9 +24,11 @@ func (p *postgres) writeBlob(ctx context.Context, key Key, data Data) (string, e
 		return "", err
 	}
 	number := 0
+	room := make([]byte, 0, packer().MaxEncodedSize(blobPiece))
 	err = writeInPieces(data, blobPiece, func(piece []byte) error {
+		stored, isPacked := compress(piece, room)
 		added, err := p.change(ctx, `WITH alive AS (UPDATE vsh_blobs SET expires = DEFAULT WHERE name = $1 AND isfinite(expires) RETURNING name)
-			INSERT INTO vsh_pieces SELECT name, $2, $3 FROM alive`, name, number, piece)
+			INSERT INTO vsh_pieces (blob, piece, data, is_packed) SELECT name, $2, $3, $4 FROM alive`, name, number, stored, isPacked)
 		number++
 		if err == nil && added == 0 {
 			return errBlobGone
@@ -50,23 +52,40 @@ type pieceReader struct {
 	name   string
 	next   int
 	unread []byte
+	room   []byte // for a piece that is unpacked
 }
 
 func (r *pieceReader) Read(buffer []byte) (int, error) {
 	if len(r.unread) == 0 {
-		row := r.store.pool.QueryRow(r.ctx, `SELECT data FROM vsh_pieces WHERE blob = $1 AND piece = $2`, r.name, r.next)
-		err := row.Scan(&r.unread)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return 0, io.EOF
+		if err := r.fetch(); err != nil {
+			return 0, err
 		}
-		if err != nil {
-			return 0, r.store.translate(err)
-		}
-		r.next++
 	}
 	n := copy(buffer, r.unread)
 	r.unread = r.unread[n:]
 	return n, nil
+}
+
+func (r *pieceReader) fetch() error {
+	var data []byte
+	var isPacked bool
+	row := r.store.pool.QueryRow(r.ctx, `SELECT data, is_packed FROM vsh_pieces WHERE blob = $1 AND piece = $2`, r.name, r.next)
+	err := row.Scan(&data, &isPacked)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return io.EOF
+	}
+	if err != nil {
+		return r.store.translate(err)
+	}
+	if isPacked {
+		if r.room, err = unpacker().DecodeAll(data, r.room[:0]); err != nil {
+			return err
+		}
+		data = r.room
+	}
+	r.unread = data
+	r.next++
+	return nil
 }
 
 // abandonBlob deletes the blob of a write that has failed, unless its commit was made after all.
