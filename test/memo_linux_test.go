@@ -87,6 +87,7 @@ func TestWhatAShellRemembers(t *testing.T) {
 		"but hides no read that was skipped":   skippedReadsStayInDoubt,
 		"a FIFO of the host is not opened":     fifosStayClosed,
 		"a failed load gives it back":          failedLoadsRepay,
+		"git sees what real git does":          gitSeesWhatRealGitDoes,
 	}
 	checks := map[string]func(*testing.T){}
 	for name, prepare := range cases {

@@ -123,10 +123,11 @@ func (g *git) grep() {
 			untracked, _ := g.Others(repo.Scan{Spec: spec, NoIgnores: o.Has("no-index") && !o.Has("exclude-standard")})
 			files = files.With(mapSlice(untracked, func(name string) repo.Entry { return repo.Entry{Path: name, Mode: repo.Regular} }))
 		}
-		if s.alternatives == nil && !o.Has("cached", "v", "L", "q") {
-			files = s.sift(files)
+		if len(files) >= 2*siftPortion && s.alternatives == nil && !o.Has("cached", "v", "L", "q") {
+			s.siftAndSearch(files)
+		} else {
+			s.files("", files, !o.Has("cached"))
 		}
-		s.files("", files, !o.Has("cached"))
 	}
 }
 

@@ -47,7 +47,11 @@ func (g *git) newStatus(spec repo.Pathspec, untracked string, ignored, renames b
 }
 
 func (g *git) statusAgainst(base repo.ID, spec repo.Pathspec, untracked string, ignored, renames bool) *status {
-	unstaged := g.StartUnstaged(spec)
+	untracked = cmp.Or(untracked, g.Config.Get("status.showuntrackedfiles"), "normal")
+	if !slices.Contains([]string{"no", "normal", "all"}, untracked) {
+		fatalf("Invalid untracked files mode '%s'", untracked)
+	}
+	finish := g.StartUnstaged(spec, untracked != "no")
 	s := &status{git: g, painter: g.painter("status"), unborn: base.IsZero(), base: base}
 	s.conflicts = g.Select(g.Index().Files.Unmerged(), spec).Conflicts()
 	merged := func(changes []repo.Change) []repo.Change {
@@ -58,13 +62,11 @@ func (g *git) statusAgainst(base repo.ID, spec repo.Pathspec, untracked string, 
 		return changes
 	}
 	s.staged = merged(g.Staged(g.TreeOf(base), spec))
-	untracked = cmp.Or(untracked, g.Config.Get("status.showuntrackedfiles"), "normal")
-	if !slices.Contains([]string{"no", "normal", "all"}, untracked) {
-		fatalf("Invalid untracked files mode '%s'", untracked)
-	} else if s.listsUntracked = untracked != "no"; s.listsUntracked {
-		s.untracked, s.ignored = g.Others(repo.Scan{Spec: spec, Folders: untracked == "normal", Ignored: ignored})
+	unstaged, tidy := finish()
+	s.unstaged = merged(unstaged)
+	if s.listsUntracked = untracked != "no"; s.listsUntracked {
+		s.untracked, s.ignored = g.Others(repo.Scan{Spec: spec, Folders: untracked == "normal", Ignored: ignored, Tidy: tidy})
 	}
-	s.unstaged = merged(unstaged())
 	return s
 }
 

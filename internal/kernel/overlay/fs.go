@@ -74,7 +74,7 @@ type FS struct {
 	outer      *OuterRepository
 	refused    refusedSecrets
 
-	mu sync.RWMutex
+	mu countingLock
 	state
 	owner   pmap.Owner
 	lastIno uint64

@@ -14,8 +14,9 @@ import (
 	"github.com/vsh/vsh/internal/kernel/memo"
 )
 
-// maxHeldDirs bounds the host descriptors that one mount keeps open during a run.
-const maxHeldDirs = 64
+// maxHeldDirs bounds the host descriptors that one mount keeps open during a run. Linux stalls a process
+// for milliseconds when it first has 64 in all.
+const maxHeldDirs = 40
 
 // hostLayer reads a host folder through os.Root, one name at a time from open folders.
 type hostLayer struct {

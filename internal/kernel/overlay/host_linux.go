@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"io/fs"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -69,7 +70,16 @@ func attributesOfStat(st *unix.Stat_t) attributes {
 
 var listBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-func (d *openDir) list() (entries []Entry, err error) {
+func (d *openDir) list() ([]Entry, error) { return d.readEntries(true) }
+
+// firstEntries returns what one call gives of the listing, in order.
+func (d *openDir) firstEntries() []Entry {
+	entries, _ := d.readEntries(false)
+	slices.SortFunc(entries, compareEntries)
+	return entries
+}
+
+func (d *openDir) readEntries(all bool) (entries []Entry, err error) {
 	own := d
 	if d.listed.Swap(true) {
 		if own, err = d.openDir("."); err != nil {
@@ -97,12 +107,43 @@ func (d *openDir) list() (entries []Entry, err error) {
 			}
 			entries = append(entries, entry)
 		}
+		if !all {
+			return entries, nil
+		}
+	}
+}
+
+// onlyRegular is openat2's OPENAT2_REGULAR, from Linux 7.2 on.
+const onlyRegular = 1 << 32
+
+// opensOnlyRegular reports whether open leaves anything but a regular file untouched.
+var opensOnlyRegular = sync.OnceValue(func() bool {
+	fd, err := unix.Openat2(unix.AT_FDCWD, "/", &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_CLOEXEC | onlyRegular})
+	if err == nil {
+		_ = unix.Close(fd)
+	}
+	return err == unix.EFTYPE
+})
+
+func openFileAt(dir int, name string) (int, error) {
+	// The name was a regular file a moment ago. If it has become a FIFO, this does not wait.
+	const flags = unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY
+	if !opensOnlyRegular() {
+		return openAt(dir, name, flags)
+	}
+	for {
+		switch fd, err := unix.Openat2(dir, name, &unix.OpenHow{Flags: flags | onlyRegular}); err {
+		case unix.EINTR:
+		case unix.EFTYPE:
+			return fd, unix.EACCES
+		default:
+			return fd, err
+		}
 	}
 }
 
 func (d *openDir) open(name string) (lowerFile, error) {
-	// The name was a regular file a moment ago. If it has become a FIFO, this does not wait.
-	fd, err := openAt(d.fd, name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY)
+	fd, err := openFileAt(d.fd, name)
 	if err != nil {
 		return nil, err
 	}

@@ -108,6 +108,20 @@ func (l *hostLayer) recallListing(path string) (entries []Entry, holds bool) {
 	return known.entries, held.host.stillHas(name, known.fingerprint)
 }
 
+// count returns how many entries an open folder has, or -1.
+func (l *hostLayer) count(path string, dir *openDir) int {
+	var st unix.Stat_t
+	known, ok := l.memo.Get(l.key(memo.Listing, path)).(*rememberedListing)
+	if ok && unix.Fstat(dir.fd, &st) == nil && fingerprintOf(&st) == known.fingerprint {
+		return len(known.entries)
+	}
+	entries, err := l.learnListing(path, dir)
+	if err != nil {
+		return -1
+	}
+	return len(entries)
+}
+
 // learnListing lists an open folder.
 func (l *hostLayer) learnListing(path string, dir *openDir) ([]Entry, error) {
 	if !l.memo.HasRoom(0) {

@@ -9,6 +9,13 @@ func (l *hostLayer) recallListing(string) (entries []Entry, holds bool) { return
 
 func (l *hostLayer) learnListing(_ string, dir *openDir) ([]Entry, error) { return dir.sortedList() }
 
+func (l *hostLayer) count(string, *openDir) int { return -1 }
+
 func (s *Sieve) sketchOf(*hostLayer, *openDir, string) *fileSketch { return nil }
 
 type folderTrust struct{}
+
+// firstEntries has none, as opening a file takes a stat here anyway.
+func (d *openDir) firstEntries() []Entry { return nil }
+
+func opensOnlyRegular() bool { return false }

@@ -154,11 +154,14 @@ func (p *place) isAlias() bool {
 	dir, name := splitLower(p.lower)
 	unusual := func(r rune) bool { return r > unicode.MaxASCII || r == '~' }
 	if !strings.ContainsFunc(name, unusual) && strings.TrimRight(name, ". ") == name {
+		if m.caseSensitive.Load() {
+			return false
+		}
 		other := strings.ToUpper(name)
 		if other == name {
 			other = strings.ToLower(name)
 		}
-		if other == name || m.caseSensitive.Load() {
+		if other == name {
 			return false
 		}
 		if _, err := m.layer.kind(join(dir, other)); err == syscall.ENOENT {

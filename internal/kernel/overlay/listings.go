@@ -19,7 +19,7 @@ const maxListedEntries = 8192
 
 func compareEntries(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
 
-// remember takes entries that are in order, and that nobody will change.
+// remember takes some or all of a folder's entries, which are in order, and that nobody will change.
 func (l *listings) remember(dir string, entries []Entry) {
 	if len(entries) >= maxListedEntries/2 {
 		return
@@ -31,6 +31,31 @@ func (l *listings) remember(dir string, entries []Entry) {
 		l.byDir, l.entries = map[string][]Entry{}, size
 	}
 	l.byDir[dir] = entries
+}
+
+// Foresee is told of a folder in which several files are about to be opened. Each must first be known for
+// a regular file, and one listing tells that more cheaply than a stat of each.
+func Foresee(v *View, folder string) {
+	if v.opensUnseen() {
+		return
+	}
+	_ = v.look("readdir", folder, true, func(dir place) error {
+		if held := dir.reachOnHost(); held != nil {
+			defer held.release()
+			known := &dir.mount.layer.(*hostLayer).listings
+			if !known.has(dir.lower) {
+				known.remember(dir.lower, held.host.firstEntries())
+			}
+		}
+		return nil
+	})
+}
+
+func (l *listings) has(dir string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, has := l.byDir[dir]
+	return has
 }
 
 // kind returns the type of a listed file or folder.

@@ -37,6 +37,9 @@ func (v *View) openToRead(file *File) error {
 	var room [8]place
 	v.fs.mu.RLock()
 	defer v.fs.mu.RUnlock()
+	if v.opensUnseen() && v.openAsRegular(room[:], file) {
+		return nil
+	}
 	t, err := v.resolve(room[:], file.name, true)
 	if err != nil {
 		return err
@@ -45,6 +48,7 @@ func (v *View) openToRead(file *File) error {
 		v.fs.noteAbsence(t.end())
 		return syscall.ENOENT
 	}
+	v.noteWay(t[:len(t)-1])
 	return file.attach(*t.end())
 }
 

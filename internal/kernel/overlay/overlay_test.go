@@ -301,3 +301,41 @@ func TestStatFilesDescribesOnlyVisibleRegularFiles(t *testing.T) {
 	assert.Equal(t, []string{"host 4 -rw-r--r--", "new 0 -rw-------"}, described(v.Dir(), "host", "gone", ".env", "d", "d/inner", "link", "absent", "..", "new"))
 	assert.Empty(t, described(v.Dir()+"/link", "inner"))
 }
+
+func TestShortcutsLeadWhereTheLongWayDoes(t *testing.T) {
+	f := newFS(t, vfs.Mount{Source: vfs.Dir(seed(t)), Ignore: []string{"a/a/a"}})
+	plain, quick := f.View(), f.View()
+	overlay.TakeShortcuts(&quick)
+	random := rand.New(rand.NewPCG(3, 4))
+	name := func() string {
+		parts := make([]string, 1+random.IntN(3))
+		for i := range parts {
+			parts[i] = []string{"a", "a", "a", "b", "b", "c", "ab", "..", "."}[random.IntN(9)]
+		}
+		return strings.Join(parts, "/")
+	}
+	changes := []func() error{
+		func() error { return plain.Rename(name(), name()) },
+		func() error { return plain.Symlink(name(), name()) },
+		func() error { return plain.WriteFile(name(), []byte(name()), 0o644) },
+		func() error { return plain.Mkdir(name(), 0o755) },
+		func() error { return plain.Chmod(name(), fs.FileMode(0o600|random.IntN(2)*0o100)) },
+	}
+	start, read := f.Snapshot(), 0
+	for round := range 5000 {
+		if round%100 == 0 {
+			f.Restore(start)
+		} else if round%5 == 0 {
+			_ = changes[random.IntN(len(changes))]()
+		}
+		file := name()
+		want, wantErr := plain.ReadFile(file)
+		got, err := quick.ReadFile(file)
+		require.Equal(t, errno(wantErr), errno(err), file)
+		require.Equal(t, want, got, file)
+		if err == nil {
+			read++
+		}
+	}
+	require.Greater(t, read, 300)
+}

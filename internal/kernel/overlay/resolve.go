@@ -76,8 +76,8 @@ func (v *View) resolve(t trail, name string, follow bool) (trail, error) {
 	if name[0] != '/' {
 		name = join(v.dir, name)
 	}
-	t = append(t[:0], v.fs.top(v.fs.mounts[0]))
-	for w := (walk{name: name, at: 1}); w.at < len(w.name); {
+	t, at := v.start(t, name)
+	for w := (walk{name: name, at: at}); w.at < len(w.name); {
 		dir := t.end()
 		if !dir.exists && strings.Trim(w.name[w.at:], "/") == "" {
 			break

@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 )
 
@@ -25,6 +24,7 @@ type View struct {
 	openStore string // or only this one
 	isGits    bool   // it shows an outer repository
 	restoring bool   // it puts back a script's own changes, even where the host now has a secret
+	shortcut  *shortcut
 }
 
 // Descriptors is a process's table of open files.
@@ -143,64 +143,6 @@ func (v *View) describe(op, name string, follow bool) (*Info, error) {
 	return &info, nil
 }
 
-// StatFiles is Lstat for the regular files among some names in one folder, at little more than the
-// host's own cost. The folder's path is absolute and has no symlinks. Visit must not use the
-// filesystem or keep the Info. Names that it is not called for are left to Lstat.
-func (v *View) StatFiles(folder string, names []string, visit func(i int, info *Info)) {
-	_ = v.look("lstat", folder+"/", false, func(dir place) error {
-		if !dir.kind.IsDir() || dir.path != folder {
-			return nil
-		}
-		held := dir.reachOnHost()
-		if held != nil {
-			defer held.release()
-		}
-		var info Info
-		for i, name := range names {
-			p, ok := v.fileIn(&dir, name)
-			if !ok {
-				continue
-			}
-			var attrs attributes
-			var err error
-			if held != nil && p.node == nil {
-				attrs, err = held.host.lstat(name)
-			} else {
-				attrs, err = v.fs.lowerAttributes(&p)
-			}
-			if info = v.fs.describe(&p, attrs); err == nil && info.IsRegular() {
-				info.name = name
-				visit(i, &info)
-			}
-		}
-		return nil
-	})
-}
-
-// reachOnHost returns the host's folder that supplies p, for the caller to release, or nil.
-func (p *place) reachOnHost() *heldDir {
-	host, ok := p.mount.layer.(*hostLayer)
-	if !ok || p.lower == "" || p.mount.windowsNames { // there each name needs a check
-		return nil
-	}
-	held, _ := host.reach(p.lower)
-	return held
-}
-
-// fileIn returns the place of a name that the rules allow, taking it for a regular file where only
-// the host could tell. The caller confirms that.
-func (v *View) fileIn(dir *place, name string) (place, bool) {
-	if name == "" || name == "." || name == ".." || strings.IndexByte(name, '/') >= 0 || strings.IndexByte(name, 0) >= 0 {
-		return place{}, false
-	}
-	path := join(dir.path, name)
-	if checkDescent(dir, name, path) != nil {
-		return place{}, false
-	}
-	p, err := v.step(dir, path, 0)
-	return p, err == nil && p.exists && p.kind.IsRegular() && (p.mount.ignore == nil || !p.isAlias())
-}
-
 func (f *FS) stat(p *place) (Info, error) {
 	attrs, err := f.lowerAttributes(p)
 	return f.describe(p, attrs), err
@@ -220,10 +162,15 @@ func (f *FS) lowerAttributes(p *place) (attributes, error) {
 	return attributes{mode: folder, mtime: f.born}, nil
 }
 
+func (i *Info) setFromHost(attrs attributes) {
+	i.mode, i.size = attrs.mode, attrs.size
+	i.atime, i.mtime, i.ctime = attrs.mtime, attrs.mtime, attrs.mtime
+	i.hostInode, i.hostChanged = attrs.inode, attrs.ctime
+}
+
 func (f *FS) describe(p *place, attrs attributes) Info {
-	info := Info{Ino: p.ino(), Dev: uint64(p.mount.index + 1), Links: 1, UID: UID, mode: attrs.mode, size: attrs.size}
-	info.atime, info.mtime, info.ctime = attrs.mtime, attrs.mtime, attrs.mtime
-	info.hostInode, info.hostChanged = attrs.inode, attrs.ctime
+	info := Info{Ino: p.ino(), Dev: uint64(p.mount.index + 1), Links: 1, UID: UID}
+	info.setFromHost(attrs)
 	stored := attrs.size
 	if n := p.node; n != nil {
 		info.Links = len(n.links)

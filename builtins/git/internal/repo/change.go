@@ -52,28 +52,42 @@ func (r *Repo) Compare(from, to Files, spec Pathspec) (changes []Change) {
 }
 
 // Unstaged returns the changes from the index to the work tree.
-func (r *Repo) Unstaged(spec Pathspec) []Change { return r.StartUnstaged(spec)() }
+func (r *Repo) Unstaged(spec Pathspec) []Change {
+	return r.unstaged(r.startSurvey(r.toSurvey(spec), false).finish(), spec)
+}
 
-// StartUnstaged is Unstaged for a caller that has something else to read meanwhile.
-func (r *Repo) StartUnstaged(spec Pathspec) func() []Change {
-	staged := r.Select(r.Index().Files, spec)
-	checked := r.startChecking(staged)
-	return func() []Change {
-		unchanged := checked()
-		var doubtful Files
-		for i, e := range staged {
-			if !unchanged[i] {
-				doubtful = append(budget.Grow(r.Meter, doubtful, 1, entrySize), e)
-			}
-		}
-		changes := r.Compare(doubtful, r.workFiles(doubtful, make([]bool, len(doubtful))), spec)
-		for _, e := range doubtful {
-			if e.Intent && r.Lstat(e.Path) == nil {
-				changes = append(changes, NewChange(e, Entry{Path: e.Path}))
-			}
-		}
-		return changes
+// StartUnstaged is Unstaged for a caller that has something else to read meanwhile, and may then look for untracked files.
+func (r *Repo) StartUnstaged(spec Pathspec, findsTidy bool) func() ([]Change, TidyFolders) {
+	begun := r.startSurvey(r.toSurvey(spec), findsTidy)
+	return func() ([]Change, TidyFolders) {
+		done := begun.finish()
+		return r.unstaged(done, spec), done.tidy()
 	}
+}
+
+// toSurvey may leave in the hidden files. The filesystem keeps those from the survey, and they are dropped from the few in doubt.
+func (r *Repo) toSurvey(spec Pathspec) Files {
+	if spec == nil && r.Above == "" {
+		return r.Index().Files
+	}
+	return r.Select(r.Index().Files, spec)
+}
+
+func (r *Repo) unstaged(done *survey, spec Pathspec) []Change {
+	var doubtful Files
+	for i, isUnchanged := range done.unchanged {
+		if !isUnchanged {
+			doubtful = append(budget.Grow(r.Meter, doubtful, 1, entrySize), done.staged[i])
+		}
+	}
+	doubtful = r.Select(doubtful, nil)
+	changes := r.Compare(doubtful, r.workFiles(doubtful, make([]bool, len(doubtful))), spec)
+	for _, e := range doubtful {
+		if e.Intent && r.Lstat(e.Path) == nil {
+			changes = append(changes, NewChange(e, Entry{Path: e.Path}))
+		}
+	}
+	return changes
 }
 
 // CompareTrees is Compare for two trees. It reads only the subtrees that differ.

@@ -246,9 +246,12 @@ func isSafeName(name string) bool {
 }
 
 // IsSafePath reports whether a path stays within the work tree and out of the git folder.
-func IsSafePath(path string) bool {
+func IsSafePath(path string) bool { return isSafeBelow("", path) }
+
+// isSafeBelow is IsSafePath where a folder, with its slash, is known to be safe.
+func isSafeBelow(safeDir, path string) bool {
 	const longestPath = 4096
-	for name := range strings.SplitSeq(path, "/") {
+	for name := range strings.SplitSeq(strings.TrimPrefix(path, safeDir), "/") {
 		if !isSafeName(name) {
 			return false
 		}

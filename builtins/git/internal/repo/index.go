@@ -61,10 +61,12 @@ func (r *Repo) parseIndex(text string) Files {
 	count, entries := gitformat.ParseIndex(r.Meter, text)
 	r.Meter.Reserve(budget.Times(count, entrySize))
 	files := make(Files, 0, count)
+	safeDir := ""
 	for e := range entries {
-		if !IsSafePath(e.Path) {
+		if !isSafeBelow(safeDir, e.Path) {
 			Fatalf("the index has the invalid path '%s'", e.Path)
 		}
+		safeDir = parentDir(e.Path)
 		files = append(files, Entry{
 			Path: e.Path, ID: e.ID, Mode: e.Stat[statMode], Stage: e.Stage,
 			Intent: e.Intent, Assume: e.Assume, Skip: e.Skip, stat: stat(e.Stat),

@@ -4,6 +4,7 @@ import (
 	"hash/fnv"
 	"io"
 	"os"
+	"strings"
 	"sync/atomic"
 
 	"github.com/vsh/vsh/internal/kernel/memo"
@@ -16,16 +17,19 @@ import (
 type parsedIndex struct {
 	text  string
 	files Files
-	trees atomic.Pointer[stagedTrees] // nil until a command has needed them
+
+	// These are nil until a command has needed them.
+	trees  atomic.Pointer[stagedTrees]
+	layout atomic.Pointer[layout]
 }
 
-// size allows for the trees too.
+// size allows for the trees and the layout too.
 func (x *parsedIndex) size() int {
-	size := len(x.text) + len(x.files)*entrySize
+	size := len(x.text) + len(x.files)*(entrySize+layoutPerFile)
 	previous := ""
 	for _, e := range x.files {
 		if dir := parentDir(e.Path); dir != previous {
-			size += 160 + len(dir)
+			size += 160 + len(dir) + layoutPerFolder*newFolders(previous, dir)
 			previous = dir
 		}
 		if x.text[7] == 4 { // in that version a path is not a part of the text
@@ -33,6 +37,14 @@ func (x *parsedIndex) size() int {
 		}
 	}
 	return size
+}
+
+// newFolders returns how many of the folders on the way to dir are not on the way to the previous one.
+func newFolders(previous, dir string) int {
+	for !strings.HasPrefix(dir, previous) {
+		previous = parentDir(previous[:len(previous)-1])
+	}
+	return strings.Count(dir[len(previous):], "/")
 }
 
 func (r *Repo) indexKey() memo.Key {
@@ -79,6 +91,9 @@ func (r *Repo) hasContent(view *vfs.View, name, text string) bool {
 	return false
 }
 
-func (x *Index) isAsRead() bool {
-	return x.read != nil && len(x.Files) == len(x.read.files) && (len(x.Files) == 0 || &x.Files[0] == &x.read.files[0])
+// has reports whether files are the very list that was read.
+func (x *parsedIndex) has(files Files) bool {
+	return len(files) == len(x.files) && (len(files) == 0 || &files[0] == &x.files[0])
 }
+
+func (x *Index) isAsRead() bool { return x.read != nil && x.read.has(x.Files) }

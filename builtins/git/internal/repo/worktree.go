@@ -6,10 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/vsh/vsh/internal/text/gitignore"
-	"github.com/vsh/vsh/proc"
 	"github.com/vsh/vsh/vfs"
 )
 
@@ -150,7 +148,7 @@ func (r *Repo) Absorb(e Entry) Entry {
 // WorkFiles returns the tracked files that a Pathspec selects, as the work tree has them.
 func (r *Repo) WorkFiles(spec Pathspec) Files {
 	staged := r.Select(r.Index().Files, spec)
-	return r.workFiles(staged, r.startChecking(staged)())
+	return r.workFiles(staged, r.startSurvey(staged, false).finish().unchanged)
 }
 
 func (r *Repo) workFiles(staged Files, unchanged []bool) Files {
@@ -171,46 +169,6 @@ func (r *Repo) workFiles(staged Files, unchanged []bool) Files {
 	return files
 }
 
-// startChecking returns what marks the plain files whose stat data is as the index noted it. This is most
-// of the work of status and diff, so it asks about a folder at a time, and workers start on a large index at once.
-func (r *Repo) startChecking(staged Files) (unchanged func() []bool) {
-	const worthSharing, portion = 2000, 256
-	marks, index := make([]bool, len(staged)), r.Index()
-	check := func(p *proc.Proc, from, to int) {
-		var names []string
-		for ; from < to; from += len(names) {
-			dir := parentDir(staged[from].Path)
-			names = names[:0]
-			for i := from; i < to && parentDir(staged[i].Path) == dir; i++ {
-				names = append(names, staged[i].Path[len(dir):])
-			}
-			p.Meter.Work(10 * len(names))
-			p.FS.StatFiles(strings.TrimSuffix(r.Full(dir), "/"), names, func(i int, info *vfs.Info) {
-				e := staged[from+i]
-				marks[from+i] = !e.Assume && !e.Skip && index.vouchesFor(e, modeOf(info), info)
-			})
-		}
-	}
-	if len(staged) < worthSharing {
-		check(r.Proc, 0, len(staged))
-		return func() []bool { return marks }
-	}
-	var taken atomic.Int64
-	join := r.StartParallel(func(p *proc.Proc, _ int) {
-		for {
-			from := int(taken.Add(portion)) - portion
-			if from >= len(staged) {
-				return
-			}
-			check(p, from, min(from+portion, len(staged)))
-		}
-	})
-	return func() []bool {
-		join()
-		return marks
-	}
-}
-
 // A Scan is a search for the files that the index does not have.
 type Scan struct {
 	Spec      Pathspec
@@ -220,6 +178,7 @@ type Scan struct {
 	Ignored   bool // ignored files are listed too
 	NoIgnores bool // nothing counts as ignored
 	Extra     gitignore.Rules
+	Tidy      TidyFolders
 }
 
 // Others returns the untracked and the ignored paths. Those of folders end in a slash.
@@ -262,6 +221,9 @@ func (r *Repo) scan(s Scan, dir string, tracked Files, inIgnored bool) (untracke
 			continue
 		}
 		if isDir {
+			if s.Tidy[name] {
+				continue
+			}
 			inside := tracked.Under(name)
 			name += "/"
 			if len(inside) > 0 || !r.exists(r.Full(name+".git/HEAD")) && r.linkedDir(r.Full(name+".git")) == "" {

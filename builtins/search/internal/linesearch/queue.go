@@ -3,6 +3,7 @@ package linesearch
 import (
 	"sync/atomic"
 
+	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/text/grams"
 	"github.com/vsh/vsh/proc"
 )
@@ -113,6 +114,7 @@ func (q *Queue) searchAhead(jobs []job) func() int {
 	var full atomic.Bool
 	join := p.StartParallel(func(worker *proc.Proc, _ int) {
 		s := searcher{Query: q.main.Query, p: worker, re: q.main.re.Clone(worker.Meter)}
+		overlay.TakeShortcuts(worker.FS)
 		sifter := newSifter(worker, needs)
 		for !full.Load() {
 			from := int(next.Add(int64(portion))) - portion

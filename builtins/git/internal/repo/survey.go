@@ -1,0 +1,184 @@
+package repo
+
+import (
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/vsh/vsh/internal/kernel/budget"
+	"github.com/vsh/vsh/internal/kernel/overlay"
+	"github.com/vsh/vsh/proc"
+	"github.com/vsh/vsh/vfs"
+)
+
+// TidyFolders hold tracked files and nothing else, at any depth. Their paths have no slash at the end.
+type TidyFolders map[string]bool
+
+// A survey marks the plain files whose stat data is as the index noted it. This is most of the work
+// of status and diff, so it asks about a folder at a time, and workers start on a large index at once.
+type survey struct {
+	*layout
+	repo      *Repo
+	index     *Index
+	staged    Files
+	unchanged []bool
+	tallies   []tally // by folder; nil unless it finds the tidy ones
+	taken     atomic.Int64
+	join      func()
+}
+
+type tally struct {
+	entries int          // that the folder has, or -1
+	present atomic.Int32 // how many of them are its tracked files
+}
+
+// A layout is a list of files by folder.
+type layout struct {
+	folders []trackedFolder // each comes before those in it
+	lots    []lot
+}
+
+type trackedFolder struct {
+	path       string // with its slash
+	parent     int
+	subfolders int
+	files      []int32
+}
+
+// A lot is some files of a folder. Each folder has at least one.
+type lot struct{ folder, from int }
+
+const (
+	lotSize = 256
+	// These are what a layout and its survey take at most.
+	layoutPerFile, layoutPerFolder = 9, 160
+)
+
+func newLayout(meter *budget.Meter, files Files) *layout {
+	meter.Reserve(budget.Times(len(files), layoutPerFile))
+	l := &layout{folders: []trackedFolder{{}}}
+	at := 0
+	for i := range files {
+		dir := parentDir(files[i].Path)
+		for !strings.HasPrefix(dir, l.folders[at].path) {
+			at = l.folders[at].parent
+		}
+		for known := len(l.folders[at].path); known < len(dir); {
+			known += strings.IndexByte(dir[known:], '/') + 1
+			meter.Reserve(layoutPerFolder)
+			l.folders[at].subfolders++
+			l.folders = append(l.folders, trackedFolder{path: dir[:known], parent: at})
+			at = len(l.folders) - 1
+		}
+		l.folders[at].files = append(l.folders[at].files, int32(i))
+	}
+	for i, folder := range l.folders {
+		for from := 0; from == 0 || from < len(folder.files); from += lotSize {
+			l.lots = append(l.lots, lot{i, from})
+		}
+	}
+	return l
+}
+
+// layoutOf remembers that of a whole index with the index.
+func (r *Repo) layoutOf(staged Files) *layout {
+	read := r.Index().read
+	if read == nil || !read.has(staged) {
+		return newLayout(r.Meter, staged)
+	}
+	known := read.layout.Load()
+	if known == nil {
+		known = newLayout(r.Meter, staged)
+		read.layout.Store(known)
+	} else {
+		r.Meter.Reserve(len(staged)*layoutPerFile + (len(known.folders)-1)*layoutPerFolder)
+	}
+	return known
+}
+
+func (r *Repo) startSurvey(staged Files, findsTidy bool) *survey {
+	const worthSharing = 2000
+	s := &survey{layout: r.layoutOf(staged), repo: r, index: r.Index(), staged: staged, unchanged: make([]bool, len(staged))}
+	if findsTidy {
+		s.tallies = make([]tally, len(s.folders))
+	}
+	if len(staged) < worthSharing {
+		s.join = func() { s.work(r.Proc) }
+	} else {
+		s.join = r.StartParallel(func(worker *proc.Proc, _ int) {
+			overlay.TakeShortcuts(worker.FS)
+			s.work(worker)
+		})
+	}
+	return s
+}
+
+func (s *survey) finish() *survey {
+	s.join()
+	return s
+}
+
+func (s *survey) work(p *proc.Proc) {
+	const portion = 16
+	var names []string
+	for {
+		from := int(s.taken.Add(portion)) - portion
+		if from >= len(s.lots) {
+			return
+		}
+		for _, lot := range s.lots[from:min(from+portion, len(s.lots))] {
+			names = s.check(p, lot, names[:0])
+		}
+	}
+}
+
+// check takes room for names, and gives it back.
+func (s *survey) check(p *proc.Proc, lot lot, names []string) []string {
+	folder := &s.folders[lot.folder]
+	files := folder.files[lot.from:min(lot.from+lotSize, len(folder.files))]
+	counts := s.tallies != nil && lot.from == 0
+	if len(files) == 0 && !counts {
+		return names
+	}
+	for _, i := range files {
+		names = append(names, s.staged[i].Path[len(folder.path):])
+	}
+	p.Meter.Work(10 * (1 + len(names)))
+	present := int32(0)
+	entries := overlay.Survey(p.FS, strings.TrimSuffix(s.repo.Full(folder.path), "/"), names, counts, func(i int, info *vfs.Info) {
+		e := &s.staged[files[i]]
+		s.unchanged[files[i]] = !e.Assume && !e.Skip && s.index.vouchesFor(*e, modeOf(info), info)
+		if e.Stage == 0 {
+			present++
+		}
+	})
+	if s.tallies != nil {
+		s.tallies[lot.folder].present.Add(present)
+	}
+	if counts {
+		s.tallies[lot.folder].entries = entries
+	}
+	return names
+}
+
+// tidy returns the topmost of the tidy folders. One is so if each of its entries is a tracked file or a tidy folder.
+func (s *survey) tidy() TidyFolders {
+	if s.tallies == nil {
+		return nil
+	}
+	isUntidy := make([]bool, len(s.folders))
+	for i, folder := range slices.Backward(s.folders) {
+		found := &s.tallies[i]
+		isExact := int(found.present.Load()) == len(folder.files) && found.entries == len(folder.files)+folder.subfolders
+		if isUntidy[i] || !isExact || len(folder.path) <= len(s.repo.Above) {
+			isUntidy[i], isUntidy[folder.parent] = true, true
+		}
+	}
+	tidy := TidyFolders{}
+	for i, folder := range s.folders {
+		if !isUntidy[i] && isUntidy[folder.parent] {
+			tidy[strings.TrimSuffix(folder.path, "/")] = true
+		}
+	}
+	return tidy
+}

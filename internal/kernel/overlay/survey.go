@@ -1,0 +1,107 @@
+package overlay
+
+import "strings"
+
+// StatFiles is Lstat for the regular files among some names in one folder, at little more than the
+// host's own cost. The folder's path is absolute and has no symlinks. Visit must not use the
+// filesystem or keep the Info. Names that it is not called for are left to Lstat.
+func (v *View) StatFiles(folder string, names []string, visit func(i int, info *Info)) {
+	v.inFolder(folder, func(dir *place, held *heldDir) { v.statEach(dir, held, names, visit) })
+}
+
+// Survey is StatFiles for git, whose Info may lack a name and an inode. If counts is set, it returns how many entries
+// the folder has, hidden ones included. It returns -1 if it is not, or if only a listing can tell.
+func Survey(v *View, folder string, names []string, counts bool, visit func(i int, info *Info)) (entries int) {
+	entries = -1
+	v.inFolder(folder, func(dir *place, held *heldDir) {
+		isHostsAlone := held != nil && dir.node == nil && !v.fs.holdsMount(dir.path)
+		if isHostsAlone && counts {
+			entries = dir.mount.layer.(*hostLayer).count(dir.lower, held.host)
+		}
+		if !isHostsAlone || dir.mount.ignore != nil || len(dir.path) >= maxPath-maxName-1 {
+			v.statEach(dir, held, names, visit)
+			return
+		}
+		info := new(Info)
+		for i, name := range names {
+			if !isPlainName(name) {
+				continue
+			}
+			if attrs, err := held.host.lstat(name); err == nil && attrs.mode.IsRegular() {
+				info.setFromHost(attrs)
+				visit(i, info)
+			}
+		}
+	})
+	return entries
+}
+
+// inFolder calls use with a folder that has no symlinks in its path, and with the host's that supplies it, or nil.
+func (v *View) inFolder(folder string, use func(dir *place, held *heldDir)) {
+	var room [8]place
+	v.fs.mu.RLock()
+	defer v.fs.mu.RUnlock()
+	t, err := v.find(room[:], folder+"/", false)
+	if err != nil {
+		return
+	}
+	dir := *t.end()
+	if !dir.kind.IsDir() || dir.path != folder {
+		return
+	}
+	v.noteWay(t)
+	held := dir.reachOnHost()
+	if held != nil {
+		defer held.release()
+	}
+	use(&dir, held)
+}
+
+func (v *View) statEach(dir *place, held *heldDir, names []string, visit func(i int, info *Info)) {
+	var info Info
+	for i, name := range names {
+		p, ok := v.fileIn(dir, name)
+		if !ok {
+			continue
+		}
+		var attrs attributes
+		var err error
+		if held != nil && p.node == nil {
+			attrs, err = held.host.lstat(name)
+		} else {
+			attrs, err = v.fs.lowerAttributes(&p)
+		}
+		if info = v.fs.describe(&p, attrs); err == nil && info.IsRegular() {
+			info.name = name
+			visit(i, &info)
+		}
+	}
+}
+
+func isPlainName(name string) bool {
+	return name != "" && name != "." && name != ".." && strings.IndexByte(name, '/') < 0 && strings.IndexByte(name, 0) < 0
+}
+
+// reachOnHost returns the host's folder that supplies p, for the caller to release, or nil.
+func (p *place) reachOnHost() *heldDir {
+	host, ok := p.mount.layer.(*hostLayer)
+	if !ok || p.lower == "" || p.mount.windowsNames { // there each name needs a check
+		return nil
+	}
+	held, _ := host.reach(p.lower)
+	return held
+}
+
+// fileIn returns the place of a name that the rules allow, taking it for a regular file where only
+// the host could tell. The caller confirms that.
+func (v *View) fileIn(dir *place, name string) (place, bool) {
+	if !isPlainName(name) {
+		return place{}, false
+	}
+	path := join(dir.path, name)
+	if checkDescent(dir, name, path) != nil {
+		return place{}, false
+	}
+	p, err := v.step(dir, path, 0)
+	return p, err == nil && p.exists && p.kind.IsRegular() && (p.mount.ignore == nil || !p.isAlias())
+}
