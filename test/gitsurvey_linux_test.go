@@ -67,6 +67,7 @@ func TestStatusPassesOverHiddenFilesQuietly(t *testing.T) {
 	var denials strings.Builder
 	sh := gitShell(t, dir, vsh.Config{Ignore: []string{"d3/", "20"}, OnDenied: func(d vfs.Denial) { denials.WriteString(d.Path + "\n") }})
 	assert.Equal(t, " M d0/e0/40\nd0/e0/40\nd0/e0/40\n", run(t, sh, "git status -s; git diff --name-only; git grep -l changed").Stdout)
+	assert.Contains(t, run(t, sh, "git grep --max-depth=x nowhere").Stderr, "depth")
 	assert.NotContains(t, denials.String(), "/d3")
 	assert.NotContains(t, denials.String(), "/20")
 }

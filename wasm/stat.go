@@ -76,13 +76,13 @@ func (g *guest) setTimes(path string, follow bool, a arguments) errno {
 // direntSize is that of an entry of WASI's listing, without its name.
 const direntSize = 24
 
-// listFolder reads an open folder's entries anew.
 // A listedEntry has an inode, which is never 0, as some guests skip such an entry.
 type listedEntry struct {
 	vfs.Entry
 	inode uint64
 }
 
+// listFolder reads an open folder's entries anew.
 func (g *guest) listFolder(file *openFile, path string) {
 	entries := must(g.p.FS.ReadDir(path))
 	listing := make([]listedEntry, 0, 2+len(entries))

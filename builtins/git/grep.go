@@ -67,6 +67,7 @@ type searcher struct {
 	alternatives  [][]term // nil if any pattern will do
 	spec          repo.Pathspec
 	before, after int
+	depth         int // -1 for any
 	printed       bool
 }
 
@@ -114,6 +115,7 @@ func (g *git) grep() {
 	trees, paths := g.splitRevisions()
 	spec := g.Pathspec(choose(len(paths) == 0, []string{"."}, paths))
 	s.spec, g.Status = spec, 1
+	s.depth = o.Int("max-depth", -1, -1, "depth")
 	for _, name := range trees {
 		s.files(name+":", g.Select(g.Files(g.resolve(name, "tree", "unable to parse object: %s")), spec), false)
 	}
@@ -132,11 +134,10 @@ func (g *git) grep() {
 }
 
 func (s *searcher) files(source string, files repo.Files, onDisk bool) {
-	depth := s.o.Int("max-depth", -1, -1, "depth")
 	for name, row := range repo.Zip(files) {
-		if depth >= 0 && !slices.ContainsFunc(s.spec, func(item *repo.PathItem) bool {
+		if s.depth >= 0 && !slices.ContainsFunc(s.spec, func(item *repo.PathItem) bool {
 			rest, below := strings.CutPrefix(name, strings.TrimSuffix(item.Path, "/"))
-			return strings.ContainsAny(item.Path, "*?[") || below && strings.Count(strings.TrimPrefix(rest, "/"), "/") <= depth
+			return strings.ContainsAny(item.Path, "*?[") || below && strings.Count(strings.TrimPrefix(rest, "/"), "/") <= s.depth
 		}) {
 			continue
 		}

@@ -11,8 +11,19 @@ struct survey {
   int is_quiet;
 };
 
-static int is_of_type(PyObject *object, const char *name) {
-  return object && PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_IMMUTABLETYPE) && !strcmp(Py_TYPE(object)->tp_name, name);
+static int has_own_method(PyObject *object, const char *name) {
+  PyObject *method = PyObject_GetAttrString(object, name);
+  int is_own = method && PyCFunction_Check(method) && PyCFunction_GET_SELF(method) == object &&
+               !strcmp(((PyCFunctionObject *)method)->m_ml->ml_name, name);
+  Py_XDECREF(method);
+  PyErr_Clear();
+  return is_own;
+}
+
+/* Whether an object is a stream of that type, whose methods nobody has replaced. */
+static int is_plain(PyObject *object, const char *type) {
+  return object && PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_IMMUTABLETYPE) && !strcmp(Py_TYPE(object)->tp_name, type) &&
+         has_own_method(object, "flush") && has_own_method(object, "close");
 }
 
 /* Returns a borrowed reference, as the outer layer keeps its own. */
@@ -25,14 +36,14 @@ static PyObject *inner_layer(PyObject *outer, const char *name) {
 
 static void note_layers(PyObject **layers, const char *name, const char *buffer_type) {
   PyObject *layer = PySys_GetObject(name);
-  if (!is_of_type(layer, "_io.TextIOWrapper")) return;
+  if (!is_plain(layer, "_io.TextIOWrapper")) return;
   *layers++ = layer;
   layer = inner_layer(layer, "buffer");
-  if (is_of_type(layer, buffer_type)) {
+  if (is_plain(layer, buffer_type)) {
     *layers++ = layer;
     layer = inner_layer(layer, "raw");
   }
-  if (is_of_type(layer, "_io.FileIO")) *layers = layer;
+  if (is_plain(layer, "_io.FileIO")) *layers = layer;
 }
 
 /* The caches of abstract classes hold classes by weak references, whose callback only tidies the cache. */

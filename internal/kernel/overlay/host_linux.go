@@ -127,7 +127,7 @@ var opensOnlyRegular = sync.OnceValue(func() bool {
 
 func openFileAt(dir int, name string) (int, error) {
 	// The name was a regular file a moment ago. If it has become a FIFO, this does not wait.
-	const flags = unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY
+	const flags = unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_LARGEFILE
 	if !opensOnlyRegular() {
 		return openAt(dir, name, flags)
 	}

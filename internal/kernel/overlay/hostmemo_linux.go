@@ -108,18 +108,18 @@ func (l *hostLayer) recallListing(path string) (entries []Entry, holds bool) {
 	return known.entries, held.host.stillHas(name, known.fingerprint)
 }
 
-// count returns how many entries an open folder has, or -1.
-func (l *hostLayer) count(path string, dir *openDir) int {
+// listOpen returns the entries of an open folder, which others may hold too, or nil.
+func (l *hostLayer) listOpen(path string, dir *openDir) []Entry {
 	var st unix.Stat_t
 	known, ok := l.memo.Get(l.key(memo.Listing, path)).(*rememberedListing)
 	if ok && unix.Fstat(dir.fd, &st) == nil && fingerprintOf(&st) == known.fingerprint {
-		return len(known.entries)
+		return known.entries
 	}
 	entries, err := l.learnListing(path, dir)
 	if err != nil {
-		return -1
+		return nil
 	}
-	return len(entries)
+	return entries
 }
 
 // learnListing lists an open folder.

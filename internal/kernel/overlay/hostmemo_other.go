@@ -9,7 +9,7 @@ func (l *hostLayer) recallListing(string) (entries []Entry, holds bool) { return
 
 func (l *hostLayer) learnListing(_ string, dir *openDir) ([]Entry, error) { return dir.sortedList() }
 
-func (l *hostLayer) count(string, *openDir) int { return -1 }
+func (l *hostLayer) listOpen(string, *openDir) []Entry { return nil }
 
 func (s *Sieve) sketchOf(*hostLayer, *openDir, string) *fileSketch { return nil }
 

@@ -9,14 +9,13 @@ func (v *View) StatFiles(folder string, names []string, visit func(i int, info *
 	v.inFolder(folder, func(dir *place, held *heldDir) { v.statEach(dir, held, names, visit) })
 }
 
-// Survey is StatFiles for git, whose Info may lack a name and an inode. If counts is set, it returns how many entries
-// the folder has, hidden ones included. It returns -1 if it is not, or if only a listing can tell.
-func Survey(v *View, folder string, names []string, counts bool, visit func(i int, info *Info)) (entries int) {
-	entries = -1
+// Survey is StatFiles for git, whose Info may lack a name and an inode. If lists is set and the host alone supplies the folder,
+// it returns the entries in order. Hidden ones are among them, so they are never to be shown, nor changed.
+func Survey(v *View, folder string, names []string, lists bool, visit func(i int, info *Info)) (entries []Entry) {
 	v.inFolder(folder, func(dir *place, held *heldDir) {
 		isHostsAlone := held != nil && dir.node == nil && !v.fs.holdsMount(dir.path)
-		if isHostsAlone && counts {
-			entries = dir.mount.layer.(*hostLayer).count(dir.lower, held.host)
+		if isHostsAlone && lists {
+			entries = dir.mount.layer.(*hostLayer).listOpen(dir.lower, held.host)
 		}
 		if !isHostsAlone || dir.mount.ignore != nil || len(dir.path) >= maxPath-maxName-1 {
 			v.statEach(dir, held, names, visit)

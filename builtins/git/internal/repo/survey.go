@@ -28,8 +28,8 @@ type survey struct {
 }
 
 type tally struct {
-	entries int          // that the folder has, or -1
-	present atomic.Int32 // how many of them are its tracked files
+	hasOwnNames bool         // its listing has the tracked names, and no other
+	present     atomic.Int32 // how many of its tracked files are regular ones
 }
 
 // A layout is a list of files by folder.
@@ -41,7 +41,7 @@ type layout struct {
 type trackedFolder struct {
 	path       string // with its slash
 	parent     int
-	subfolders int
+	subfolders []string
 	files      []int32
 }
 
@@ -51,7 +51,7 @@ type lot struct{ folder, from int }
 const (
 	lotSize = 256
 	// These are what a layout and its survey take at most.
-	layoutPerFile, layoutPerFolder = 9, 160
+	layoutPerFile, layoutPerFolder = 9, 208
 )
 
 func newLayout(meter *budget.Meter, files Files) *layout {
@@ -64,9 +64,10 @@ func newLayout(meter *budget.Meter, files Files) *layout {
 			at = l.folders[at].parent
 		}
 		for known := len(l.folders[at].path); known < len(dir); {
-			known += strings.IndexByte(dir[known:], '/') + 1
+			name, _, _ := strings.Cut(dir[known:], "/")
+			known += len(name) + 1
 			meter.Reserve(layoutPerFolder)
-			l.folders[at].subfolders++
+			l.folders[at].subfolders = append(l.folders[at].subfolders, name)
 			l.folders = append(l.folders, trackedFolder{path: dir[:known], parent: at})
 			at = len(l.folders) - 1
 		}
@@ -136,8 +137,8 @@ func (s *survey) work(p *proc.Proc) {
 func (s *survey) check(p *proc.Proc, lot lot, names []string) []string {
 	folder := &s.folders[lot.folder]
 	files := folder.files[lot.from:min(lot.from+lotSize, len(folder.files))]
-	counts := s.tallies != nil && lot.from == 0
-	if len(files) == 0 && !counts {
+	lists := s.tallies != nil && lot.from == 0
+	if len(files) == 0 && !lists {
 		return names
 	}
 	for _, i := range files {
@@ -145,7 +146,7 @@ func (s *survey) check(p *proc.Proc, lot lot, names []string) []string {
 	}
 	p.Meter.Work(10 * (1 + len(names)))
 	present := int32(0)
-	entries := overlay.Survey(p.FS, strings.TrimSuffix(s.repo.Full(folder.path), "/"), names, counts, func(i int, info *vfs.Info) {
+	entries := overlay.Survey(p.FS, strings.TrimSuffix(s.repo.Full(folder.path), "/"), names, lists, func(i int, info *vfs.Info) {
 		e := &s.staged[files[i]]
 		s.unchanged[files[i]] = !e.Assume && !e.Skip && s.index.vouchesFor(*e, modeOf(info), info)
 		if e.Stage == 0 {
@@ -155,10 +156,28 @@ func (s *survey) check(p *proc.Proc, lot lot, names []string) []string {
 	if s.tallies != nil {
 		s.tallies[lot.folder].present.Add(present)
 	}
-	if counts {
-		s.tallies[lot.folder].entries = entries
+	if lists {
+		s.tallies[lot.folder].hasOwnNames = s.isListingOf(folder, entries)
 	}
 	return names
+}
+
+// isListingOf compares the names, as a host that folds letter case finds one file under two.
+func (s *survey) isListingOf(folder *trackedFolder, entries []vfs.Entry) bool {
+	if len(entries) != len(folder.files)+len(folder.subfolders) {
+		return false
+	}
+	files := folder.files
+	for _, e := range entries {
+		if len(files) > 0 && s.staged[files[0]].Path[len(folder.path):] == e.Name {
+			files = files[1:]
+		}
+	}
+	isMissing := func(name string) bool {
+		_, found := slices.BinarySearchFunc(entries, name, func(e vfs.Entry, name string) int { return strings.Compare(e.Name, name) })
+		return !found
+	}
+	return len(files) == 0 && !slices.ContainsFunc(folder.subfolders, isMissing)
 }
 
 // tidy returns the topmost of the tidy folders. One is so if each of its entries is a tracked file or a tidy folder.
@@ -169,7 +188,7 @@ func (s *survey) tidy() TidyFolders {
 	isUntidy := make([]bool, len(s.folders))
 	for i, folder := range slices.Backward(s.folders) {
 		found := &s.tallies[i]
-		isExact := int(found.present.Load()) == len(folder.files) && found.entries == len(folder.files)+folder.subfolders
+		isExact := found.hasOwnNames && int(found.present.Load()) == len(folder.files)
 		if isUntidy[i] || !isExact || len(folder.path) <= len(s.repo.Above) {
 			isUntidy[i], isUntidy[folder.parent] = true, true
 		}
