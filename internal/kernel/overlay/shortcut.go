@@ -20,7 +20,7 @@ func (l *countingLock) Lock() {
 // A shortcut is the way to the last folder that a view worked in. It has passed the rules, and holds until the overlay
 // changes. The host may have changed, as it may between any two steps of a walk: no link is followed there.
 type shortcut struct {
-	owner  *View  // a copy of it may be under other rules
+	owner  *View // a copy of it may be under other rules
 	way    trail
 	writes uint64
 }
