@@ -20,5 +20,6 @@ own, library = map(Path, sys.argv[1:])
 print("static const struct _frozen frozen_modules[] = {")
 print_entry(own.stem, own, f"<frozen {own.stem}>")
 for path in STANDARD:
-    print_entry(path.removesuffix(".py").removesuffix("/__init__").replace("/", "."), library / path, f"/usr/lib/python3.13/{path}")
+    module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    print_entry(module, library / path, f"/usr/lib/python3.13/{path}")
 print("{0}};")
