@@ -57,6 +57,22 @@ func (b *Budget) Spend(worked time.Duration) time.Duration {
 	return b.cores.Spend(worked)
 }
 
+// Hurry marks the start of a request that should be short. Until done is called, and for 10 ms at most, other
+// budgets that have used up their cores give way to it. It does nothing without cores, or if these are used up too.
+func (b *Budget) Hurry() (done func()) {
+	if b.cores == nil {
+		return func() {}
+	}
+	return b.cores.Hurry()
+}
+
+// GiveWay waits while the budget should give way to another that is in a [Budget.Hurry]. Scripts do so by themselves.
+func (b *Budget) GiveWay() {
+	if b.cores != nil {
+		b.cores.GiveWay()
+	}
+}
+
 // Used returns the bytes that the budget's shells are charged now.
 func (b *Budget) Used() int64 { return b.shared.Used() }
 

@@ -27,6 +27,7 @@ type reviewOptions struct {
 	fold           bool
 	color, visible bool
 	utf8           bool
+	pause          poller
 }
 
 // Only narrows a review to what a commit of these files, folders and globs would write.
@@ -56,6 +57,18 @@ func Color() DiffOption { return func(o *reviewOptions) { o.color, o.visible = t
 // Of a file over 8 MiB, only git's test for binary content is made.
 func UTF8() DiffOption { return func(o *reviewOptions) { o.utf8 = true } }
 
+// Pausing has a review call pause after each fraction of a millisecond's work, so that a server can
+// share out its cores. The shell is in use meanwhile.
+func Pausing(pause func()) DiffOption { return func(o *reviewOptions) { o.pause = pause } }
+
+type poller func()
+
+func (pause poller) Poll(int) {
+	if pause != nil {
+		pause()
+	}
+}
+
 // review calls show with the plan, or with an entry of the history.
 func (s *Shell) review(options []DiffOption, show func(*comparer, *overlay.Review) error) error {
 	if err := s.recover(); err != nil {
@@ -71,7 +84,7 @@ func (s *Shell) review(options []DiffOption, show func(*comparer, *overlay.Revie
 		c.format.Literals = false
 	}
 	memory := s.memory()
-	c.meter = new(budget.NewMeter(memory.Pool, memory.Depth, nil))
+	c.meter = new(budget.NewMeter(memory.Pool, memory.Depth, c.pause))
 	defer c.meter.Close()
 	c.left = 4 * min(s.config.Limits.Disk, 1<<50)
 	with := func(review *overlay.Review) error { return show(c, review) }
@@ -198,7 +211,7 @@ func (c *comparer) hold(old, new diff.Stream, use func(diff.Patch) error) (fitte
 			c.meter.Reserve(int(side.Data.Size()))
 			var text strings.Builder
 			text.Grow(int(side.Data.Size()))
-			if _, err = io.Copy(&text, io.NewSectionReader(side.Data, 0, side.Data.Size())); err != nil {
+			if _, err = io.Copy(&text, meteredReader{io.NewSectionReader(side.Data, 0, side.Data.Size()), c.meter}); err != nil {
 				return
 			}
 			files[i].Text = text.String()
@@ -209,6 +222,17 @@ func (c *comparer) hold(old, new diff.Stream, use func(diff.Patch) error) (fitte
 		err = use(diff.Patch{Old: files[0], New: files[1]})
 	})
 	return breach == nil, err
+}
+
+type meteredReader struct {
+	io.Reader
+	meter *budget.Meter
+}
+
+func (r meteredReader) Read(buffer []byte) (int, error) {
+	n, err := r.Reader.Read(buffer)
+	r.meter.Scan(n)
+	return n, err
 }
 
 // sideOf has no mode for what a patch cannot carry.

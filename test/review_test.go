@@ -235,3 +235,25 @@ func TestABaselineIsWhatChangesGoBy(t *testing.T) {
 	assert.Empty(t, sh.Changes())
 	assert.Equal(t, "b\nx\n1\n2\n3\n", run(t, sh, "cat base e/x src/a").Stdout)
 }
+
+func TestAReviewPausesInWorkThatWritesNothing(t *testing.T) {
+	for name, script := range map[string]string{
+		"lines in another order": "sort -r lines -o lines",
+		"a binary file":          "head -c 2000000 /dev/urandom > lines",
+		"a large binary file":    "head -c 9000000 /dev/zero > lines",
+	} {
+		sh, _ := onFolder(t, nil, vsh.Config{})
+		run(t, sh, "seq 100000 > lines")
+		require.NoError(t, sh.SetBaseline())
+		run(t, sh, script)
+		var patch strings.Builder
+		early := 0
+		_, err := sh.Diff(&patch, vsh.Pausing(func() {
+			if patch.Len() == 0 {
+				early++
+			}
+		}))
+		require.NoError(t, err)
+		assert.Greater(t, early, 50, name)
+	}
+}

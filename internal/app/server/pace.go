@@ -46,6 +46,7 @@ func (p *pacer) leaveTurn() {
 		case <-p.ctx.Done():
 		}
 	}
+	p.tenant.config.Budget.GiveWay()
 	p.since = time.Time{}
 	<-p.tenant.bulkTurns
 }

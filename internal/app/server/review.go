@@ -71,7 +71,7 @@ func (c *call) reviewChosen() (*hold, []vsh.DiffOption, error) {
 	if slices.Contains(query["only"], "") {
 		return nil, nil, badRequest(`"only" is empty; leave it out to see everything`)
 	}
-	options := []vsh.DiffOption{vsh.Only(query["only"]...)}
+	options := []vsh.DiffOption{vsh.Only(query["only"]...), vsh.Pausing(c.pacer().step)}
 	if !query.Has("entry") {
 		return h, options, nil
 	}

@@ -70,6 +70,9 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	start, c := time.Now(), s.newCall(route, w, r)
 	defer c.finish()
 	err := c.authorize()
+	if c.admitted {
+		defer c.tenant.config.Budget.Hurry()()
+	}
 	if err == nil {
 		err = route.handle(c)
 	}

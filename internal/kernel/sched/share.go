@@ -2,6 +2,7 @@ package sched
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,7 +15,14 @@ type Share struct {
 
 	mu        sync.Mutex
 	paidUntil time.Time // when the work done so far would have ended on that many cores
+
+	hurried atomic.Int32 // how much of its short work is under way
 }
+
+const (
+	mostCredit = 10 * time.Millisecond // that idleness earns; for so long a share may keep others from every core
+	leastWait  = time.Millisecond
+)
 
 // SetShare makes the scheduler's tasks keep to a share, which may be nil. It is called before any run.
 func (s *Scheduler) SetShare(share *Share) {
@@ -25,7 +33,6 @@ func (s *Scheduler) SetShare(share *Share) {
 
 // charge books work that ended now, and returns when the share will have paid for it.
 func (s *Share) charge(now time.Time, worked time.Duration) time.Time {
-	const mostCredit = 10 * time.Millisecond // that idleness earns; for so long a share may keep others from every core
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if now.Sub(s.paidUntil) > mostCredit {
@@ -44,10 +51,7 @@ func (s *Share) Spend(worked time.Duration) time.Duration {
 // Pace charges the time that the steps took to the scheduler's share, and waits while that is
 // overdrawn, unless ended reports true after a Wake.
 func (t *Task) Pace(steps int, ended func() bool) {
-	const (
-		slowestStep = 5 * stepTime // any more time was spent waiting for a core
-		leastWait   = time.Millisecond
-	)
+	const slowestStep = 5 * stepTime // any more time was spent waiting for a core
 	if t.s.share == nil {
 		return
 	}
@@ -57,5 +61,9 @@ func (t *Task) Pace(steps int, ended func() bool) {
 	paidUntil := t.s.share.charge(now, worked)
 	for paidUntil.Sub(t.busySince) > leastWait && !ended() {
 		t.Park(paidUntil.Sub(t.busySince)) // which moves busySince to when it returns
+	}
+	if t.s.share.shouldGiveWay() && !ended() {
+		t.s.share.GiveWay()
+		t.busySince = time.Now()
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vsh/vsh/internal/kernel/budget"
 )
 
 const escaped, escapes = "\a\b\t\n\v\f\r\"\\", `abtnvfr"\`
@@ -64,14 +66,25 @@ const (
 
 func (w *patchWriter) literal(text string) {
 	w.m.Reserve(2*len(text) + 1<<20)
-	w.m.Work(len(text) / 16)
 	var packed bytes.Buffer
 	z := zlib.NewWriter(&packed)
-	_, _ = io.Copy(z, strings.NewReader(text))
+	const bytesPerStep = 4
+	writeInSteps(w.m, z, text, bytesPerStep)
 	_ = z.Close()
 	w.print("literal ", strconv.Itoa(len(text)), "\n")
 	w.base85(packed.Bytes())
 	w.print("\n")
+}
+
+// writeInSteps gives text to a hash or a compressor that cannot fail, and counts the work as it goes.
+func writeInSteps(m *budget.Meter, w io.Writer, text string, bytesPerStep int) {
+	buffer := make([]byte, min(len(text), 16<<10))
+	for text != "" {
+		n := copy(buffer, text)
+		m.Work(n / bytesPerStep)
+		_, _ = w.Write(buffer[:n])
+		text = text[n:]
+	}
 }
 
 // base85 writes lines of a binary patch.

@@ -41,6 +41,7 @@ type middle struct {
 // A largePair keeps the first error of reading.
 type largePair struct {
 	sides [2]Stream
+	meter *budget.Meter
 	err   error
 }
 
@@ -54,6 +55,7 @@ func (p *largePair) size(side int) int64 {
 func (p *largePair) read(side int, buffer []byte, from, to int64) []byte {
 	buffer = buffer[:max(0, min(int64(len(buffer)), to-from))]
 	if len(buffer) > 0 && p.err == nil {
+		p.meter.Scan(len(buffer))
 		_, p.err = io.ReadFull(io.NewSectionReader(p.sides[side].Data, from, to-from), buffer)
 	}
 	return buffer
@@ -162,20 +164,20 @@ func (p *largePair) lengthOfLines(from int64, count int) (length int64) {
 }
 
 // window returns the lines of a small middle with their context, and the edits between them.
-func (p *largePair) window(meter *budget.Meter, m middle, o Options) (a, b []string, edits []Edit, ok bool) {
+func (p *largePair) window(m middle, o Options) (a, b []string, edits []Edit, ok bool) {
 	if max(m.to[0], m.to[1])+m.contextEnd-m.start > maxMiddle {
 		return nil, nil, nil, false
 	}
 	ok = budget.Catch(func() {
 		var sides [2][]string
 		for side, to := range m.to {
-			meter.Reserve(2 * int(to+m.contextEnd-m.start))
-			sides[side] = Lines(meter, string(p.read(side, make([]byte, to+m.contextEnd-m.start), m.start, to+m.contextEnd)))
+			p.meter.Reserve(2 * int(to+m.contextEnd-m.start))
+			sides[side] = Lines(p.meter, string(p.read(side, make([]byte, to+m.contextEnd-m.start), m.start, to+m.contextEnd)))
 		}
 		a, b = sides[0], sides[1]
 		before, after := p.lines(0, m.start, m.from), p.lines(0, m.to[0], m.to[0]+m.contextEnd)
 		if p.err == nil {
-			edits = Compare(meter, a[before:len(a)-after], b[before:len(b)-after], o)
+			edits = Compare(p.meter, a[before:len(a)-after], b[before:len(b)-after], o)
 		}
 		for i, e := range edits {
 			edits[i] = Edit{A: e.A + before, EndA: e.EndA + before, B: e.B + before, EndB: e.EndB + before}
@@ -187,12 +189,12 @@ func (p *largePair) window(meter *budget.Meter, m middle, o Options) (a, b []str
 // CountLarge returns how many lines WriteLarge would add and remove.
 func (f Format) CountLarge(meter *budget.Meter, old, new Stream) (added, removed int, binary bool, err error) {
 	defer func(held int) { meter.Release(meter.Held() - held) }(meter.Held())
-	p := &largePair{sides: [2]Stream{old, new}}
+	p := &largePair{sides: [2]Stream{old, new}, meter: meter}
 	if p.isBinary() {
 		return 0, 0, true, p.err
 	}
 	m := p.findMiddle(f.Context)
-	if _, _, edits, ok := p.window(meter, m, f.Options); ok {
+	if _, _, edits, ok := p.window(m, f.Options); ok {
 		added, removed = CountEdits(edits)
 		return added, removed, false, p.err
 	}
@@ -219,7 +221,7 @@ func (f Format) WriteLarge(meter *budget.Meter, out io.Writer, old, new Stream) 
 	}
 	defer func(held int) { meter.Release(meter.Held() - held) }(meter.Held())
 	w := &patchWriter{Format: f, m: meter, w: out}
-	p := &largePair{sides: [2]Stream{old, new}}
+	p := &largePair{sides: [2]Stream{old, new}, meter: meter}
 	header, from, to, mode := w.opening(Patch{Old: File{Path: old.Path, Mode: old.Mode}, New: File{Path: new.Path, Mode: new.Mode}})
 	switch {
 	case p.size(0)+p.size(1) == 0:
@@ -255,7 +257,7 @@ func (p *largePair) id(side int) string {
 func (w *patchWriter) largeHunks(p *largePair) {
 	m := p.findMiddle(w.Context)
 	w.firstLine = m.line
-	if a, b, edits, ok := p.window(w.m, m, w.Options); ok {
+	if a, b, edits, ok := p.window(m, w.Options); ok {
 		w.hunks(a, b, Hunks(edits, len(a), w.Context, w.Gap))
 		return
 	}

@@ -27,7 +27,7 @@ type File struct {
 	ID   string // in hexadecimal; if empty, it is worked out from Text
 }
 
-func (f File) id() string {
+func (f File) id(m *budget.Meter) string {
 	if f.ID != "" {
 		return f.ID
 	}
@@ -35,7 +35,8 @@ func (f File) id() string {
 	if f.Mode != 0 {
 		hash := sha1.New()
 		_, _ = fmt.Fprintf(hash, "blob %d\x00", len(f.Text))
-		_, _ = io.Copy(hash, strings.NewReader(f.Text))
+		const bytesPerStep = 64
+		writeInSteps(m, hash, f.Text, bytesPerStep)
 		hash.Sum(sum[:0])
 	}
 	return hex.EncodeToString(sum[:])
@@ -181,7 +182,7 @@ func (w *patchWriter) opening(p Patch) (header []string, from, to, mode string) 
 func (w *patchWriter) patch(p Patch) {
 	header, from, to, mode := w.opening(p)
 	notable, binary := len(header) > 1, !w.AllText && (p.Binary || IsBinary(p.Old.Text) || IsBinary(p.New.Text))
-	oldID, newID := p.Old.id(), p.New.id()
+	oldID, newID := p.Old.id(w.m), p.New.id(w.m)
 	if oldID == newID {
 		if notable {
 			w.header(header...)

@@ -13,10 +13,10 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// The store keeps nothing in a database session, not even a setting, so that a pooler such as
-// PgBouncer may give each transaction another one.
+// Behind a pooler such as PgBouncer, which may give each transaction another session, the store keeps
+// nothing in a session, not even a setting.
 
-func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
+func connect(ctx context.Context, url string) (*postgres, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, errors.New("the URL is malformed") // pgx would quote it, with what may be a password
@@ -27,6 +27,7 @@ func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
 	}
+	p := &postgres{}
 	if !strings.Contains(url, "default_query_exec_mode") {
 		pooled, err := isBehindPooler(ctx, config.ConnConfig)
 		if err != nil {
@@ -35,8 +36,23 @@ func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		if pooled { // a prepared statement would stay behind in one session
 			config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 		}
+		p.hasSessions = !pooled
 	}
-	return pgxpool.NewWithConfig(ctx, config)
+	if p.hasSessions {
+		config.AfterConnect = setIsolation
+	}
+	p.pool, err = pgxpool.NewWithConfig(ctx, config)
+	return p, err
+}
+
+// isolation is needed whatever the database's default is: writes are ordered by row locks, and must
+// see what the last holder committed.
+const isolation = `ISOLATION LEVEL READ COMMITTED`
+
+// setIsolation saves each transaction of a session its BEGIN and COMMIT, as a batch is a transaction anyway.
+func setIsolation(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SET SESSION CHARACTERISTICS AS TRANSACTION `+isolation)
+	return err
 }
 
 // isBehindPooler compares the process id that a connection is greeted with to that of the process
@@ -52,17 +68,23 @@ func isBehindPooler(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
 	return answering != conn.PgConn().PID(), err
 }
 
-// newTransaction begins a batch for transact. Writes are ordered by row locks and must see what the
-// last holder committed, so they need this isolation, whatever the database's default is.
-func newTransaction() *pgx.Batch {
+// newTransaction begins a batch for transact.
+func (p *postgres) newTransaction() *pgx.Batch {
 	batch := &pgx.Batch{}
-	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	if !p.hasSessions {
+		batch.Queue(`BEGIN ` + isolation)
+	}
+	for _, setting := range p.bulk.settings() {
+		batch.Queue(setting)
+	}
 	return batch
 }
 
 // transact sends a transaction with its commit, in one round trip.
 func (p *postgres) transact(ctx context.Context, batch *pgx.Batch) error {
-	batch.Queue(`COMMIT`)
+	if !p.hasSessions {
+		batch.Queue(`COMMIT`)
+	}
 	return p.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
 		err := conn.SendBatch(ctx, batch).Close()
 		const idle = 'I'
@@ -75,7 +97,7 @@ func (p *postgres) transact(ctx context.Context, batch *pgx.Batch) error {
 
 // change runs one statement as a transaction, and returns how many rows it gave or changed.
 func (p *postgres) change(ctx context.Context, statement string, args ...any) (rows int, err error) {
-	batch := newTransaction()
+	batch := p.newTransaction()
 	batch.Queue(statement, args...).Exec(func(tag pgconn.CommandTag) error {
 		rows = int(tag.RowsAffected())
 		return nil

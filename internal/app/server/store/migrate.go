@@ -78,15 +78,17 @@ func schemaVersion(ctx context.Context, tx pgx.Tx) (version int, err error) {
 }
 
 // Migrate brings a PostgreSQL store's schema up to date, apart from any server. If role is not
-// empty, it is given all that a server needs, which is to read and write rows.
+// empty, it is given all that a server needs, which is to read and write rows. If
+// the owner can, it also lets the role use all of bulkSettings.
 func Migrate(ctx context.Context, url, role string) error {
 	if !isPostgres(url) {
 		return errors.New("want a postgres:// URL; a folder needs no separate migration")
 	}
-	pool, err := connect(ctx, url)
+	p, err := connect(ctx, url)
 	if err != nil {
 		return err
 	}
+	pool := p.pool
 	defer pool.Close()
 	if err := migrate(ctx, pool); err != nil || role == "" {
 		return err
@@ -96,7 +98,9 @@ func Migrate(ctx context.Context, url, role string) error {
 				CASE tablename WHEN 'vsh_migrations' THEN 'SELECT' ELSE 'SELECT, INSERT, UPDATE, DELETE' END, tablename, $1::text)
 			FROM pg_tables WHERE schemaname = current_schema() AND starts_with(tablename, 'vsh_')
 		UNION ALL SELECT format('GRANT EXECUTE ON FUNCTION %s TO %I', oid::regprocedure, $1::text)
-			FROM pg_proc WHERE pronamespace = quote_ident(current_schema())::regnamespace AND starts_with(proname, 'vsh_')`, role)
+			FROM pg_proc WHERE pronamespace = quote_ident(current_schema())::regnamespace AND starts_with(proname, 'vsh_')
+		UNION ALL SELECT format('GRANT SET ON PARAMETER wal_init_zero TO %I', $1::text)
+			WHERE current_setting('is_superuser')::boolean AND current_setting('server_version_num')::integer >= 150000`, role)
 	grants, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err == nil {
 		_, err = pool.Exec(ctx, strings.Join(grants, ";"))

@@ -16,18 +16,26 @@ import (
 
 // postgres sends each commit as one batch, which is one transaction and one round trip. So a
 // replica that stalls between statements holds no lock. All times are the database's.
-type postgres struct{ pool *pgxpool.Pool }
+type postgres struct {
+	pool        *pgxpool.Pool
+	hasSessions bool // each connection is one session of the database, with no pooler between
+	bulk        bulk
+}
 
 func openPostgres(ctx context.Context, url string) (Store, error) {
-	pool, err := connect(ctx, url)
+	p, err := connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	if err := migrate(ctx, pool); err != nil {
-		pool.Close()
+	err = migrate(ctx, p.pool)
+	if err == nil {
+		err = p.findBulkSettings(ctx)
+	}
+	if err != nil {
+		p.pool.Close()
 		return nil, err
 	}
-	return &postgres{pool}, nil
+	return p, nil
 }
 
 // translate turns the database's errors into the store's.
@@ -79,7 +87,7 @@ func (p *postgres) Create(ctx context.Context, key Key, settings []byte, labels 
 	if err != nil {
 		return err
 	}
-	batch := newTransaction()
+	batch := p.newTransaction()
 	batch.Queue(`INSERT INTO vsh_shells (tenant, id, settings, version, bytes, labels) VALUES ($1, $2, $3, 1, $4, $5)`,
 		key.Tenant, key.ID, append([]byte{}, settings...), whole.size, labels.json())
 	queueDelta(batch, key, 1, whole)
@@ -145,7 +153,7 @@ func (p *postgres) Delete(ctx context.Context, key Key) error {
 // Lease does not wait for the disk: if a crash loses it, the holder's append is refused.
 func (p *postgres) Lease(ctx context.Context, key Key, holder string, term time.Duration) (Shell, error) {
 	var s Shell
-	batch := newTransaction()
+	batch := p.newTransaction()
 	batch.Queue(`UPDATE vsh_shells SET holder = CASE WHEN $4::interval > '0' THEN $3 ELSE '' END, leased_until = now() + $4
 		FROM set_config('synchronous_commit', 'off', true)
 		WHERE tenant = $1 AND id = $2 AND (holder IN ('', $3) OR leased_until < now()) RETURNING `+shellColumns, key.Tenant, key.ID, holder, term,
@@ -177,7 +185,7 @@ func (p *postgres) Append(ctx context.Context, w Write) error {
 }
 
 func (p *postgres) advance(ctx context.Context, w Write, delta, reply value) error {
-	batch := newTransaction()
+	batch := p.newTransaction()
 	batch.Queue(`SELECT vsh_advance($1, $2, $3, $4, $5, $6, $7, $8)`,
 		w.Tenant, w.ID, w.Holder, w.Version, delta.size, w.Whole, reply.size, w.Quota.Bytes)
 	queueDelta(batch, w.Key, w.Version+1, delta)

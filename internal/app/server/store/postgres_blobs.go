@@ -18,6 +18,7 @@ import (
 const blobPiece = 256 << 10
 
 func (p *postgres) writeBlob(ctx context.Context, key Key, data Data) (string, error) {
+	defer p.bulk.begin()()
 	name := rand.Text()
 	_, err := p.change(ctx, `INSERT INTO vsh_blobs (name, tenant, id) VALUES ($1, $2, $3)`, name, key.Tenant, key.ID)
 	if err != nil {
