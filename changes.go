@@ -43,8 +43,8 @@ func (s *Shell) ListChanges() ([]vfs.Change, error) {
 
 // listChanges gives a result its changes. If their paths alone pass the limit on memory, nobody
 // could review or commit them, so the run is undone.
-func (s *Shell) listChanges(result *Result, before *Checkpoint, stderr io.Writer) {
-	meter := budget.NewMeter(s.memory().Pool, 1, nil)
+func (s *Shell) listChanges(memory overlay.Memory, result *Result, before *Checkpoint, stderr io.Writer) {
+	meter := budget.NewMeter(memory.Pool, 1, memory.Poller)
 	defer meter.Close()
 	if breach := budget.Catch(func() { result.Changes = s.fs.ChangesSince(&meter, before.files) }); breach != nil {
 		s.restore(before)

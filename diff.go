@@ -84,7 +84,8 @@ func (s *Shell) review(options []DiffOption, show func(*comparer, *overlay.Revie
 		c.format.Literals = false
 	}
 	memory := s.memory()
-	c.meter = new(budget.NewMeter(memory.Pool, memory.Depth, c.pause))
+	memory.Poller = c.pause
+	c.meter = new(budget.NewMeter(memory.Pool, memory.Depth, memory.Poller))
 	defer c.meter.Close()
 	c.left = 4 * min(s.config.Limits.Disk, 1<<50)
 	with := func(review *overlay.Review) error { return show(c, review) }
@@ -125,7 +126,8 @@ type comparer struct {
 	reviewOptions
 	format diff.Format
 	meter  *budget.Meter
-	left   int64 // bytes that it may still go through; holes and links take no space, but would take time
+	buffer []byte // for reading files
+	left   int64  // bytes that it may still go through; holes and links take no space, but would take time
 }
 
 // maxHeldFile is the size up to which a file is compared in memory.
@@ -208,13 +210,9 @@ func (c *comparer) hold(old, new diff.Stream, use func(diff.Patch) error) (fitte
 			if side.Mode == 0 {
 				continue
 			}
-			c.meter.Reserve(int(side.Data.Size()))
-			var text strings.Builder
-			text.Grow(int(side.Data.Size()))
-			if _, err = io.Copy(&text, meteredReader{io.NewSectionReader(side.Data, 0, side.Data.Size()), c.meter}); err != nil {
+			if files[i].Text, err = c.read(side.Data); err != nil {
 				return
 			}
-			files[i].Text = text.String()
 		}
 		if diff.IsBinary(files[0].Text) || diff.IsBinary(files[1].Text) || c.utf8 {
 			c.meter.Fit(2*(len(files[0].Text)+len(files[1].Text)) + 2<<20) // as a binary patch takes, after its header
@@ -222,6 +220,18 @@ func (c *comparer) hold(old, new diff.Stream, use func(diff.Patch) error) (fitte
 		err = use(diff.Patch{Old: files[0], New: files[1]})
 	})
 	return breach == nil, err
+}
+
+// read returns all of data, and leaves it charged.
+func (c *comparer) read(data *io.SectionReader) (string, error) {
+	c.meter.Reserve(int(data.Size()))
+	if c.buffer == nil {
+		c.buffer = make([]byte, 32<<10)
+	}
+	var text strings.Builder
+	text.Grow(int(data.Size()))
+	_, err := io.CopyBuffer(&text, meteredReader{io.NewSectionReader(data, 0, data.Size()), c.meter}, c.buffer)
+	return text.String(), err
 }
 
 type meteredReader struct {

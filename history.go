@@ -40,7 +40,7 @@ func (r *run) recordHistory() error {
 	}
 	const longest = 8 << 10
 	script = s.config.Policy.Redact(script[:min(len(script), 4*longest)])
-	s.fs.Record(s.memory(), r.before.files, overlay.HistoryEntry{
+	s.fs.Record(r.memory(), r.before.files, overlay.HistoryEntry{
 		Time:     s.scheduler.Now().UTC(),
 		Script:   strings.Clone(script[:min(len(script), longest)]),
 		ExitCode: r.result.ExitCode,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/kernel/capture"
+	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/kernel/sched"
 	"github.com/vsh/vsh/policy"
 	"github.com/vsh/vsh/proc"
@@ -129,6 +130,13 @@ func (r *run) connectOutput() (finish func()) {
 // notef tells whoever reads standard error what the result also says.
 func (r *run) notef(format string, args ...any) {
 	_, _ = fmt.Fprintf(r.stderr, "vsh: "+format+"\n", args...)
+}
+
+// memory is for a stage whose work grows with what the script did, and so keeps to the script's cores.
+func (r *run) memory() overlay.Memory {
+	memory := r.shell.memory()
+	memory.Poller = r.shell.scheduler.NewPacer(r.ctx)
+	return memory
 }
 
 func (r *run) finishCommit() error {
@@ -275,7 +283,7 @@ func (r *run) explainSecrets() error {
 func (r *run) listChanges() error {
 	s := r.shell
 	if !r.skipChanges || r.check != nil || s.config.Policy != nil {
-		s.listChanges(r.result, r.before, r.stderr)
+		s.listChanges(r.memory(), r.result, r.before, r.stderr)
 	}
 	r.result.Duration = sched.RealNow().Sub(r.start)
 	return nil

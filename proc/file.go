@@ -90,7 +90,7 @@ func (p *Proc) Create(name string) (*File, error) {
 
 // OpenFile opens a file with the flags of os.OpenFile. Unlike FS.Open it connects FIFOs and /dev/fd.
 func (p *Proc) OpenFile(name string, flag int, perm fs.FileMode) (*File, error) {
-	p.meter.Work(10)
+	p.meter.Work(stepsToOpen(flag))
 	p.thread.Yield(0) // races are about files, so a seed may change the order here
 	if len(p.opened) >= p.machine.Files {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: syscall.EMFILE}
@@ -112,6 +112,13 @@ func (p *Proc) OpenFile(name string, flag int, perm fs.FileMode) (*File, error) 
 		return p.openFIFO(file, flag)
 	}
 	return p.adopt(&description{stream: diskFile{file}}), nil
+}
+
+func stepsToOpen(flag int) int {
+	if flag&os.O_CREATE != 0 {
+		return 40
+	}
+	return 10
 }
 
 // Close releases the handle. On a standard stream it does nothing.

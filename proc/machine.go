@@ -99,6 +99,7 @@ func (s *session) Run(command Command) boot.Outcome {
 	m := s.machine
 	p := &m.main
 	sched.Runs.Add(1)
+	p.thread.StartWork()
 	status := p.execute(command)
 	sched.Runs.Add(-1)
 	p.closeOpened()

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -48,6 +49,7 @@ type call struct {
 	cleanups []func()
 	writing  allowance
 	status   int
+	unsent   int64 // of an answer whose length was declared
 	events   *events
 	failure  *failure
 }
@@ -107,6 +109,7 @@ func (c *call) Header() http.Header { return c.w.Header() }
 
 func (c *call) WriteHeader(status int) {
 	c.status = status
+	c.unsent, _ = strconv.ParseInt(c.Header().Get("Content-Length"), 10, 64)
 	c.Header().Set("X-Content-Type-Options", "nosniff")
 	c.w.WriteHeader(status)
 }
@@ -116,6 +119,11 @@ func (c *call) Write(data []byte) (written int, err error) {
 		c.WriteHeader(http.StatusOK)
 	}
 	for part := range slices.Chunk(data, 64<<10) {
+		c.unsent -= int64(len(part))
+		if c.unsent == 0 {
+			// No wait may follow the last byte, as a proxy then gives the connection to another tenant's request.
+			c.pace.leaveTurn()
+		}
 		n, err := c.timed(func() (int, error) { return c.w.Write(part) })
 		if written += n; err != nil {
 			return written, err

@@ -26,7 +26,7 @@ import (
 
 var (
 	earlier = flag.String("earlier", "", "compare small runs with those of this build of the program")
-	content = flag.String("content", "line", "what is written: one repeated line, noise, or many small files")
+	content = flag.String("content", "line", "what is written: line, noise or, for Neighbour, files")
 )
 
 func onEachStore(b *testing.B, measure func(b *testing.B, program, kind string)) {
@@ -69,9 +69,9 @@ func (c client) download(path string) int64 {
 
 func writing(size int64, word any) string {
 	switch *content {
-	case "noise":
+	case "noise": // which cannot be compressed
 		return fmt.Sprintf("head -c %d /dev/urandom > big", size)
-	case "files":
+	case "files": // up to 50,000 in each shell, and one whose diff is hard
 		return fmt.Sprintf("seq %d | shuf > big; split -a 5 -l 10 big small", min(size/100, 500_000))
 	}
 	return fmt.Sprintf("yes '%v is a line of text that is about as long as a line of a log' | head -c %d > big", word, size)

@@ -72,6 +72,9 @@ func (c *call) execute(sh *vsh.Shell, limits vsh.Limits, script string, options 
 	return result, nil
 }
 
+// manyChanges take about a millisecond to store and to answer with.
+const manyChanges = 500
+
 func (c *call) run() error {
 	var request runRequest
 	if err := c.decode(&request); err != nil {
@@ -99,6 +102,9 @@ func (c *call) run() error {
 		return err
 	}
 	result.Stderr += h.limitJobs()
+	if len(result.Changes) > manyChanges {
+		c.beginBulk()
+	}
 	return h.commitAndAnswer(key, wire.NewResult(result), nil)
 }
 

@@ -74,6 +74,7 @@ func summarize(m *mount, deltas []delta) (changes []Change) {
 		}
 	}
 	moved := map[string]bool{}
+	changes = slices.Grow(changes, len(deltas))
 	for _, d := range deltas {
 		change := Change{Path: m.label(d.path), Kind: Modified, Dir: d.after.isDir()}
 		switch {
@@ -107,6 +108,7 @@ func (f *FS) deltas(meter *budget.Meter, old *state, m *mount) (deltas []delta) 
 	}
 	before, after := map[string]*version{}, map[string]*version{}
 	for _, path := range f.touched(meter, old, m) {
+		meter.Work(stepsPerPath)
 		if before[path] != nil || after[path] != nil {
 			continue // a folder above it was replaced
 		}
@@ -152,6 +154,7 @@ func compareDeltas(a, b delta) int { return strings.Compare(a.path, b.path) }
 // touched returns the paths of a mount whose node or entry differs between old and now.
 func (f *FS) touched(meter *budget.Meter, old *state, m *mount) (paths []string) {
 	for ino := range pmap.Diff(old.inodes, f.inodes) {
+		meter.Tick()
 		var entries [2]pmap.Map[string, uint64]
 		var names []string
 		nodes := [2]*node{old.node(ino), f.node(ino)}
@@ -165,6 +168,7 @@ func (f *FS) touched(meter *budget.Meter, old *state, m *mount) (paths []string)
 		paths = append(paths, names...)
 		for entry := range pmap.Diff(entries[0], entries[1]) {
 			for _, dir := range names {
+				meter.Tick()
 				meter.Reserve(len(dir) + len(entry))
 				paths = append(paths, join(dir, entry))
 			}
@@ -215,6 +219,7 @@ func (f *FS) collect(meter *budget.Meter, s *state, p *place, below bool, versio
 		if v == nil {
 			return fs.SkipDir
 		}
+		meter.Work(stepsPerPath)
 		meter.Reserve(len(p.path))
 		versions[p.relative()] = v
 		return nil
@@ -245,3 +250,6 @@ func (f *FS) versionAt(s *state, p *place) *version {
 	v.isHosts = p.lower == p.relative()
 	return v
 }
+
+// stepsPerPath is the work of looking a path up in two states.
+const stepsPerPath = 10

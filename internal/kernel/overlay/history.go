@@ -95,7 +95,7 @@ func (f *FS) Record(memory Memory, since Snapshot, run HistoryEntry) {
 	defer meter.Close()
 	breach := budget.Catch(func() {
 		for m := range f.reviewedMounts {
-			f.addReverts(e, m, f.differences(meter, &since.state, m), f.newPackedValues(meter, m, &since.state))
+			f.addReverts(meter, e, m, f.differences(meter, &since.state, m), f.newPackedValues(meter, m, &since.state))
 		}
 	})
 	if breach != nil || e.size > f.historyLimit() {
@@ -123,7 +123,7 @@ func (e *entry) withoutReverts() *entry {
 	return bare
 }
 
-func (f *FS) addReverts(e *entry, m *mount, deltas []delta, packed *packedValues) {
+func (f *FS) addReverts(meter *budget.Meter, e *entry, m *mount, deltas []delta, packed *packedValues) {
 	for _, c := range summarize(m, deltas) {
 		if len(e.Changes) < maxListedChanges {
 			e.Changes = append(e.Changes, c)
@@ -132,6 +132,7 @@ func (f *FS) addReverts(e *entry, m *mount, deltas []delta, packed *packedValues
 		}
 	}
 	for _, d := range deltas {
+		meter.Work(stepsPerPath)
 		r := &revert{before: d.before, after: d.after, wasPacked: packed.of(d.path)}
 		var before, after version
 		if d.before != nil {

@@ -33,11 +33,12 @@ type plan struct {
 
 // Memory is what a review or a commit may use.
 type Memory struct {
-	Pool  *budget.Pool
-	Depth int
+	Pool   *budget.Pool
+	Depth  int
+	Poller budget.Poller // is told of the work; may be nil
 }
 
-func (m Memory) meter() *budget.Meter { return new(budget.NewMeter(m.Pool, m.Depth, nil)) }
+func (m Memory) meter() *budget.Meter { return new(budget.NewMeter(m.Pool, m.Depth, m.Poller)) }
 
 // A part is the items of one mount.
 type part struct {
@@ -97,6 +98,7 @@ func (f *FS) makePlan(p *plan) (*plan, error) {
 			continue
 		}
 		for _, it := range part.items {
+			p.meter.Work(stepsPerPath)
 			p.judge(part, it)
 		}
 		p.addOtherNames(part)

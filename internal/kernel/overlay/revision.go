@@ -3,6 +3,7 @@ package overlay
 import (
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/vsh/vsh/internal/kernel/budget"
 )
@@ -77,7 +78,9 @@ func fileChanges(m *mount, deltas []delta) (changes []FileChange) {
 			names[d.after.ino]++
 		}
 	}
-	for _, c := range summarize(m, deltas) {
+	summary := summarize(m, deltas)
+	changes = slices.Grow(changes, len(summary))
+	for _, c := range summary {
 		d := byLabel[c.Path]
 		change := FileChange{Change: c, Before: revisionOf(c.Path, d.before), After: revisionOf(c.Path, d.after)}
 		if c.Kind == Renamed {

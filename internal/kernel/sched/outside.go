@@ -24,6 +24,7 @@ func Outside(fn func()) <-chan struct{} {
 // Await waits for done, and reports false if Wake came first. The task keeps the baton,
 // so that the host's timing does not change the order of tasks.
 func (t *Task) Await(done <-chan struct{}) bool {
+	defer t.StartWork()
 	select {
 	case <-done:
 		return true

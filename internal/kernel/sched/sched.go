@@ -101,6 +101,7 @@ func (s *Scheduler) NewTask() *Task {
 // Go runs fn as t on a new goroutine.
 func (s *Scheduler) Go(t *Task, fn func()) {
 	if s.relay == nil {
+		t.StartWork()
 		s.goroutines.Go(fn)
 		return
 	}

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,8 +21,9 @@ type Share struct {
 }
 
 const (
-	mostCredit = 10 * time.Millisecond // that idleness earns; for so long a share may keep others from every core
-	leastWait  = time.Millisecond
+	mostCredit  = 10 * time.Millisecond // that idleness earns; for so long a share may keep others from every core
+	leastWait   = time.Millisecond
+	slowestStep = 20 * stepTime // any more time was spent waiting, for a core or for the host
 )
 
 // SetShare makes the scheduler's tasks keep to a share, which may be nil. It is called before any run.
@@ -51,7 +53,6 @@ func (s *Share) Spend(worked time.Duration) time.Duration {
 // Pace charges the time that the steps took to the scheduler's share, and waits while that is
 // overdrawn, unless ended reports true after a Wake.
 func (t *Task) Pace(steps int, ended func() bool) {
-	const slowestStep = 5 * stepTime // any more time was spent waiting for a core
 	if t.s.share == nil {
 		return
 	}
@@ -64,6 +65,31 @@ func (t *Task) Pace(steps int, ended func() bool) {
 	}
 	if t.s.share.shouldGiveWay() && !ended() {
 		t.s.share.GiveWay()
+		t.StartWork()
+	}
+}
+
+// StartWork notes that the time until now was no work of the task's.
+func (t *Task) StartWork() {
+	if t.s.share != nil {
 		t.busySince = time.Now()
 	}
+}
+
+// A Pacer keeps work to a share that is done for a shell while no script runs, such as listing its changes.
+type Pacer struct {
+	task *Task
+	ctx  context.Context // once it has ended, the work is charged but need not wait
+}
+
+// NewPacer returns a pacer for work that starts now.
+func (s *Scheduler) NewPacer(ctx context.Context) *Pacer {
+	p := &Pacer{task: &Task{s: s}, ctx: ctx}
+	p.task.StartWork()
+	return p
+}
+
+// Poll is for a meter to call.
+func (p *Pacer) Poll(steps int) {
+	p.task.Pace(steps, func() bool { return p.ctx.Err() != nil })
 }

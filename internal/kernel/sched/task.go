@@ -30,9 +30,7 @@ func (t *Task) Park(d time.Duration) {
 		return
 	}
 	t.awaitAlarm(d)
-	if t.s.share != nil {
-		t.busySince = time.Now()
-	}
+	t.StartWork()
 }
 
 // Wake ends the task's wait, or its next one.
