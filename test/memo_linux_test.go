@@ -128,6 +128,7 @@ func hostChangesAreSeen(_ *testing.T, dir string) func(*testing.T) {
 		assert.Equal(t, " M a/1\n M a/2\n M a/3\n", run(t, sh, "git status -s").Stdout)
 
 		write(t, dir+"/b/c/new", "")
+		assert.Equal(t, " M a/1\n M a/2\n M a/3\n?? b/c/new\n", run(t, sh, "git status -s").Stdout)
 		realGit(t, dir, "git add a/1")
 		assert.Equal(t, "M  a/1\n?? b/c/new\n41\n", run(t, sh, "git status -s a/1 b; find b -type f | wc -l").Stdout)
 		assert.Equal(t, foundThrice("a/1", "a/2", "a/3", "a/4"), run(t, sh, "echo needle >> a/4; "+everySearch).Stdout)

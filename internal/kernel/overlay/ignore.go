@@ -152,8 +152,7 @@ func (p *place) isAlias() bool {
 	}
 	m := p.mount
 	dir, name := splitLower(p.lower)
-	unusual := func(r rune) bool { return r > unicode.MaxASCII || r == '~' }
-	if !strings.ContainsFunc(name, unusual) && strings.TrimRight(name, ". ") == name {
+	if hasOneSpelling(name) {
 		if m.caseSensitive.Load() {
 			return false
 		}
@@ -171,6 +170,16 @@ func (p *place) isAlias() bool {
 	}
 	entries, _ := m.layer.list(dir)
 	return !slices.ContainsFunc(entries, func(e Entry) bool { return e.Name == name })
+}
+
+// hasOneSpelling reports whether a host that tells letter case apart could take a name for no other.
+func hasOneSpelling(name string) bool {
+	for i := range len(name) {
+		if name[i] > unicode.MaxASCII || name[i] == '~' {
+			return false
+		}
+	}
+	return !strings.HasSuffix(name, ".") && !strings.HasSuffix(name, " ")
 }
 
 // checkMove refuses to move a folder if that would move, expose or newly hide an entry.

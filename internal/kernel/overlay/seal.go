@@ -199,6 +199,15 @@ func (m *mount) storeOf(file string) string {
 	return ""
 }
 
+// mayGoWithStore reports whether storeOf could find a store for a name in a folder of which mayLieInStore is false.
+func mayGoWithStore(name string) bool { return name == "objects" || name == "index" }
+
+// mayLieInStore reports whether a folder's files could be sealed whatever their names.
+func mayLieInStore(dir string) bool {
+	_, name := splitLower(dir)
+	return name == "pack" || len(name) == 2 && isHex(name) || strings.Contains(dir, "objects")
+}
+
 // isObjectFile reports whether a name in a folder is that of a pack or a loose object.
 func isObjectFile(folder, name string) bool {
 	if folder == "pack" {

@@ -16,7 +16,7 @@ import (
 func hasSecretName(file string) bool {
 	dir, name := splitLower(file)
 	name = strings.ToLower(name)
-	if !isEnvFile(name) && !isPrivateKey(name) && !isCredentialFile(name) && !isInCredentialFolder(dir, name) {
+	if !isSecretByName(name) && !isInCredentialFolder(dir, name) {
 		return false
 	}
 	// Installed packages bring certificates and test keys, and must stay whole and removable.
@@ -25,10 +25,37 @@ func hasSecretName(file string) bool {
 		!strings.Contains(folders, ".git/refs/") && !strings.Contains(folders, ".git/logs/")
 }
 
-func isEnvFile(name string) bool {
-	switch path.Ext(name) {
+// isSecretByName reports whether a name is that of a secret in any folder.
+func isSecretByName(name string) bool {
+	name = strings.ToLower(name)
+	if strings.HasPrefix(name, ".") && (isEnvFile(name) || isCredentialDotFile(name)) {
+		return true
+	}
+	switch extension := path.Ext(name); extension {
 	case ".env":
 		return name != "go.env"
+	case ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx":
+		return !strings.Contains(name, "pub")
+	case ".pem":
+		return strings.Contains(name, "priv") || !isPublicPEM(strings.TrimSuffix(name, ".pem"))
+	case "", ".bak", ".old", ".orig":
+		return name == "_netrc" || name == "kubeconfig" || isSSHKey(strings.TrimSuffix(name, extension))
+	case ".tfstate", ".kubeconfig":
+		return true
+	case ".backup":
+		return strings.HasSuffix(name, ".tfstate.backup")
+	case ".csv":
+		return name == "credentials.csv" || strings.HasSuffix(name, "_accesskeys.csv")
+	case ".gpg":
+		return name == "secring.gpg"
+	case ".json":
+		return isCredentialJSON(name)
+	}
+	return false
+}
+
+func isEnvFile(name string) bool {
+	switch path.Ext(name) {
 	case ".js", ".mjs", ".cjs", ".ts", ".py", ".md":
 		return false
 	}
@@ -38,19 +65,10 @@ func isEnvFile(name string) bool {
 	return false
 }
 
-func isPrivateKey(name string) bool {
-	switch path.Ext(name) {
-	case ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx":
-		return !strings.Contains(name, "pub")
-	case ".pem":
-		return strings.Contains(name, "priv") || !isPublicPEM(strings.TrimSuffix(name, ".pem"))
-	case "", ".bak", ".old", ".orig":
-		stem := strings.TrimSuffix(name, path.Ext(name))
-		_, isSSHKey := cutAny(stem, "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
-		return isSSHKey || hasAnySuffix(stem, "_rsa", "_ed25519", "_ecdsa", "deploy_key", "deploy-key", "private_key", "private-key") ||
-			strings.HasPrefix(stem, "ssh_host_") && strings.HasSuffix(stem, "_key")
-	}
-	return false
+func isSSHKey(stem string) bool {
+	_, hasUsualName := cutAny(stem, "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
+	return hasUsualName || hasAnySuffix(stem, "_rsa", "_ed25519", "_ecdsa", "deploy_key", "deploy-key", "private_key", "private-key") ||
+		strings.HasPrefix(stem, "ssh_host_") && strings.HasSuffix(stem, "_key")
 }
 
 func isPublicPEM(stem string) bool {
@@ -60,25 +78,30 @@ func isPublicPEM(stem string) bool {
 	return !strings.Contains(stem, "key") && (stem == "ca" || hasAnySuffix(stem, "cert", "certs", "chain", "bundle", "-ca", "_ca", "crt", "csr"))
 }
 
-func isCredentialFile(name string) bool {
+func isCredentialDotFile(name string) bool {
 	switch name {
-	case ".netrc", "_netrc", ".git-credentials", ".pgpass", ".pypirc", ".my.cnf", ".s3cfg", ".boto", ".dockercfg", ".vault-token",
-		".htpasswd", "kubeconfig", "credentials.json", "credentials.csv", "credentials.tfrc.json", "secring.gpg",
-		"application_default_credentials.json":
+	case ".netrc", ".git-credentials", ".pgpass", ".pypirc", ".my.cnf", ".s3cfg", ".boto", ".dockercfg", ".vault-token", ".htpasswd":
 		return true
 	}
-	if hasAnySuffix(name, ".tfstate", ".tfstate.backup", ".kubeconfig", "_accesskeys.csv") {
+	return false
+}
+
+func isCredentialJSON(name string) bool {
+	switch name {
+	case "credentials.json", "credentials.tfrc.json", "application_default_credentials.json":
 		return true
-	}
-	if !strings.HasSuffix(name, ".json") {
-		return false
 	}
 	_, isGoogles := cutAny(name, "client_secret", "service-account", "service_account", "serviceaccount")
 	return isGoogles || strings.Contains(name, "firebase-adminsdk") || hasAnySuffix(name, "service-account.json", "-credentials.json")
 }
 
+// isInDotFolder reports whether a folder is or lies in one whose name starts with a dot, as all those for credentials do.
+func isInDotFolder(dir string) bool {
+	return dir != "." && (strings.HasPrefix(dir, ".") || strings.Contains(dir, "/."))
+}
+
 func isInCredentialFolder(dir, name string) bool {
-	if !strings.Contains(dir, ".") || dir == "." {
+	if !isInDotFolder(dir) {
 		return false
 	}
 	folders := "/" + strings.ToLower(dir) + "/"
@@ -114,6 +137,16 @@ func hasAnySuffix(text string, suffixes ...string) bool {
 // isSecret reports whether a file of the host at this path would be hidden as a secret.
 func (h *hiding) isSecret(file string) bool {
 	return h.secrets && (hasSecretName(file) || h.secretLinks[file]) && h.judge(file, false) != gitignore.Included
+}
+
+// mayHidePlainNamesIn reports whether a folder could have a secret that isSecretByName does not tell.
+func (h *hiding) mayHidePlainNamesIn(dir string) bool {
+	for target := range h.secretLinks {
+		if folder, _ := splitLower(target); folder == dir {
+			return true
+		}
+	}
+	return h.secrets && isInDotFolder(dir)
 }
 
 // hideSecrets turns the list on for a mount. A link at its top, such as .env, hides its target too.

@@ -92,9 +92,19 @@ func (s *Sieve) findHostFiles(folder string, first int) {
 	if _, isHosts := dir.mount.layer.(*hostLayer); !isHosts {
 		return
 	}
+	screen := v.fs.screenOf(dir)
 	for i, name := range s.names {
-		if p, ok := v.fileIn(dir, name); ok && p.node == nil && !mayHoldPasswords(p.mount.layer, p.lower) {
-			s.found = append(s.found, siftedFile{first + i, p.mount, p.lower})
+		file := siftedFile{index: first + i, mount: dir.mount}
+		if screen.passesFile(name) {
+			file.lower = join(dir.lower, name)
+		} else if p, ok := v.fileIn(dir, name); ok && p.node == nil {
+			file.mount = p.mount
+			file.lower = p.lower
+		} else {
+			continue
+		}
+		if !mayHoldPasswords(file.mount.layer, file.lower) {
+			s.found = append(s.found, file)
 		}
 	}
 }

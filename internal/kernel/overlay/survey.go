@@ -1,12 +1,17 @@
 package overlay
 
-import "strings"
-
 // StatFiles is Lstat for the regular files among some names in one folder, at little more than the
 // host's own cost. The folder's path is absolute and has no symlinks. Visit must not use the
 // filesystem or keep the Info. Names that it is not called for are left to Lstat.
 func (v *View) StatFiles(folder string, names []string, visit func(i int, info *Info)) {
-	v.inFolder(folder, func(dir *place, held *heldDir) { v.statEach(dir, held, names, visit) })
+	v.inFolder(folder, func(dir *place, held *heldDir) {
+		info := new(Info)
+		for i, name := range names {
+			if v.statIn(dir, held, name, info) {
+				visit(i, info)
+			}
+		}
+	})
 }
 
 // Survey is StatFiles for git, whose Info may lack a name and an inode. If lists is set and the host alone supplies the folder,
@@ -17,19 +22,21 @@ func Survey(v *View, folder string, names []string, lists bool, visit func(i int
 		if isHostsAlone && lists {
 			entries = dir.mount.layer.(*hostLayer).listOpen(dir.lower, held.host)
 		}
-		if !isHostsAlone || dir.mount.ignore != nil || len(dir.path) >= maxPath-maxName-1 {
-			v.statEach(dir, held, names, visit)
-			return
-		}
+		screen := v.fs.screenOf(dir)
 		info := new(Info)
+		var batch statBatch
 		for i, name := range names {
-			if !isPlainName(name) {
-				continue
+			switch {
+			case held == nil || !screen.passesFile(name):
+				if v.statIn(dir, held, name, info) {
+					visit(i, info)
+				}
+			case batch.add(i):
+				batch.flush(held.host, names, info, visit)
 			}
-			if attrs, err := held.host.lstat(name); err == nil && attrs.mode.IsRegular() {
-				info.setFromHost(attrs)
-				visit(i, info)
-			}
+		}
+		if batch.count > 0 {
+			batch.flush(held.host, names, info, visit)
 		}
 	})
 	return entries
@@ -56,29 +63,22 @@ func (v *View) inFolder(folder string, use func(dir *place, held *heldDir)) {
 	use(&dir, held)
 }
 
-func (v *View) statEach(dir *place, held *heldDir, names []string, visit func(i int, info *Info)) {
-	var info Info
-	for i, name := range names {
-		p, ok := v.fileIn(dir, name)
-		if !ok {
-			continue
-		}
-		var attrs attributes
-		var err error
-		if held != nil && p.node == nil {
-			attrs, err = held.host.lstat(name)
-		} else {
-			attrs, err = v.fs.lowerAttributes(&p)
-		}
-		if info = v.fs.describe(&p, attrs); err == nil && info.IsRegular() {
-			info.name = name
-			visit(i, &info)
-		}
+// statIn reports whether a name is that of a regular file which the rules allow, and describes it in info.
+func (v *View) statIn(dir *place, held *heldDir, name string, info *Info) bool {
+	p, ok := v.fileIn(dir, name)
+	if !ok {
+		return false
 	}
-}
-
-func isPlainName(name string) bool {
-	return name != "" && name != "." && name != ".." && strings.IndexByte(name, '/') < 0 && strings.IndexByte(name, 0) < 0
+	var attrs attributes
+	var err error
+	if held != nil && p.node == nil {
+		attrs, err = held.host.lstat(name)
+	} else {
+		attrs, err = v.fs.lowerAttributes(&p)
+	}
+	*info = v.fs.describe(&p, attrs)
+	info.name = name
+	return err == nil && info.IsRegular()
 }
 
 // reachOnHost returns the host's folder that supplies p, for the caller to release, or nil.

@@ -240,7 +240,11 @@ func (v *View) ReadDir(name string) (entries []Entry, err error) {
 			return syscall.EACCES
 		}
 		if entries, err = v.fs.list(&v.fs.state, &dir); dir.mount.ignore != nil {
+			screen := v.fs.screenOf(&dir)
 			entries = slices.DeleteFunc(entries, func(e Entry) bool {
+				if screen.passesListed(e.Name, e.Type.IsDir()) {
+					return false
+				}
 				p, _ := v.fs.child(&v.fs.state, &dir, join(dir.path, e.Name), e.Type)
 				return !p.isMountPoint() && v.hides(&p)
 			})

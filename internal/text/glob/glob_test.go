@@ -14,7 +14,7 @@ import (
 
 // generate returns a pattern, and a regular expression that means the same.
 func generate(random *rand.Rand, depth int) (pattern, expression string) {
-	parts := [][2]string{{"a", "a"}, {"ab", "ab"}, {"B", "B"}, {"é", "é"}, {"Ⱥ", "Ⱥ"}, {"*", ".*"}, {"*", ".*"}, {"?", "."}, {`\*`, `\*`},
+	parts := [][2]string{{"a", "a"}, {"ab", "ab"}, {"B", "B"}, {"k", "k"}, {"é", "é"}, {"Ⱥ", "Ⱥ"}, {"*", ".*"}, {"*", ".*"}, {"?", "."}, {`\*`, `\*`},
 		{"[a-b]", "[a-b]"}, {"[!a]", "[^a]"}, {"[]é]", `[\]é]`}, {"[[:digit:]]", `\d`}}
 	for range random.IntN(5) {
 		part := parts[random.IntN(len(parts))]
@@ -41,7 +41,7 @@ func TestAgreesWithRegularExpressions(t *testing.T) {
 		for range 6 {
 			text, cuts := "", []int{0}
 			for range random.IntN(6) {
-				text += []string{"a", "a", "b", "B", "é", "É", "ⱥ", "*", "1"}[random.IntN(9)]
+				text += []string{"a", "a", "b", "B", "é", "É", "ⱥ", "*", "1", "\u212a"}[random.IntN(10)]
 				cuts = append(cuts, len(text))
 			}
 			shortPrefix, longPrefix, shortSuffix, longSuffix := -1, -1, -1, -1

@@ -48,8 +48,8 @@ func (p *Pattern) shortest(m *budget.Meter, items []item, s string) int {
 		}
 		_, size := p.first(s[retry:])
 		retry += size
-		if next := &items[star+1]; next.kind == literal && p.flags&Fold == 0 {
-			skip := strings.Index(s[retry:], next.text)
+		if next := &items[star+1]; next.kind == literal {
+			skip := p.skipTo(s[retry:], next.text)
 			if skip < 0 {
 				m.Scan(len(s) - retry)
 				return -1
@@ -60,6 +60,23 @@ func (p *Pattern) shortest(m *budget.Meter, items []item, s string) int {
 		i, at = star, retry
 	}
 	return at
+}
+
+// skipTo returns an offset before which text does not start in s, or -1 if it starts nowhere.
+func (p *Pattern) skipTo(s, text string) int {
+	if p.flags&Fold == 0 {
+		return strings.Index(s, text)
+	}
+	if text[0] >= utf8.RuneSelf {
+		return 0
+	}
+	const caseBit = 'a' - 'A'
+	for i := range len(s) {
+		if s[i]|caseBit == text[0]|caseBit || s[i] >= utf8.RuneSelf { // the Kelvin sign is a K
+			return i
+		}
+	}
+	return -1
 }
 
 // step returns how much of s an item of fixed length takes, or -1.
