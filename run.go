@@ -135,8 +135,13 @@ func (r *run) notef(format string, args ...any) {
 // memory is for a stage whose work grows with what the script did, and so keeps to the script's cores.
 func (r *run) memory() overlay.Memory {
 	memory := r.shell.memory()
-	memory.Poller = r.shell.scheduler.NewPacer(r.ctx)
+	memory.Poller = r.shell.scheduler.NewPacer(r.isLate)
 	return memory
+}
+
+// isLate reports whether the caller has given up, or the time limit has passed.
+func (r *run) isLate() bool {
+	return r.ctx.Err() != nil || r.timeout > 0 && r.spent+sched.RealNow().Sub(r.start) > r.timeout
 }
 
 func (r *run) finishCommit() error {

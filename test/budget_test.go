@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -72,4 +73,14 @@ func TestADeltaHoldsNoCopyOfTheVariables(t *testing.T) {
 	other := newShell(t, vsh.Config{})
 	require.NoError(t, other.ApplyFrom(reader))
 	require.Equal(t, "20000000 kept\n", run(t, other, "echo ${#x} $y").Stdout)
+}
+
+func TestListingChangesWaitsForNoCoresPastTheTimeLimit(t *testing.T) {
+	budget := vsh.NewBudget(1<<30, nil).WithCores(1)
+	sh, _ := onFolder(t, nil, vsh.Config{Budget: budget, History: 1 << 20})
+	run(t, sh, "mkdir d; touch d/{1..2000}")
+	budget.Spend(time.Hour)
+	result, err := sh.Run(t.Context(), "mv d e", vsh.Timeout(100*time.Millisecond))
+	require.NoError(t, err)
+	require.True(t, result.TimedOut || len(result.Changes) == 2000)
 }

@@ -96,12 +96,12 @@ func (l *hostLayer) reach(path string) (dir *heldDir, err error) {
 		return dir, nil
 	}
 	dir = &heldDir{}
-	if parentPath, _ := splitLower(path); path == "." {
+	if parentPath, name := splitLower(path); path == "." {
 		dir.host, err = openTop(l.path)
 	} else if parent, parentErr := l.reach(parentPath); parentErr != nil {
 		err = parentErr
 	} else {
-		dir.host, err = l.openBelow(parent.host, path)
+		dir.host, err = parent.host.openDir(name)
 		parent.release()
 	}
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 // An openDir is a host folder. On Linux it makes the calls that os.Root makes, without
 // os.Root's stat of every listed entry, and with no following of links at all.
 type openDir struct {
-	fd         int
-	cannotList atomic.Bool // a listing has moved the descriptor's offset, or it is not open for reading
+	fd     int
+	listed atomic.Bool // a listing has moved the descriptor's offset
 
 	askOnce sync.Once
 	isLocal bool // it is on one of the kernel's own filesystems for disks or memory
@@ -42,14 +42,6 @@ func (d *openDir) close() { _ = unix.Close(d.fd) }
 func (d *openDir) openDir(name string) (*openDir, error) {
 	fd, err := openAt(d.fd, name, dirFlags|unix.O_NOFOLLOW)
 	return &openDir{fd: fd}, err
-}
-
-// openDirUnread is quicker than openDir, but a listing then takes a second descriptor.
-func (d *openDir) openDirUnread(name string) (*openDir, error) {
-	fd, err := openAt(d.fd, name, dirFlags|unix.O_NOFOLLOW|unix.O_PATH)
-	dir := &openDir{fd: fd}
-	dir.cannotList.Store(true)
-	return dir, err
 }
 
 // hostTypes is indexed by the top four bits of a mode, which are also a listing's types.
@@ -89,7 +81,7 @@ func (d *openDir) firstEntries() []Entry {
 
 func (d *openDir) readEntries(all bool) (entries []Entry, err error) {
 	own := d
-	if d.cannotList.Swap(true) {
+	if d.listed.Swap(true) {
 		if own, err = d.openDir("."); err != nil {
 			return nil, err
 		}

@@ -89,15 +89,6 @@ type rememberedListing struct {
 	entries []Entry
 }
 
-// openBelow opens a folder from the one above it. One whose listing is remembered will hardly be read.
-func (l *hostLayer) openBelow(parent *openDir, path string) (*openDir, error) {
-	_, name := splitLower(path)
-	if l.memo.Get(l.key(memo.Listing, path)) != nil {
-		return parent.openDirUnread(name)
-	}
-	return parent.openDir(name)
-}
-
 // recallListing returns the entries of a folder if they are known, and still as they were.
 func (l *hostLayer) recallListing(path string) (entries []Entry, holds bool) {
 	known, ok := l.memo.Get(l.key(memo.Listing, path)).(*rememberedListing)

@@ -19,8 +19,3 @@ type folderTrust struct{}
 func (d *openDir) firstEntries() []Entry { return nil }
 
 func opensOnlyRegular() bool { return false }
-
-func (*hostLayer) openBelow(parent *openDir, path string) (*openDir, error) {
-	_, name := splitLower(path)
-	return parent.openDir(name)
-}

@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -74,22 +73,4 @@ func (t *Task) StartWork() {
 	if t.s.share != nil {
 		t.busySince = time.Now()
 	}
-}
-
-// A Pacer keeps work to a share that is done for a shell while no script runs, such as listing its changes.
-type Pacer struct {
-	task *Task
-	ctx  context.Context // once it has ended, the work is charged but need not wait
-}
-
-// NewPacer returns a pacer for work that starts now.
-func (s *Scheduler) NewPacer(ctx context.Context) *Pacer {
-	p := &Pacer{task: &Task{s: s}, ctx: ctx}
-	p.task.StartWork()
-	return p
-}
-
-// Poll is for a meter to call.
-func (p *Pacer) Poll(steps int) {
-	p.task.Pace(steps, func() bool { return p.ctx.Err() != nil })
 }

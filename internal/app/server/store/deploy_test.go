@@ -38,8 +38,9 @@ func TestOnlyBlobsChangeHowTheDatabaseWrites(t *testing.T) {
 func TestBlobsNeedNoRightToSettings(t *testing.T) {
 	owner, restricted := storetest.StrictDatabase(t)
 	require.NoError(t, store.Migrate(t.Context(), owner, storetest.RestrictedRole))
+	s := open(t, restricted)
 	alter(t, owner, `REVOKE SET ON PARAMETER wal_init_zero FROM `+storetest.RestrictedRole)
-	require.NoError(t, open(t, restricted).Create(t.Context(), key, nil, nil, large("a"), ample))
+	require.NoError(t, s.Create(t.Context(), key, nil, nil, large("a"), ample))
 }
 
 func TestADirectConnectionIgnoresTheDefaultIsolation(t *testing.T) {

@@ -14,18 +14,18 @@ import (
 // Any transaction may be the one that writes a blob's part of the log, so all have them while a blob is being written.
 var bulkSettings = []string{
 	// A new file of the log is otherwise filled with zeros first, while every commit waits.
-	`SELECT set_config('wal_init_zero', 'off', true)`,
+	`SELECT set_config('wal_init_zero', 'off', true) WHERE has_parameter_privilege('wal_init_zero', 'SET')`,
 	// The system otherwise gathers the pages that the database evicts, and writes them all at once.
 	`SELECT set_config('backend_flush_after', '256kB', true)`,
 }
 
-// bulk knows whether blobs are being written, and which of bulkSettings the role may use.
+// bulk knows whether blobs are being written, and which of bulkSettings the database accepts.
 type bulk struct {
 	writers atomic.Int32
 	allowed []string
 }
 
-// findBulkSettings tries each, as managed databases have rules of their own.
+// findBulkSettings tries each, as PostgreSQL before 15 and managed databases may refuse one.
 func (p *postgres) findBulkSettings(ctx context.Context) error {
 	for _, setting := range bulkSettings {
 		_, err := p.pool.Exec(ctx, setting)

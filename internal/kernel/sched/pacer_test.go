@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"context"
 	"testing"
 	"time"
 
@@ -12,9 +11,7 @@ func TestAPacerChargesEvenOnceItNeedNotWait(t *testing.T) {
 	share := &Share{Cores: 1e-7} // so that a millisecond takes hours to pay for
 	s := New()
 	s.SetShare(share)
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	pacer := s.NewPacer(ctx)
+	pacer := s.NewPacer(func() bool { return true })
 	time.Sleep(time.Millisecond)
 	pacer.Poll(2048)
 	assert.Greater(t, share.Spend(0), time.Hour)
