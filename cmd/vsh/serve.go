@@ -266,12 +266,15 @@ func tuneServersCollector(ctx context.Context, memory int64) {
 			{Name: "/memory/classes/heap/objects:bytes"},
 			{Name: "/memory/classes/heap/free:bytes"},
 			{Name: "/memory/classes/heap/released:bytes"},
+			{Name: "/gc/scan/heap:bytes"},
 		}
 		metrics.Read(samples)
 		size := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
 		live := size(0)
 		overhead := size(1) - size(2) - size(3) - size(4) // stacks, tables, and the gaps between objects
-		garbage := max(leastGarbage, min(live, 256<<20, memory/4), live/4)
+		pointers := size(5) // a collection slows every tenant for as long as it takes to follow these
+		wanted := max(min(live, 256<<20), 2*pointers)
+		garbage := max(leastGarbage, min(wanted, memory/4), live/4)
 		if ctx.Err() != nil {
 			debug.SetGCPercent(100)
 			debug.SetMemoryLimit(math.MaxInt64)
