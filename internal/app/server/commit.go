@@ -154,7 +154,7 @@ func (s *saving) write(delta *vsh.Delta, isWhole bool) error {
 		replaced = s.record.Bytes
 	}
 	err := s.server.transfer(s.pacer, size, func() error {
-		ctx, cancel := storeContext(size + replaced)
+		ctx, cancel := s.tenant.throttle.storeContext(size + replaced)
 		defer cancel()
 		start := time.Now()
 		defer func() { s.server.metrics.commits.observe(time.Since(start)) }()

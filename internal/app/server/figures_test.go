@@ -177,7 +177,7 @@ func (c client) hog(moved *atomic.Int64) {
 // BenchmarkNeighbour times an honest tenant alone, and while another writes, diffs and downloads at the default limits.
 func BenchmarkNeighbour(b *testing.B) {
 	onEachStore(b, func(b *testing.B, program, kind string) {
-		duration := time.Duration(b.N) * 20 * time.Second
+		duration := time.Duration(b.N) * time.Minute // long enough to meet the system's own writing of what is dirty
 		c, process := newCluster(b, program, storetest.Location(b, kind), entry("acme"), entry("hog")).start()
 		alone := c.sample(duration)
 		hog := c.as("hog")

@@ -88,7 +88,11 @@ func (p *pacer) transfer(move func() (int, error)) (n int, err error) {
 // before its shell is charged. The middling ones do not wait for the large.
 type lanes struct{ middling, large chan struct{} }
 
-func newLanes() lanes { return lanes{make(chan struct{}, 4), make(chan struct{}, 2)} }
+const middlingLanes, largeLanes = 4, 2
+
+func newLanes() lanes {
+	return lanes{make(chan struct{}, middlingLanes), make(chan struct{}, largeLanes)}
+}
 
 // enterLane waits for the lane of a delta, and begins bulk work.
 func (p *pacer) enterLane(ctx context.Context, size int64, patience time.Duration) (leave func(), err error) {

@@ -71,6 +71,7 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	defer c.finish()
 	err := c.authorize()
 	if c.admitted {
+		s.visits.note(c.tenant.name, start)
 		defer c.tenant.config.Budget.Hurry()()
 	}
 	if err == nil {

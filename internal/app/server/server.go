@@ -68,6 +68,7 @@ type Server struct {
 	memory  commonMemory
 	cache   cache
 	metrics metrics
+	visits  visits
 
 	grants    atomic.Pointer[grants]
 	reloading sync.Mutex

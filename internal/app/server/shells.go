@@ -85,7 +85,7 @@ func (c *call) add(sh *vsh.Shell, settings []byte) error {
 	}
 	c.id = strings.ToLower(id[:idLength])
 	return c.transfer(c.pacer(), whole.Size(), func() error {
-		ctx, cancel := storeContext(whole.Size())
+		ctx, cancel := c.tenant.throttle.storeContext(whole.Size())
 		defer cancel()
 		err := c.config.Store.Create(ctx, c.key(), settings, c.labels, pacedData{whole, c.pacer()}, c.tenant.quota)
 		if err == nil {

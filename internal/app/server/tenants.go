@@ -58,6 +58,7 @@ type quotas struct {
 	Rate             float64     `json:"rate"`
 	Memory           spec.Amount `json:"memory"`
 	TemporaryBytes   spec.Amount `json:"temporaryBytes"`
+	WriteRate        spec.Amount `json:"writeRate"`
 	Cores            float64     `json:"cores"`
 	BackgroundShells spec.Amount `json:"backgroundShells"`
 }
@@ -78,6 +79,7 @@ type tenant struct {
 	rate   *rate.Limiter // nil for none
 
 	bulkTurns   chan struct{} // one for each of its cores; nil if it may use all
+	throttle    throttle
 	connections atomic.Int64
 
 	background    atomic.Int64 // shells that have jobs
@@ -210,7 +212,7 @@ func (s *Server) newTenant(name string, terms terms) (t *tenant, err error) {
 // defaultHistory is enough to undo many edits, and small beside the default limits of a shell.
 const defaultHistory = 32 << 20
 
-// openAccounts gives a tenant its memory, temporary disk and cores.
+// openAccounts gives a tenant its memory, temporary disk, rate of writing and cores.
 func (s *Server) openAccounts(t *tenant) {
 	q := t.terms.Quotas
 	t.memory = &account{limit: int64(q.Memory), common: &s.memory, evictAny: s.cache.evictAny}
@@ -218,6 +220,7 @@ func (s *Server) openAccounts(t *tenant) {
 	t.disk = &account{limit: cmp.Or(int64(q.TemporaryBytes), 8*int64(min(max(t.limits.Disk, 1<<30), 1<<50)))}
 	t.disk.evictOwn = func() bool { return s.cache.evictSpilled(t) }
 	t.config.Budget = vsh.NewBudgetFrom(t.memory.limit, t.memory).WithDisk(vsh.NewBudgetFrom(t.disk.limit, t.disk))
+	t.throttle = throttle{t.name, &s.visits, rate.NewLimiter(rate.Limit(cmp.Or(q.WriteRate, defaultWriteRate)), writeBurst)}
 	if q.Cores > 0 {
 		t.config.Budget = t.config.Budget.WithCores(q.Cores)
 		t.bulkTurns = make(chan struct{}, int(math.Ceil(min(q.Cores, 1024))))

@@ -150,3 +150,21 @@ func TestABlobComesBackWholeWhetherOrNotItsPiecesCompress(t *testing.T) {
 		}
 	})
 }
+
+type throttled struct {
+	store.Bytes
+	logged *int
+}
+
+func (d throttled) Logged(bytes int) { *d.logged += bytes }
+
+func TestABlobIsChargedWhatItTakesInASharedLog(t *testing.T) {
+	s := open(t, storetest.Location(t, "postgres"))
+	noise := make(store.Bytes, 1_000_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	var ofText, ofNoise int
+	require.NoError(t, s.Create(t.Context(), key, nil, nil, throttled{large("a"), &ofText}, ample))
+	require.NoError(t, s.write(store.Write{Delta: throttled{noise, &ofNoise}}))
+	require.Less(t, ofText, 10_000)
+	require.Equal(t, len(noise), ofNoise)
+}

@@ -34,6 +34,9 @@ func (p *postgres) writeBlob(ctx context.Context, key Key, data Data) (string, e
 		if err == nil && added == 0 {
 			return errBlobGone
 		}
+		if throttled, ok := data.(Throttled); ok && err == nil {
+			throttled.Logged(len(stored))
+		}
 		return err
 	})
 	if err != nil {

@@ -45,6 +45,13 @@ type Data interface {
 	Size() int64
 }
 
+// Throttled is Data that is told of each part of it which has gone through a log that all tenants share,
+// by its size there. It may then wait.
+type Throttled interface {
+	Data
+	Logged(bytes int)
+}
+
 // Bytes is Data that is in memory.
 type Bytes []byte
 
