@@ -100,7 +100,7 @@ func (p *postgres) Create(ctx context.Context, key Key, settings []byte, labels 
 	return err
 }
 
-const shellColumns = `tenant, id, settings, version, bytes, created, updated, labels`
+const shellColumns = `tenant, id, settings, version, bytes, created, updated, nullif(labels, '{}')`
 
 func scanShell(row pgx.Row) (s Shell, err error) {
 	err = row.Scan(&s.Tenant, &s.ID, &s.Settings, &s.Version, &s.Bytes, &s.Created, &s.Updated, &s.Labels)
@@ -184,7 +184,28 @@ func (p *postgres) Append(ctx context.Context, w Write) error {
 	return err
 }
 
+// appendPlainly is the commit of most runs, as one statement. If it reports false it has changed nothing,
+// and vsh_advance will say why. The row of vsh_usage is there since the shell was made.
+func (p *postgres) appendPlainly(ctx context.Context, w Write, delta []byte) (bool, error) {
+	added, err := p.change(ctx, `WITH moved AS (
+			UPDATE vsh_shells SET version = version + 1, bytes = bytes + $6, updated = now(), holder = '', leased_until = '-infinity'
+			WHERE tenant = $1 AND id = $2 AND version = $3 AND holder = $4
+				AND (SELECT sum(bytes) FROM vsh_usage WHERE tenant = $1) + $6::bigint <= $7::bigint
+			RETURNING version
+		), charged AS (
+			UPDATE vsh_usage SET bytes = bytes + $6 FROM moved WHERE tenant = $1 AND shard = hashtext($2) & 63
+		)
+		INSERT INTO vsh_log (tenant, id, version, data) SELECT $1, $2, version, $5 FROM moved`,
+		w.Tenant, w.ID, w.Version, w.Holder, delta, len(delta), w.Quota.Bytes)
+	return added > 0 && err == nil, err
+}
+
 func (p *postgres) advance(ctx context.Context, w Write, delta, reply value) error {
+	if !w.Whole && w.ReplyKey == "" && delta.blob == "" && reply.size == 0 {
+		if done, err := p.appendPlainly(ctx, w, delta.inline); done || err != nil {
+			return err
+		}
+	}
 	batch := p.newTransaction()
 	batch.Queue(`SELECT vsh_advance($1, $2, $3, $4, $5, $6, $7, $8)`,
 		w.Tenant, w.ID, w.Holder, w.Version, delta.size, w.Whole, reply.size, w.Quota.Bytes)
