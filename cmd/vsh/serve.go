@@ -272,7 +272,7 @@ func tuneServersCollector(ctx context.Context, memory int64) {
 		size := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
 		live := size(0)
 		overhead := size(1) - size(2) - size(3) - size(4) // stacks, tables, and the gaps between objects
-		pointers := size(5) // a collection slows every tenant for as long as it takes to follow these
+		pointers := size(5)                               // a collection slows every tenant for as long as it takes to follow these
 		wanted := max(min(live, 256<<20), 2*pointers)
 		garbage := max(leastGarbage, min(wanted, memory/4), live/4)
 		if ctx.Err() != nil {
