@@ -45,6 +45,12 @@ type heldDir struct {
 	users atomic.Int32
 }
 
+func newHeldDir(host *openDir) *heldDir {
+	dir := &heldDir{host: host}
+	dir.users.Store(1)
+	return dir
+}
+
 func (d *heldDir) release() {
 	if d.users.Add(-1) == 0 {
 		d.host.close()
@@ -95,19 +101,19 @@ func (l *hostLayer) reach(path string) (dir *heldDir, err error) {
 	if dir != nil {
 		return dir, nil
 	}
-	dir = &heldDir{}
+	var host *openDir
 	if parentPath, name := splitLower(path); path == "." {
-		dir.host, err = openTop(l.path)
+		host, err = openTop(l.path)
 	} else if parent, parentErr := l.reach(parentPath); parentErr != nil {
 		err = parentErr
 	} else {
-		dir.host, err = parent.host.openDir(name)
+		host, err = parent.host.openDir(name)
 		parent.release()
 	}
 	if err != nil {
 		return nil, err
 	}
-	dir.users.Store(1)
+	dir = newHeldDir(host)
 	for _, dropped := range l.keep(path, dir) {
 		dropped.release()
 	}

@@ -35,6 +35,11 @@ func (d *openDir) stillHas(name string, known fingerprint) bool {
 	return unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) == nil && fingerprintOf(&st) == known
 }
 
+func (d *openDir) stillIs(known fingerprint) bool {
+	var st unix.Stat_t
+	return unix.Fstat(d.fd, &st) == nil && fingerprintOf(&st) == known
+}
+
 // settledFingerprint returns that of an open file or folder, and which changes its filesystem would show in it.
 // It must be taken before the reading.
 func (l *hostLayer) settledFingerprint(fd int) (fingerprint, trust) {
@@ -110,9 +115,8 @@ func (l *hostLayer) recallListing(path string) (entries []Entry, holds bool) {
 
 // listOpen returns the entries of an open folder, which others may hold too, or nil.
 func (l *hostLayer) listOpen(path string, dir *openDir) []Entry {
-	var st unix.Stat_t
 	known, ok := l.memo.Get(l.key(memo.Listing, path)).(*rememberedListing)
-	if ok && unix.Fstat(dir.fd, &st) == nil && fingerprintOf(&st) == known.fingerprint {
+	if ok && dir.stillIs(known.fingerprint) {
 		return known.entries
 	}
 	entries, err := l.learnListing(path, dir)
@@ -120,6 +124,27 @@ func (l *hostLayer) listOpen(path string, dir *openDir) []Entry {
 		return nil
 	}
 	return entries
+}
+
+// openRemembered returns a folder in parent with its entries, if those are known and still hold, or else nil.
+// The descriptor is of the cheaper kind that cannot be read, and only serves to look up names. To open one of those
+// takes no right to read the folder, but the fingerprint shows that its mode is still the one under which it was read.
+func (l *hostLayer) openRemembered(parent *openDir, path string) (*openDir, []Entry) {
+	known, ok := l.memo.Get(l.key(memo.Listing, path)).(*rememberedListing)
+	if !ok {
+		return nil, nil
+	}
+	_, name := splitLower(path)
+	fd, err := openAt(parent.fd, name, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC)
+	if err != nil {
+		return nil, nil
+	}
+	dir := &openDir{fd: fd}
+	if !dir.stillIs(known.fingerprint) {
+		dir.close()
+		return nil, nil
+	}
+	return dir, known.entries
 }
 
 // learnListing lists an open folder.

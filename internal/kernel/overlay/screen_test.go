@@ -53,6 +53,8 @@ func TestWholeFoldersAreJudgedAsSingleNamesAre(t *testing.T) {
 		f, err := overlay.New(config)
 		require.NoError(t, err)
 		v := f.View()
+		surveyor := overlay.NewSurveyor(&v, "/workspace")
+		t.Cleanup(surveyor.Close)
 		for folder, names := range folders {
 			folder = path.Join("/workspace", folder)
 			var want, listed, surveyed []string
@@ -67,7 +69,7 @@ func TestWholeFoldersAreJudgedAsSingleNamesAre(t *testing.T) {
 					listed = append(listed, e.Name)
 				}
 			}
-			overlay.Survey(&v, folder, names, true, func(i int, _ *vfs.Info) { surveyed = append(surveyed, names[i]) })
+			surveyor.Survey(folder, names, true, func(i int, _ *vfs.Info) { surveyed = append(surveyed, names[i]) })
 			assert.ElementsMatch(t, want, listed, "%s: %s", name, folder)
 			assert.ElementsMatch(t, want, surveyed, "%s: %s", name, folder)
 		}
@@ -96,7 +98,9 @@ func TestASurveyDescribesEachOfManyFiles(t *testing.T) {
 	}
 	v := newFS(t, vfs.Mount{Source: vfs.Dir(top)}).View()
 	described := 0
-	overlay.Survey(&v, "/workspace", names, false, func(i int, info *vfs.Info) {
+	surveyor := overlay.NewSurveyor(&v, "/workspace")
+	defer surveyor.Close()
+	surveyor.Survey("/workspace", names, false, func(i int, info *vfs.Info) {
 		assert.EqualValues(t, i, info.Size())
 		described++
 	})

@@ -4,63 +4,33 @@ package overlay
 // host's own cost. The folder's path is absolute and has no symlinks. Visit must not use the
 // filesystem or keep the Info. Names that it is not called for are left to Lstat.
 func (v *View) StatFiles(folder string, names []string, visit func(i int, info *Info)) {
-	v.inFolder(folder, func(dir *place, held *heldDir) {
-		info := new(Info)
-		for i, name := range names {
-			if v.statIn(dir, held, name, info) {
-				visit(i, info)
-			}
-		}
-	})
-}
-
-// Survey is StatFiles for git, whose Info may lack a name and an inode. If lists is set and the host alone supplies the folder,
-// it returns the entries in order. Hidden ones are among them, so they are never to be shown, nor changed.
-func Survey(v *View, folder string, names []string, lists bool, visit func(i int, info *Info)) (entries []Entry) {
-	v.inFolder(folder, func(dir *place, held *heldDir) {
-		isHostsAlone := held != nil && dir.node == nil && !v.fs.holdsMount(dir.path)
-		if isHostsAlone && lists {
-			entries = dir.mount.layer.(*hostLayer).listOpen(dir.lower, held.host)
-		}
-		screen := v.fs.screenOf(dir)
-		info := new(Info)
-		var batch statBatch
-		for i, name := range names {
-			switch {
-			case held == nil || !screen.passesFile(name):
-				if v.statIn(dir, held, name, info) {
-					visit(i, info)
-				}
-			case batch.add(i):
-				batch.flush(held.host, names, info, visit)
-			}
-		}
-		if batch.count > 0 {
-			batch.flush(held.host, names, info, visit)
-		}
-	})
-	return entries
-}
-
-// inFolder calls use with a folder that has no symlinks in its path, and with the host's that supplies it, or nil.
-func (v *View) inFolder(folder string, use func(dir *place, held *heldDir)) {
-	var room [8]place
 	v.fs.mu.RLock()
 	defer v.fs.mu.RUnlock()
-	t, err := v.find(room[:], folder+"/", false)
-	if err != nil {
+	dir, ok := v.plainFolder(folder)
+	if !ok {
 		return
 	}
-	dir := *t.end()
-	if !dir.kind.IsDir() || dir.path != folder {
-		return
-	}
-	v.noteWay(t)
 	held := dir.reachOnHost()
 	if held != nil {
 		defer held.release()
 	}
-	use(&dir, held)
+	info := new(Info)
+	for i, name := range names {
+		if v.statIn(&dir, held, name, info) {
+			visit(i, info)
+		}
+	}
+}
+
+// plainFolder returns the place of a folder that has no symlinks in its path.
+func (v *View) plainFolder(folder string) (_ place, ok bool) {
+	var room [8]place
+	t, err := v.find(room[:], folder+"/", false)
+	if err != nil || !t.end().kind.IsDir() || t.end().path != folder {
+		return place{}, false
+	}
+	v.noteWay(t)
+	return *t.end(), true
 }
 
 // statIn reports whether a name is that of a regular file which the rules allow, and describes it in info.

@@ -22,14 +22,9 @@ type survey struct {
 	index     *Index
 	staged    Files
 	unchanged []bool
-	tallies   []tally // by folder; nil unless it finds the tidy ones
+	isExact   []bool // by folder, whether it has the tracked names and no other; nil unless it finds the tidy ones
 	taken     atomic.Int64
 	join      func()
-}
-
-type tally struct {
-	hasOwnNames bool         // its listing has the tracked names, and no other
-	present     atomic.Int32 // how many of its tracked files are regular ones
 }
 
 // A layout is a list of files by folder.
@@ -101,15 +96,12 @@ func (r *Repo) startSurvey(staged Files, findsTidy bool) *survey {
 	const worthSharing = 2000
 	s := &survey{layout: r.layoutOf(staged), repo: r, index: r.Index(), staged: staged, unchanged: make([]bool, len(staged))}
 	if findsTidy {
-		s.tallies = make([]tally, len(s.folders))
+		s.isExact = make([]bool, len(s.folders))
 	}
 	if len(staged) < worthSharing {
 		s.join = func() { s.work(r.Proc) }
 	} else {
-		s.join = r.StartParallel(func(worker *proc.Proc, _ int) {
-			overlay.TakeShortcuts(worker.FS)
-			s.work(worker)
-		})
+		s.join = r.StartParallel(func(worker *proc.Proc, _ int) { s.work(worker) })
 	}
 	return s
 }
@@ -120,76 +112,74 @@ func (s *survey) finish() *survey {
 }
 
 func (s *survey) work(p *proc.Proc) {
-	const portion = 16
+	surveyor := overlay.NewSurveyor(p.FS, s.repo.Root)
+	defer surveyor.Close()
 	var names []string
-	for {
-		from := int(s.taken.Add(portion)) - portion
-		if from >= len(s.lots) {
-			return
-		}
-		for _, lot := range s.lots[from:min(from+portion, len(s.lots))] {
-			names = s.check(p, lot, names[:0])
+	for lots := s.take(); len(lots) > 0; lots = s.take() {
+		for _, lot := range lots {
+			names = s.check(p.Meter, surveyor, lot, names[:0])
 		}
 	}
 }
 
+// take returns the next lots for a worker. Neighbours share their way, so it gives many at first, and few at the end, for all to finish together.
+func (s *survey) take() []lot {
+	const most, shares = 64, 16
+	left := len(s.lots) - int(s.taken.Load())
+	count := min(max(left/shares, 1), most)
+	end := int(s.taken.Add(int64(count)))
+	return s.lots[min(end-count, len(s.lots)):min(end, len(s.lots))]
+}
+
 // check takes room for names, and gives it back.
-func (s *survey) check(p *proc.Proc, lot lot, names []string) []string {
+func (s *survey) check(meter *budget.Meter, surveyor *overlay.Surveyor, lot lot, names []string) []string {
 	folder := &s.folders[lot.folder]
 	files := folder.files[lot.from:min(lot.from+lotSize, len(folder.files))]
-	lists := s.tallies != nil && lot.from == 0
+	lists := s.isExact != nil && lot.from == 0
 	if len(files) == 0 && !lists {
 		return names
 	}
 	for _, i := range files {
 		names = append(names, s.staged[i].Path[len(folder.path):])
 	}
-	p.Meter.Work(10 * (1 + len(names)))
-	present := int32(0)
-	entries := overlay.Survey(p.FS, strings.TrimSuffix(s.repo.Full(folder.path), "/"), names, lists, func(i int, info *vfs.Info) {
+	meter.Work(10 * (1 + len(names)))
+	entries := surveyor.Survey(strings.TrimSuffix(s.repo.Full(folder.path), "/"), names, lists, func(i int, info *vfs.Info) {
 		e := &s.staged[files[i]]
 		s.unchanged[files[i]] = !e.Assume && !e.Skip && s.index.vouchesFor(*e, modeOf(info), info)
-		if e.Stage == 0 {
-			present++
-		}
 	})
-	if s.tallies != nil {
-		s.tallies[lot.folder].present.Add(present)
-	}
 	if lists {
-		s.tallies[lot.folder].hasOwnNames = s.isListingOf(folder, entries)
+		s.isExact[lot.folder] = s.isListingOf(folder, entries)
 	}
 	return names
 }
 
-// isListingOf compares the names, as a host that folds letter case finds one file under two.
+// isListingOf reports whether entries are a folder's tracked files and subfolders, and no more.
+// It compares the names, as a host that folds letter case finds one file under two.
 func (s *survey) isListingOf(folder *trackedFolder, entries []vfs.Entry) bool {
 	if len(entries) != len(folder.files)+len(folder.subfolders) {
 		return false
 	}
 	files := folder.files
 	for _, e := range entries {
-		if len(files) > 0 && s.staged[files[0]].Path[len(folder.path):] == e.Name {
+		if len(files) > 0 && !e.Type.IsDir() && s.staged[files[0]].Path[len(folder.path):] == e.Name {
 			files = files[1:]
 		}
 	}
 	isMissing := func(name string) bool {
-		_, found := slices.BinarySearchFunc(entries, name, func(e vfs.Entry, name string) int { return strings.Compare(e.Name, name) })
-		return !found
+		i, found := slices.BinarySearchFunc(entries, name, func(e vfs.Entry, name string) int { return strings.Compare(e.Name, name) })
+		return !found || !entries[i].Type.IsDir()
 	}
 	return len(files) == 0 && !slices.ContainsFunc(folder.subfolders, isMissing)
 }
 
 // tidy returns the topmost of the tidy folders. One is so if each of its entries is a tracked file or a tidy folder.
 func (s *survey) tidy() TidyFolders {
-	if s.tallies == nil {
+	if s.isExact == nil {
 		return nil
 	}
 	isUntidy := make([]bool, len(s.folders))
 	for i, folder := range slices.Backward(s.folders) {
-		found := &s.tallies[i]
-		isExact := found.hasOwnNames && int(found.present.Load()) == len(folder.files)
-		if isUntidy[i] || !isExact || len(folder.path) <= len(s.repo.Above) {
+		if isUntidy[i] || !s.isExact[i] || len(folder.path) <= len(s.repo.Above) {
 			isUntidy[i], isUntidy[folder.parent] = true, true
 		}
 	}
