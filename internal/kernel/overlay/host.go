@@ -32,7 +32,7 @@ type hostLayer struct {
 
 	memo    *memo.Store // outlasts a run, unlike the rest
 	seed    uint64      // of its keys there
-	devices sync.Map    // the trust in each
+	devices sync.Map    // the filesystem on each
 }
 
 func (l *hostLayer) key(kind memo.Kind, path string) memo.Key {

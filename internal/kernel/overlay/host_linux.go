@@ -15,11 +15,12 @@ import (
 // An openDir is a host folder. On Linux it makes the calls that os.Root makes, without
 // os.Root's stat of every listed entry, and with no following of links at all.
 type openDir struct {
-	fd     int
-	listed atomic.Bool // a listing has moved the descriptor's offset
+	fd       int
+	isPrompt bool        // as hostprompt_linux.go has it; then it cannot be listed
+	listed   atomic.Bool // a listing has moved the descriptor's offset
 
 	askOnce sync.Once
-	isLocal bool // it is on one of the kernel's own filesystems for disks or memory
+	isLocal bool // its filesystem is
 }
 
 const dirFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC
@@ -37,7 +38,13 @@ func openTop(path string) (*openDir, error) {
 	return &openDir{fd: fd}, err
 }
 
-func (d *openDir) close() { _ = unix.Close(d.fd) }
+func (d *openDir) close() {
+	if d.isPrompt {
+		_, _, _ = unix.RawSyscall(unix.SYS_CLOSE, uintptr(d.fd), 0, 0)
+	} else {
+		_ = unix.Close(d.fd)
+	}
+}
 
 func (d *openDir) openDir(name string) (*openDir, error) {
 	fd, err := openAt(d.fd, name, dirFlags|unix.O_NOFOLLOW)
@@ -147,19 +154,8 @@ func (d *openDir) open(name string) (lowerFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.askOnce.Do(d.askFilesystem)
+	d.askOnce.Do(func() { d.isLocal = askFilesystem(d.fd).isLocal })
 	return hostFile{fd, d.isLocal}, nil
-}
-
-func (d *openDir) askFilesystem() {
-	var system unix.Statfs_t
-	if unix.Fstatfs(d.fd, &system) != nil {
-		return
-	}
-	switch uint32(system.Type) {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC:
-		d.isLocal = true
-	}
 }
 
 func (d *openDir) readlink(name string) (string, error) {

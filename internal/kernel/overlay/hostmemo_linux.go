@@ -35,21 +35,20 @@ func (d *openDir) stillHas(name string, known fingerprint) bool {
 	return unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) == nil && fingerprintOf(&st) == known
 }
 
-func (d *openDir) stillIs(known fingerprint) bool {
-	var st unix.Stat_t
-	return unix.Fstat(d.fd, &st) == nil && fingerprintOf(&st) == known
-}
-
-// settledFingerprint returns that of an open file or folder, and which changes its filesystem would show in it.
+// settledFingerprint returns that of an open file or folder, and its filesystem, whose trust says which changes would show in it.
 // It must be taken before the reading.
-func (l *hostLayer) settledFingerprint(fd int) (fingerprint, trust) {
+func (l *hostLayer) settledFingerprint(fd int) (fingerprint, filesystem) {
 	settled := sched.RealNow().Add(-settleTime).UnixNano()
 	var st unix.Stat_t
-	if unix.Fstat(fd, &st) != nil || st.Ctim.Nano() >= settled {
-		return fingerprint{}, trustsNothing
+	if unix.Fstat(fd, &st) != nil {
+		return fingerprint{}, filesystem{}
 	}
 	taken := fingerprintOf(&st)
-	return taken, l.trustIn(taken.device, fd)
+	system := l.filesystemOf(taken.device, fd)
+	if st.Ctim.Nano() >= settled {
+		system.trust = trustsNothing
+	}
+	return taken, system
 }
 
 // A trust says which changes are sure to move a time.
@@ -61,23 +60,36 @@ const (
 	trustsFiles
 )
 
-// trustIn asks about each device once in a run.
-func (l *hostLayer) trustIn(device uint64, fd int) trust {
-	if known, ok := l.devices.Load(device); ok {
-		return known.(trust)
-	}
-	found := trustsNothing
+// A filesystem is what is known of one of the host's.
+type filesystem struct {
+	trust   trust
+	isLocal bool // it is one of the kernel's own for disks or memory
+}
+
+func askFilesystem(fd int) filesystem {
 	var system unix.Statfs_t
-	if unix.Fstatfs(fd, &system) == nil {
-		switch uint32(system.Type) {
-		case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC:
-			found = trustsFiles
-		case unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
-			found = trustsFolders
-		}
+	if unix.Fstatfs(fd, &system) != nil {
+		return filesystem{}
 	}
-	if _, err := isClean(fd); found == trustsFiles && err == unix.ENOSYS {
-		found = trustsFolders
+	switch uint32(system.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC:
+		return filesystem{trust: trustsFiles, isLocal: true}
+	case unix.TMPFS_MAGIC:
+		return filesystem{trust: trustsFolders, isLocal: true}
+	case unix.OVERLAYFS_SUPER_MAGIC:
+		return filesystem{trust: trustsFolders}
+	}
+	return filesystem{}
+}
+
+// filesystemOf asks about each device once in a run.
+func (l *hostLayer) filesystemOf(device uint64, fd int) filesystem {
+	if known, ok := l.devices.Load(device); ok {
+		return known.(filesystem)
+	}
+	found := askFilesystem(fd)
+	if _, err := isClean(fd); found.trust == trustsFiles && err == unix.ENOSYS {
+		found.trust = trustsFolders
 	}
 	l.devices.Store(device, found)
 	return found
@@ -92,6 +104,7 @@ func isClean(fd int) (bool, error) {
 type rememberedListing struct {
 	fingerprint
 	entries []Entry
+	isLocal bool
 }
 
 // recallListing returns the entries of a folder if they are known, and still as they were.
@@ -115,8 +128,9 @@ func (l *hostLayer) recallListing(path string) (entries []Entry, holds bool) {
 
 // listOpen returns the entries of an open folder, which others may hold too, or nil.
 func (l *hostLayer) listOpen(path string, dir *openDir) []Entry {
+	var st unix.Stat_t
 	known, ok := l.memo.Get(l.key(memo.Listing, path)).(*rememberedListing)
-	if ok && dir.stillIs(known.fingerprint) {
+	if ok && unix.Fstat(dir.fd, &st) == nil && fingerprintOf(&st) == known.fingerprint {
 		return known.entries
 	}
 	entries, err := l.learnListing(path, dir)
@@ -126,40 +140,20 @@ func (l *hostLayer) listOpen(path string, dir *openDir) []Entry {
 	return entries
 }
 
-// openRemembered returns a folder in parent with its entries, if those are known and still hold, or else nil.
-// The descriptor is of the cheaper kind that cannot be read, and only serves to look up names. To open one of those
-// takes no right to read the folder, but the fingerprint shows that its mode is still the one under which it was read.
-func (l *hostLayer) openRemembered(parent *openDir, path string) (*openDir, []Entry) {
-	known, ok := l.memo.Get(l.key(memo.Listing, path)).(*rememberedListing)
-	if !ok {
-		return nil, nil
-	}
-	_, name := splitLower(path)
-	fd, err := openAt(parent.fd, name, unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC)
-	if err != nil {
-		return nil, nil
-	}
-	dir := &openDir{fd: fd}
-	if !dir.stillIs(known.fingerprint) {
-		dir.close()
-		return nil, nil
-	}
-	return dir, known.entries
-}
-
 // learnListing lists an open folder.
 func (l *hostLayer) learnListing(path string, dir *openDir) ([]Entry, error) {
 	if !l.memo.HasRoom(0) {
 		return dir.sortedList()
 	}
-	taken, trusted := l.settledFingerprint(dir.fd)
+	taken, system := l.settledFingerprint(dir.fd)
+	dir.askOnce.Do(func() { dir.isLocal = system.isLocal })
 	entries, err := dir.sortedList()
-	if err == nil && trusted >= trustsFolders {
-		size := 96 + 24*cap(entries)
+	if err == nil && system.trust >= trustsFolders {
+		size := 112 + 24*cap(entries)
 		for _, e := range entries {
 			size += len(e.Name) + 8
 		}
-		l.memo.Put(l.key(memo.Listing, path), &rememberedListing{taken, entries}, size)
+		l.memo.Put(l.key(memo.Listing, path), &rememberedListing{taken, entries, system.isLocal}, size)
 	}
 	return entries, err
 }
@@ -202,7 +196,7 @@ func (s *Sieve) mayTrustFilesIn(l *hostLayer, dir *openDir) bool {
 	if s.trust.about != dir {
 		var st unix.Stat_t
 		s.trust.about = dir
-		s.trust.holds = unix.Fstat(dir.fd, &st) == nil && l.trustIn(fingerprintOf(&st).device, dir.fd) == trustsFiles
+		s.trust.holds = unix.Fstat(dir.fd, &st) == nil && l.filesystemOf(fingerprintOf(&st).device, dir.fd).trust == trustsFiles
 	}
 	return s.trust.holds
 }
@@ -216,8 +210,8 @@ type rememberedSketch struct {
 }
 
 func (s *Sieve) learn(l *hostLayer, file hostFile) *rememberedSketch {
-	taken, trusted := l.settledFingerprint(file.fd)
-	if trusted != trustsFiles || !taken.mode.IsRegular() || taken.size > maxSketched {
+	taken, system := l.settledFingerprint(file.fd)
+	if system.trust != trustsFiles || !taken.mode.IsRegular() || taken.size > maxSketched {
 		return nil
 	}
 	if clean, _ := isClean(file.fd); !clean {

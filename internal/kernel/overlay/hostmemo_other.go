@@ -11,8 +11,6 @@ func (l *hostLayer) learnListing(_ string, dir *openDir) ([]Entry, error) { retu
 
 func (l *hostLayer) listOpen(string, *openDir) []Entry { return nil }
 
-func (l *hostLayer) openRemembered(*openDir, string) (*openDir, []Entry) { return nil, nil }
-
 func (s *Sieve) sketchOf(*hostLayer, *openDir, string) *fileSketch { return nil }
 
 type folderTrust struct{}

@@ -27,29 +27,30 @@ func hasSecretName(file string) bool {
 
 // isSecretByName reports whether a name is that of a secret in any folder.
 func isSecretByName(name string) bool {
-	name = strings.ToLower(name)
-	if strings.HasPrefix(name, ".") && (isEnvFile(name) || isCredentialDotFile(name)) {
+	lower := func() string { return strings.ToLower(name) } // most names are told by their extension alone
+	if strings.HasPrefix(name, ".") && (isEnvFile(lower()) || isCredentialDotFile(lower())) {
 		return true
 	}
-	switch extension := path.Ext(name); extension {
+	switch extension := strings.ToLower(path.Ext(name)); extension {
 	case ".env":
-		return name != "go.env"
+		return lower() != "go.env"
 	case ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx":
-		return !strings.Contains(name, "pub")
+		return !strings.Contains(lower(), "pub")
 	case ".pem":
-		return strings.Contains(name, "priv") || !isPublicPEM(strings.TrimSuffix(name, ".pem"))
+		return strings.Contains(lower(), "priv") || !isPublicPEM(strings.TrimSuffix(lower(), ".pem"))
 	case "", ".bak", ".old", ".orig":
+		name := lower()
 		return name == "_netrc" || name == "kubeconfig" || isSSHKey(strings.TrimSuffix(name, extension))
 	case ".tfstate", ".kubeconfig":
 		return true
 	case ".backup":
-		return strings.HasSuffix(name, ".tfstate.backup")
+		return strings.HasSuffix(lower(), ".tfstate.backup")
 	case ".csv":
-		return name == "credentials.csv" || strings.HasSuffix(name, "_accesskeys.csv")
+		return lower() == "credentials.csv" || strings.HasSuffix(lower(), "_accesskeys.csv")
 	case ".gpg":
-		return name == "secring.gpg"
+		return lower() == "secring.gpg"
 	case ".json":
-		return isCredentialJSON(name)
+		return isCredentialJSON(lower())
 	}
 	return false
 }

@@ -4,6 +4,8 @@ package overlay
 
 import "io/fs"
 
+func (l *hostLayer) openRemembered(*openDir, string) (*openDir, []Entry) { return nil, nil }
+
 // lstatEach describes the chosen names. One that it cannot is no regular file.
 func (d *openDir) lstatEach(names []string, chosen []int, results []attributes) {
 	for i, place := range chosen {
