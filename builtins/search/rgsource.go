@@ -71,12 +71,13 @@ func (r *ripper) convert(file linesearch.File) linesearch.File {
 		return file
 	}
 	file.Regular = false // so that it is this process that searches it
+	name := file.Path    // capturing the file would put every one on the heap
 	file.Open = func() (*proc.Input, func() error, error) {
 		command, err := r.p.Find(args)
 		if err != nil {
 			return nil, nil, err
 		}
-		source, err := r.p.Open(file.Path)
+		source, err := r.p.Open(name)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -85,7 +86,7 @@ func (r *ripper) convert(file linesearch.File) linesearch.File {
 		r.p.Give(child, 0, source)
 		r.p.Give(child, 1, sink)
 		child.Start(command)
-		return r.p.NewInput(output, file.Path), func() error {
+		return r.p.NewInput(output, name), func() error {
 			_ = output.Close()
 			if status := r.p.Wait(child); status != 0 && child.DeathSignal() != proc.SIGPIPE {
 				return fmt.Errorf("%s failed with status %d", args[0], status)

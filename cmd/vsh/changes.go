@@ -37,7 +37,7 @@ func (r *reviewFlags) declare(f *pflag.FlagSet) {
 	f.BoolVar(&r.diff, "diff", false, "print the pending changes as a git patch")
 	f.BoolVar(&r.commit, "commit", false, "write the pending changes to the workspace and the mounts")
 	f.BoolVar(&r.discard, "discard", false, "drop the pending changes")
-	f.StringArrayVar(&r.commitOptions.Paths, "only", nil, "show, commit or discard only this `PATH` or glob (repeatable)")
+	f.Func("only", "show, commit or discard only this `PATH` or glob (repeatable)", appendTo(&r.commitOptions.Paths))
 	f.BoolVar(&r.commitOptions.Overwrite, "overwrite", false, "commit even over what someone else has changed")
 	f.BoolVar(&r.commitOptions.AllowGitHooks, "allow-git-hooks", false, "commit even what would make git run a program")
 	f.BoolVar(&r.log, "log", false, "list the runs in the state's history")

@@ -57,6 +57,14 @@ func listFlags(f *pflag.FlagSet) string {
 	return strings.ReplaceAll(f.FlagUsages(), value, strings.Repeat(" ", len(value)))
 }
 
+// appendTo reads a repeatable flag. pflag's own lists slow every start, as each writes its default out as CSV.
+func appendTo(values *[]string) func(string) error {
+	return func(value string) error {
+		*values = append(*values, value)
+		return nil
+	}
+}
+
 func parseFlags(args []string, more ...func(*pflag.FlagSet)) (*settings, error) {
 	f := pflag.NewFlagSet("vsh", pflag.ContinueOnError)
 	f.SortFlags = false

@@ -35,7 +35,7 @@ type policyFile struct {
 
 func (p *policyFiles) declare(f *pflag.FlagSet) {
 	f.StringVar(&p.journal, "journal", "", "append a record of each run to `FILE`")
-	f.StringArrayVar(&p.names, "config", nil, "also apply the policy in the JSON `FILE` (repeatable)")
+	f.Func("config", "also apply the policy in the JSON `FILE` (repeatable)", appendTo(&p.names))
 }
 
 // read reads the files, and gives s their rules for the filesystem.

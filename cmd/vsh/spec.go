@@ -34,8 +34,7 @@ func (f specFlags) text(setting, flag string, value *string, usage string) {
 }
 
 func (f specFlags) list(setting, flag string, values *[]string, usage string) {
-	f.StringArrayVar(values, flag, nil, usage+" (repeatable)")
-	f.spells(flag, setting)
+	f.parsed(setting, flag, appendTo(values), usage+" (repeatable)")
 }
 
 func (f specFlags) toggle(setting, flag string, value *bool, usage string) {

@@ -23,7 +23,7 @@ func (t *troubles) note(err error) error {
 			err = onPath.Err
 		}
 		if t != nil {
-			t.last.Store(&err)
+			t.last.Store(new(err))
 		}
 	}
 	return errno

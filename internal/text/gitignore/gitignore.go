@@ -110,6 +110,9 @@ func check(segment string) error {
 // Match judges a slash-separated relative path by its own name. The caller has already
 // found that none of its parents is ignored.
 func (rules Rules) Match(m *budget.Meter, path string, isDir bool) Verdict {
+	if len(rules) == 0 {
+		return Unmatched
+	}
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for _, r := range slices.Backward(rules) {
 		last := len(r.segments) - 1

@@ -1,6 +1,7 @@
 package linesearch
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/vsh/vsh/internal/kernel/overlay"
@@ -9,7 +10,8 @@ import (
 )
 
 const (
-	batchSize   = 1024
+	firstBatch  = 64 // is small, so that the other cores have work early
+	maxBatch    = 1024
 	minParallel = 8         // fewer files are not worth a goroutine
 	maxPortion  = 32        // of the files that a worker takes at a time
 	maxHeld     = 512 << 10 // of a worker's output
@@ -21,6 +23,7 @@ type Queue struct {
 	main             searcher
 	needs            *grams.Query // nil until there are enough files to sift
 	gathering, begun batch
+	batchSize        int
 }
 
 type batch struct {
@@ -37,7 +40,8 @@ type job struct {
 
 // NewQueue returns a queue that prints to p's standard output.
 func NewQueue(p *proc.Proc, q *Query) *Queue {
-	return &Queue{main: searcher{Query: q, p: p, re: q.Pattern, out: output{direct: p.Stdout}}}
+	main := searcher{Query: q, p: p, re: q.Pattern, out: output{direct: p.Stdout}}
+	return &Queue{main: main, batchSize: firstBatch}
 }
 
 // Add searches a file, by the next Flush at the latest.
@@ -48,17 +52,24 @@ func (q *Queue) Add(file File) {
 	b.jobs, b.charged = append(b.jobs, job{Result: Result{File: file}}), b.charged+size
 	if q.main.Report == Nothing {
 		q.Flush()
-	} else if len(b.jobs) == batchSize {
-		q.complete(&q.begun)
-		q.gathering, q.begun = q.begun, q.gathering
-		q.begun.join = q.searchAhead(q.begun.jobs)
+	} else if len(b.jobs) == q.batchSize {
+		q.advance()
+		q.batchSize = min(4*q.batchSize, maxBatch)
+		q.gathering.jobs = slices.Grow(q.gathering.jobs, q.batchSize)
 	}
+}
+
+// advance begins on the gathered batch, and completes the one before. Workers that find no more of that one go on with the new.
+func (q *Queue) advance() {
+	q.gathering.join = q.searchAhead(q.gathering.jobs)
+	q.complete(&q.begun)
+	q.gathering, q.begun = q.begun, q.gathering
 }
 
 // Flush searches the files that are waiting.
 func (q *Queue) Flush() {
+	q.advance()
 	q.complete(&q.begun)
-	q.complete(&q.gathering)
 }
 
 // complete searches and prints the rest of a batch, and leaves it empty.

@@ -169,6 +169,9 @@ func (s *searcher) decoded(in *proc.Input) *proc.Input {
 	return in
 }
 
+// mayBeWhole is the size under which text is kept for the next read. That mostly finds the end, and then no line needs counting.
+const mayBeWhole = 32 << 10
+
 func (s *searcher) scan(in *proc.Input) {
 	for from, seen := 0, 0; ; {
 		data := in.Peek(seen + 1)
@@ -188,6 +191,10 @@ func (s *searcher) scan(in *proc.Input) {
 				s.Size += int64(end)
 			}
 			return
+		}
+		if len(data) < mayBeWhole {
+			from, seen = end, len(data)
+			continue
 		}
 		keep := s.contextStart(end)
 		if s.Numbers {
