@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/vsh/vsh"
+	_ "github.com/vsh/vsh/cmd/vsh/internal/prefault"
 	"github.com/vsh/vsh/proc"
 )
 
