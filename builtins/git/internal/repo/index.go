@@ -17,6 +17,7 @@ type Index struct {
 	Files   Files
 	written time.Time    // when its file was, which is how far its notes of files can be trusted
 	read    *parsedIndex // what Files was at first, if there was a file
+	copied  *int64       // timeOfCopy, once it is known
 }
 
 func (r *Repo) indexPath() string {

@@ -63,12 +63,25 @@ func (s *stat) matches(noted *stat) bool {
 	return changed == s.rawTime(statModified) || changed == noted.rawTime(statChanged)
 }
 
-// isOutdatedOnHost reports whether the host has changed the very file that its git noted, or any that vsh did.
-// That shows an edit whose mtime was put back. In a copy of the repository every ctime of git's differs, and says nothing.
-func (s *stat) isOutdatedOnHost(info *vfs.Info) bool {
+// A verdict is what a stat tells of a file.
+type verdict int
+
+const (
+	doubtful  verdict = iota // only reading it can tell
+	suspected                // as copied.go has it
+	asNoted
+)
+
+// verdictOfHost goes by the host's ctime, which shows an edit whose mtime was put back.
+func (s *stat) verdictOfHost(info *vfs.Info) verdict {
 	inode, changed := overlay.OnHost(info)
-	isComparable := uint32(inode) == s[statInode] || s[statDevice] == notedByVsh
-	return inode != 0 && isComparable && !changed.Equal(s.time(statChanged))
+	switch {
+	case inode == 0, changed.Equal(s.time(statChanged)):
+		return asNoted
+	case uint32(inode) == s[statInode], s[statDevice] == notedByVsh:
+		return doubtful
+	}
+	return suspected
 }
 
 // isRacy reports whether a file could have changed again without its time showing it: it was
@@ -77,9 +90,12 @@ func (x *Index) isRacy(e Entry) bool {
 	return !e.fresh && !e.stat.time(statModified).Before(x.written)
 }
 
-// vouchesFor reports whether a file of the given mode must have the content of its entry.
-func (x *Index) vouchesFor(e Entry, mode uint32, info *vfs.Info) bool {
+// verdictOn tells whether a file of the given mode must have the content of its entry.
+func (x *Index) verdictOn(e Entry, mode uint32, info *vfs.Info) verdict {
 	now := statOf(info)
 	isSettled := e.Stage == 0 && !e.Intent
-	return isSettled && mode == e.Mode && now.matches(&e.stat) && !x.isRacy(e) && !e.stat.isOutdatedOnHost(info)
+	if !isSettled || mode != e.Mode || !now.matches(&e.stat) || x.isRacy(e) {
+		return doubtful
+	}
+	return e.stat.verdictOfHost(info)
 }

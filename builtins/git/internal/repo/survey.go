@@ -20,6 +20,7 @@ type survey struct {
 	*layout
 	repo      *Repo
 	index     *Index
+	copied    int64 // timeOfCopy
 	staged    Files
 	unchanged []bool
 	isExact   []bool // by folder, whether it has the tracked names and no other; nil unless it finds the tidy ones
@@ -95,6 +96,7 @@ func (r *Repo) layoutOf(staged Files) *layout {
 func (r *Repo) startSurvey(staged Files, findsTidy bool) *survey {
 	const worthSharing = 2000
 	s := &survey{layout: r.layoutOf(staged), repo: r, index: r.Index(), staged: staged, unchanged: make([]bool, len(staged))}
+	s.copied = r.timeOfCopy()
 	if findsTidy {
 		s.isExact = make([]bool, len(s.folders))
 	}
@@ -145,7 +147,9 @@ func (s *survey) check(meter *budget.Meter, surveyor *overlay.Surveyor, lot lot,
 	meter.Work(10 * (1 + len(names)))
 	entries := surveyor.Survey(strings.TrimSuffix(s.repo.Full(folder.path), "/"), names, lists, func(i int, info *vfs.Info) {
 		e := &s.staged[files[i]]
-		s.unchanged[files[i]] = !e.Assume && !e.Skip && s.index.vouchesFor(*e, modeOf(info), info)
+		verdict := s.index.verdictOn(*e, modeOf(info), info)
+		isTrusted := verdict == asNoted || verdict == suspected && changeTimeOf(info) <= s.copied
+		s.unchanged[files[i]] = isTrusted && !e.Assume && !e.Skip
 	})
 	if lists {
 		s.isExact[lot.folder] = s.isListingOf(folder, entries)

@@ -60,7 +60,7 @@ func (r *Repo) OnDisk(staged Entry) Entry {
 			e.Mode = Regular
 		}
 	}
-	if r.Index().vouchesFor(staged, e.Mode, info) {
+	if r.trusts(staged, e.Mode, info) {
 		staged.Disk = true
 		return staged
 	}
