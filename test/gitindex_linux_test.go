@@ -38,12 +38,7 @@ const putBack = `put() { sleep 0.02; echo new > $1; sed -i s/old/new/ $2; touch 
 func TestGitSeesSuchEditsOfWhatTheHostStaged(t *testing.T) {
 	t.Parallel()
 	for name, count := range map[string]int{"small": 5, "large": 1500} {
-		files := map[string]string{}
-		for i := range count {
-			files[fmt.Sprintf("d%d/%04d", i%3, i)] = "old\n"
-		}
-		original, copied := folder(t, files), t.TempDir()
-		realGit(t, original, "touch -d 2020-01-01 */*; git init -q; git add .; git commit -qm one; cp -a . "+copied)
+		original, copied := copiedRepository(t, count, "true")
 		for _, dir := range []string{original, copied} {
 			sh := gitShell(t, dir, vsh.Config{})
 			require.Empty(t, run(t, sh, "git status -s").Stdout)
@@ -57,13 +52,19 @@ func TestGitSeesSuchEditsOfWhatTheHostStaged(t *testing.T) {
 	}
 }
 
-func TestGitReadsLittleOfALargeCopy(t *testing.T) {
+// copiedRepository returns a repository of so many files, of which the script may add more, and a copy that has their mtimes.
+func copiedRepository(t *testing.T, count int, script string) (original, copied string) {
 	files := map[string]string{}
-	for i := range 1500 {
-		files[fmt.Sprintf("d%d/%d", i%3, i)] = "old\n"
+	for i := range count {
+		files[fmt.Sprintf("d%d/%04d", i%3, i)] = "old\n"
 	}
-	original, copied := folder(t, files), t.TempDir()
-	realGit(t, original, "touch -d 2020-01-01 */*; git init -q; git add .; git commit -qm one; cp -a . "+copied)
+	original, copied = folder(t, files), t.TempDir()
+	realGit(t, original, "git init -q; "+script+"; touch -d 2020-01-01 */*; git add .; git commit -qm one; cp -a . "+copied)
+	return original, copied
+}
+
+func TestGitReadsLittleOfALargeCopy(t *testing.T) {
+	original, copied := copiedRepository(t, 1500, "true")
 	realGit(t, original, "touch */*")
 	limitMetIn := func(dir string) string {
 		result, _ := gitShell(t, dir, vsh.Config{Limits: vsh.Limits{Steps: 35_000}}).Run(t.Context(), "git diff")
@@ -73,9 +74,24 @@ func TestGitReadsLittleOfALargeCopy(t *testing.T) {
 	assert.Empty(t, limitMetIn(copied))
 }
 
-func TestGitTrustsACopiedFileWhoseFilterItCannotRun(t *testing.T) {
-	original, copied := folder(t, map[string]string{".gitattributes": "coded filter=rot\n", "coded": "text\n"}), t.TempDir()
-	realGit(t, original, "touch -d 2020-01-01 coded; git init -q; git config filter.rot.clean rev; git add .; git commit -qm one; cp -a . "+copied)
-	result := run(t, gitShell(t, copied, vsh.Config{}), "git status -s")
-	assert.Empty(t, result.Stdout+result.Stderr)
+func TestGitOverwritesNoEditInALargeCopy(t *testing.T) {
+	_, copied := copiedRepository(t, 1500, `git add .; git commit -qm zero; git branch other; git checkout -q other
+		echo other > d1/0004; git commit -qam other; git checkout -q -; touch d0/last`)
+	sh := gitShell(t, copied, vsh.Config{})
+	realGit(t, copied, putBack+"d2/0002 d1/0004; sleep 0.02; chmod u+w d0/0000")
+	assert.Equal(t, " M d1/0004\n M d2/0002\n", run(t, sh, "git status -s").Stdout)
+
+	realGit(t, copied, "chmod -R u+w d0")
+	assert.Contains(t, run(t, sh, "git checkout other").Stderr, "would be overwritten")
+	assert.Contains(t, run(t, sh, "git rm d2/0002").Stderr, "has local modifications")
+}
+
+func TestGitTrustsACopiedFileThatItCouldNotRead(t *testing.T) {
+	_, copied := copiedRepository(t, 3, `git config filter.rot.clean rev; head -c 3000000 /dev/zero > d0/large; echo secret > d0/id_rsa
+		printf '0001 filter=rot\n0002 working-tree-encoding=UTF-7\n' > .gitattributes`)
+	for _, config := range []vsh.Config{{Limits: vsh.Limits{Memory: 2 << 20}}, {HideSecrets: true}} {
+		config.OnDenied = func(d vfs.Denial) { assert.NotContains(t, d.Path, "id_rsa") }
+		result := run(t, gitShell(t, copied, config), "git status -s")
+		assert.Empty(t, result.Stdout+result.Stderr)
+	}
 }

@@ -57,6 +57,17 @@ func TestSearchesReadToTheEndOfEveryFile(t *testing.T) {
 	}
 }
 
+func TestASearchLeavesSharedInputWhereItStopped(t *testing.T) {
+	sh := newShell(t, vsh.Config{})
+	for script, want := range map[string]string{
+		`printf 'one\ntwo\n' >f; { grep one; cat; } <f`:     "one\n",
+		`printf 'one\ntwo' >f; { rg one; cat; } <f`:         "one\n",
+		`printf 'one\ntwo\n' >f; { grep -m1 one; cat; } <f`: "one\ntwo\n",
+	} {
+		assert.Equal(t, want, run(t, sh, script).Stdout, script)
+	}
+}
+
 func TestRunawaySearchesAreStopped(t *testing.T) {
 	for _, script := range []string{
 		`echo a | sed ':a;G;h;ba'`, `echo a | sed 'G;D'`, `echo a | sed -e ':a;a x' -e ba`, `echo a > f; sed -n ':a;r f

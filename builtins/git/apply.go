@@ -163,7 +163,7 @@ func (a *applier) current(name string) (_ draft, fault string) {
 	if a.indexed {
 		if e = a.Index().Files.Get(name); e.Mode == 0 || e.Stage != 0 {
 			return draft{}, "does not exist in index"
-		} else if disk := a.OnDisk(e); !a.o.Has("cached") && disk.Mode != 0 && !disk.Same(e) {
+		} else if disk := a.AtRisk(e); !a.o.Has("cached") && disk.Mode != 0 && !disk.Same(e) {
 			return draft{}, "does not match index"
 		}
 	} else if e = a.OnDisk(e); e.Mode == 0 {

@@ -88,7 +88,7 @@ func (g *git) resetTo(target repo.ID, mode, name string) {
 		for path, row := range repo.Zip(index, g.FilesOf(target)) {
 			if staged := row[0]; staged.Same(row[1]) || staged.Stage != 0 || g.Hidden(path) {
 				continue
-			} else if disk := g.OnDisk(staged); disk.Mode != 0 && !disk.Same(staged) {
+			} else if disk := g.AtRisk(staged); disk.Mode != 0 && !disk.Same(staged) {
 				g.refuseReset(path, false, name)
 			}
 		}

@@ -50,7 +50,7 @@ func (g *git) checkRemovable(files repo.Files) {
 	head, cached := g.FilesOf(g.Head()), g.o.Has("cached")
 	var lists [3][]string
 	for _, e := range files {
-		disk := g.OnDisk(e)
+		disk := g.AtRisk(e)
 		switch changed, staged := !disk.Same(e), !head.Get(e.Path).Same(e); {
 		case disk.Mode == 0 || e.Stage != 0 || cached && e.Intent:
 		case changed && staged:

@@ -145,6 +145,9 @@ func (m *Meter) Fit(n int) {
 	m.Scan(n)
 }
 
+// LimitOf returns the size of the pool that a meter draws on.
+func LimitOf(m *Meter) int64 { return m.pool.Limit() }
+
 // Held returns the bytes that are reserved.
 func (m *Meter) Held() int { return int(m.taken - m.credit) }
 

@@ -56,7 +56,7 @@ func (r *Repo) findObstacles(o *Obstacles, old, staged Entry) {
 	case staged.Mode == 0:
 		o.Untracked = append(o.Untracked, r.inTheWay(name, r.Index().Files)...)
 	case staged.Mode != Gitlink:
-		onDisk := r.OnDisk(staged)
+		onDisk := r.AtRisk(staged)
 		if onDisk.Mode != 0 && !onDisk.Same(staged) {
 			o.Changed = append(o.Changed, name)
 		}

@@ -3,6 +3,7 @@ package repo
 import (
 	"cmp"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/vsh/vsh/internal/kernel/overlay"
@@ -19,13 +20,14 @@ const (
 	maxSuspectBytes = 32 << 20 // of them all, and of one that is read
 	glimpseSize     = 8
 	sampleSize      = 256
+	touchedSince    = 4 // so many of the sample may have had a chmod or the like after the copy
 
 	noCopy = math.MinInt64
 )
 
 type suspect struct {
 	Entry
-	changed, size int64
+	info *vfs.Info
 }
 
 func changeTimeOf(info *vfs.Info) int64 {
@@ -34,19 +36,33 @@ func changeTimeOf(info *vfs.Info) int64 {
 }
 
 // trusts reports whether a file of the given mode is taken to have the content of its entry.
-func (r *Repo) trusts(e Entry, mode uint32, info *vfs.Info) bool {
-	switch r.Index().verdictOn(e, mode, info) {
-	case asNoted:
-		return true
-	case suspected:
-		return changeTimeOf(info) <= r.timeOfCopy() || !r.canRead(e, info)
+// A thorough caller has a suspect read even if it seems to date from the copy.
+func (r *Repo) trusts(e Entry, mode uint32, info *vfs.Info, thorough bool) bool {
+	if verdict := r.Index().verdictOn(e, mode, info); verdict != suspected {
+		return verdict == asNoted
 	}
-	return false
+	if overlay.IsDeterministic(r.FS) || !thorough && changeTimeOf(info) <= r.timeOfCopy() {
+		return true
+	}
+	return !r.canRead(e, info)
 }
 
-// canRead is false for a suspect whose reading might stop the command.
+// canRead is false for a suspect whose reading would stop the command.
 func (r *Repo) canRead(e Entry, info *vfs.Info) bool {
-	return info.Size() <= maxSuspectBytes && Try(func() { r.usesLFS(e.Path) }) == ""
+	const copiesOfText = 6 // that its conversions may hold at once
+	room := copiesOfText * int(info.Size())
+	if info.Size() > maxSuspectBytes || !r.Meter.TryReserve(room) {
+		return false
+	}
+	r.Meter.Release(room)
+	if Try(func() { r.needsPreparing(e.Path) }) != "" { // it has a filter or an encoding that vsh lacks
+		return false
+	}
+	if info.IsSymlink() {
+		return true
+	}
+	file, err := r.FS.Open(r.Full(e.Path), os.O_RDONLY, 0)
+	return err == nil && file.Close() == nil
 }
 
 // timeOfCopy returns the ctime up to which a suspect is put down to copying.
@@ -56,8 +72,7 @@ func (r *Repo) timeOfCopy() int64 {
 	}
 	index := r.Index()
 	if index.copied == nil {
-		index.copied = new(int64(noCopy)) // so that the sample is read
-		*index.copied = r.findTimeOfCopy(index.Files)
+		index.copied = new(r.findTimeOfCopy(r.trackedInWorkspace()))
 	}
 	return *index.copied
 }
@@ -69,33 +84,36 @@ func (r *Repo) findTimeOfCopy(files Files) int64 {
 	suspects := r.suspectsAmong(files, sampleSize)
 	var bytes int64
 	for _, s := range suspects {
-		bytes += s.size
+		bytes += s.info.Size()
 	}
 	standsFor := max(1, float64(len(files))/sampleSize)
 	if standsFor*float64(len(suspects)) <= maxSuspects && standsFor*float64(bytes) <= maxSuspectBytes {
 		return noCopy
 	}
-	slices.SortFunc(suspects, func(a, b suspect) int { return cmp.Compare(b.changed, a.changed) })
+	slices.SortFunc(suspects, func(a, b suspect) int { return cmp.Compare(changeTimeOf(b.info), changeTimeOf(a.info)) })
+	unchanged := 0
 	for _, s := range suspects {
-		if r.OnDisk(s.Entry).Same(s.Entry) {
-			return s.changed
+		if r.canRead(s.Entry, s.info) && r.AtRisk(s.Entry).Same(s.Entry) {
+			if unchanged++; unchanged > touchedSince {
+				return changeTimeOf(s.info)
+			}
 		}
 	}
 	return noCopy
 }
 
-// suspectsAmong looks at so many files, which are evenly spread, and returns the suspects that can be read.
+// suspectsAmong looks at so many files, which are evenly spread.
 func (r *Repo) suspectsAmong(files Files, count int) (suspects []suspect) {
 	count = min(count, len(files))
 	for i := range count {
 		e := files[i*len(files)/count]
-		if e.Assume || e.Skip {
+		if e.Assume || e.Skip || r.Hidden(e.Path) {
 			continue
 		}
 		var info *vfs.Info
 		_ = Try(func() { info = r.Lstat(e.Path) }) // the command may not be about this file
-		if info != nil && r.Index().verdictOn(e, modeOf(info), info) == suspected && r.canRead(e, info) {
-			suspects = append(suspects, suspect{e, changeTimeOf(info), info.Size()})
+		if info != nil && r.Index().verdictOn(e, modeOf(info), info) == suspected {
+			suspects = append(suspects, suspect{e, info})
 		}
 	}
 	return suspects

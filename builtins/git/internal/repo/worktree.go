@@ -42,7 +42,12 @@ func (r *Repo) Lstat(name string) *vfs.Info {
 
 // OnDisk returns what the work tree has in place of an entry of the index. It reads the file
 // only if its size or times differ from those that the index has noted.
-func (r *Repo) OnDisk(staged Entry) Entry {
+func (r *Repo) OnDisk(staged Entry) Entry { return r.onDisk(staged, false) }
+
+// AtRisk is OnDisk for a file that will be overwritten or deleted if it is unchanged. It takes no chance for the sake of speed.
+func (r *Repo) AtRisk(staged Entry) Entry { return r.onDisk(staged, true) }
+
+func (r *Repo) onDisk(staged Entry, thorough bool) Entry {
 	if staged.Assume || staged.Skip {
 		return staged
 	}
@@ -60,7 +65,7 @@ func (r *Repo) OnDisk(staged Entry) Entry {
 			e.Mode = Regular
 		}
 	}
-	if r.trusts(staged, e.Mode, info) {
+	if r.trusts(staged, e.Mode, info, thorough) {
 		staged.Disk = true
 		return staged
 	}
@@ -184,14 +189,17 @@ type Scan struct {
 // Others returns the untracked and the ignored paths. Those of folders end in a slash.
 func (r *Repo) Others(s Scan) (untracked, ignored []string) {
 	inIgnored := r.Above != "" && !s.NoIgnores && r.IgnoredAt(strings.TrimSuffix(r.Above, "/"), true) != ""
-	tracked := r.Index().Files
-	if r.Above != "" {
-		tracked = tracked.Under(strings.TrimSuffix(r.Above, "/"))
-	}
-	untracked, ignored = r.scan(s, r.Above, tracked, inIgnored)
+	untracked, ignored = r.scan(s, r.Above, r.trackedInWorkspace(), inIgnored)
 	slices.Sort(untracked)
 	slices.Sort(ignored)
 	return untracked, ignored
+}
+
+func (r *Repo) trackedInWorkspace() Files {
+	if r.Above == "" {
+		return r.Index().Files
+	}
+	return r.Index().Files.Under(strings.TrimSuffix(r.Above, "/"))
 }
 
 func (r *Repo) scan(s Scan, dir string, tracked Files, inIgnored bool) (untracked, ignored []string) {

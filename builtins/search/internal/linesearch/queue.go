@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/vsh/vsh/internal/kernel/budget"
 	"github.com/vsh/vsh/internal/kernel/overlay"
 	"github.com/vsh/vsh/internal/text/grams"
 	"github.com/vsh/vsh/proc"
@@ -59,8 +60,13 @@ func (q *Queue) Add(file File) {
 	}
 }
 
-// advance begins on the gathered batch, and completes the one before. Workers that find no more of that one go on with the new.
+// advance begins on the gathered batch, and completes the one before. If there is
+// ample memory it does them in that order, so that no core waits between the two.
 func (q *Queue) advance() {
+	const ample = 16
+	if budget.LimitOf(q.main.p.Meter) < ample*int64(q.workersRoom()) {
+		q.complete(&q.begun)
+	}
 	q.gathering.join = q.searchAhead(q.gathering.jobs)
 	q.complete(&q.begun)
 	q.gathering, q.begun = q.begun, q.gathering

@@ -186,10 +186,10 @@ func (s *searcher) scan(in *proc.Input) {
 		}
 		s.text, s.hitStart = data[:end], -1
 		if stop := s.block(from); stop >= 0 || ended || s.out.full {
-			s.Size += int64(len(in.Take(max(stop, 0))))
 			if stop < 0 {
-				s.Size += int64(end)
+				stop = end
 			}
+			s.Size += int64(len(in.Take(stop)))
 			return
 		}
 		if len(data) < mayBeWhole {
