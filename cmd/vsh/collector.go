@@ -32,7 +32,7 @@ func tuneCollector(ctx context.Context, limits vsh.Limits) context.Context {
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(floor)
 	if memory >= 4*hugeRange {
-		askedForHugePages.Do(func() { time.AfterFunc(2*time.Millisecond, preferHugePages) }) // the shortest runs are over by then
+		askedForHugePages.Do(func() { time.AfterFunc(time.Millisecond, preferHugePages) }) // the shortest runs are over by then
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	afterEachCollection(func() bool {
