@@ -21,9 +21,11 @@ type Result struct {
 	Duration       time.Duration
 	Changes        []vfs.Change // this run's, in the workspace
 	Conflicts      []Conflict   // with Config.WriteThrough, what could not be committed
-	HeldBack       []string     // with Config.WriteThrough, what stays pending because git would run it
+	HeldBack       []string     // with Config.WriteThrough, what stays pending, such as a hook that git would run
 	Unsupported    []string     // commands and options that the script wanted and vsh lacks
 	Panics         []error      // faults in commands, with their stacks; the script saw none of that
+
+	Reasons map[string]string // the cause of each conflict and of each holding back, by path
 
 	Refusal *policy.Refusal // why the run was refused and undone; the status is 126
 	DryRun  bool            // the policy permits the script, but did not let it run

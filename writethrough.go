@@ -29,6 +29,7 @@ func (s *Shell) writeThrough(result *Result) error {
 	}
 	report, err := s.fs.Commit(s.memory(), vfs.CommitOptions{SkipConflicts: true})
 	result.HeldBack = report.HeldBack
+	result.Reasons = report.Reasons
 	if err == nil {
 		err = s.setAside(report, result)
 	}

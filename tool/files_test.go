@@ -99,3 +99,10 @@ func TestAFileToolKeepsWhatJobsPrintApart(t *testing.T) {
 		return strings.Contains(text, "[printed meanwhile]\nlate\n")
 	})
 }
+
+func TestTheModelIsToldWhyAChangeWasHeldBack(t *testing.T) {
+	c := open(t, "vsh", "", tool.Options{Shell: vsh.Config{WriteThrough: true}})
+	told := c.run("mkfifo pipe; git init -q; echo : > .git/hooks/pre-commit").Text
+	assert.Contains(t, told, `"pipe" was not written to the real folder: it is a FIFO or another special file`)
+	assert.Contains(t, told, `".git/hooks/pre-commit" was not written to the real folder: git could run a program`)
+}

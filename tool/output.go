@@ -10,6 +10,7 @@ import (
 
 	"github.com/vsh/vsh"
 	"github.com/vsh/vsh/internal/kernel/capture"
+	"github.com/vsh/vsh/internal/text/quote"
 	"github.com/vsh/vsh/vfs"
 )
 
@@ -131,7 +132,7 @@ func notices(r *vsh.Result) (text string) {
 		text += "\n"
 	}
 	for _, name := range r.HeldBack {
-		text += fmt.Sprintf("vsh: %q was not written to the real folder: it is a FIFO, or git could run a program because of it\n", name)
+		text += fmt.Sprintf("vsh: %q was not written to the real folder: %s\n", name, quote.Visible(r.Reasons[name]))
 	}
 	return text
 }

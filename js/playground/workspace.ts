@@ -144,9 +144,10 @@ export class Workspace {
 
   async keep(path: string): Promise<void> {
     const { patch } = await this.shell.diff({ paths: [path] });
-    const { written, heldBack = [] } = await this.shell.commit(path);
+    const { written, heldBack = [], reasons = {} } = await this.shell.commit(path);
     if (written.length > 0) this.work.keptPatch += patch;
-    if (heldBack.length > 0) throw new Error(`${heldBack[0]} stays pending, as git could run a program because of it.`);
+    const [held] = heldBack;
+    if (held !== undefined) throw new Error(`${held} stays pending, as ${reasons[held]}.`);
   }
 
   discard(path: string): Promise<void> {

@@ -244,5 +244,5 @@ func (v *View) WhyHidden(name string) string {
 	}
 	pattern := "!" + strings.ReplaceAll(gitignore.Escape(relative), "'", `'\''`)
 	return fmt.Sprintf("%q is hidden because it may hold secrets; the operator can show it with --ignore '%s', "+
-		"or all such files with --show-secrets", name, pattern)
+		"or all such files with --show-secrets in vsh mcp, and elsewhere by leaving out --hide-secrets", name, pattern)
 }
