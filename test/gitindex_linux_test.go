@@ -95,3 +95,23 @@ func TestGitTrustsACopiedFileThatItCouldNotRead(t *testing.T) {
 		assert.Empty(t, result.Stdout+result.Stderr)
 	}
 }
+
+func TestGitComparesLargeFilesWithoutHoldingThem(t *testing.T) {
+	dir := t.TempDir()
+	realGit(t, dir, `git init -q; printf '* text=auto\nraw -text\n' > .gitattributes
+		seq 600000 > text; sed 's/$/\r/' text > raw; { cat raw; printf '\0'; } > binary; head -c 300000 raw > crlf
+		git add . 2>&1; git commit -qm one`)
+	sh := gitShell(t, dir, vsh.Config{Limits: vsh.Limits{Memory: 3 << 20}})
+	for _, change := range []string{"touch -d 2020-01-01 *", "sed -i 1s/1/2/ *", "echo more | tee -a raw text binary", "git checkout -q .; sed -i 's/\r$//' crlf"} {
+		realGit(t, dir, change)
+		got := run(t, sh, "git status -s").Stdout
+		assert.Equal(t, realGit(t, dir, "git status -s"), got, change)
+	}
+}
+
+func TestGitStatusShowsThePatchOfAFileThatItDidNotRead(t *testing.T) {
+	dir := folder(t, map[string]string{"grown": "one\n", "retyped": "text\n"})
+	realGit(t, dir, "touch -d 2020-01-01 *; git init -q; git add .; git commit -qm one; echo two >> grown; ln -sf grown.txt retyped")
+	got := run(t, gitShell(t, dir, vsh.Config{}), "git status -vv").Stdout
+	assert.Equal(t, realGit(t, dir, "git status -vv"), got)
+}

@@ -139,7 +139,8 @@ func TestGitLFSAgreesWithTheRealOne(t *testing.T) {
 	}
 	compareWithRealGit(t, `git init -q -b main w; cd w; git lfs install; git lfs track '*.bin'; seq 500 > a.bin; git add .; git commit -qm one`,
 		`touch a.bin empty.bin; git status -s; seq 600 > a.bin; git diff; git add .; git commit -qm two; git show HEAD:a.bin
-		git checkout -q HEAD~; wc -l a.bin; git checkout -q main; c=$(mktemp -d); git clone -q . $c; wc -l < $c/a.bin; rm -rf $c`)
+		seq 99999 > large.bin; git add .; git commit -qm three; touch large.bin; git status -s; git ls-files -s
+		git checkout -q HEAD~2; wc -l a.bin; git checkout -q main; c=$(mktemp -d); git clone -q . $c; wc -l < $c/a.bin; rm -rf $c`)
 }
 
 func TestGitRefusesWhatItWouldPassOver(t *testing.T) {

@@ -57,7 +57,10 @@ func ParseID(text string) (id ID, ok bool) {
 type Object struct{ Kind, Data string }
 
 // Header returns what precedes the data in a loose object, and in the hash that names it.
-func (o Object) Header() string { return o.Kind + " " + strconv.Itoa(len(o.Data)) + "\x00" }
+func (o Object) Header() string { return Header(o.Kind, int64(len(o.Data))) }
+
+// Header is that of an object whose data is not at hand.
+func Header(kind string, size int64) string { return kind + " " + strconv.FormatInt(size, 10) + "\x00" }
 
 // Hash returns the id of an object.
 func Hash(kind, data string) (id ID) {

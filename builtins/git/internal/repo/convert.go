@@ -33,6 +33,10 @@ func (r *Repo) needsPreparing(path string) bool {
 	return encoding != nil || r.usesLFS(path)
 }
 
+func (r *Repo) mayConvert(path string) bool {
+	return r.needsPreparing(path) || r.lineEnds(path).converts || r.Attribute(path, "ident") == "set"
+}
+
 // ToDisk converts the other way.
 func (r *Repo) ToDisk(path, text string) string {
 	if strings.Contains(text, "$Id") {

@@ -45,7 +45,11 @@ func lfsPointerOf(meter *budget.Meter, content string) string {
 	if content == "" || lfsDigestIn(content) != "" {
 		return content
 	}
-	return lfsVersion + "oid sha256:" + lfsDigestOf(meter, content) + "\nsize " + strconv.Itoa(len(content)) + "\n"
+	return lfsPointer(lfsDigestOf(meter, content), int64(len(content)))
+}
+
+func lfsPointer(digest string, size int64) string {
+	return lfsVersion + "oid sha256:" + digest + "\nsize " + strconv.FormatInt(size, 10) + "\n"
 }
 
 func (r *Repo) lfsStore() string {
