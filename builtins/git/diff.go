@@ -128,7 +128,7 @@ func (d *differ) compare() {
 		d.finish(d.Staged(tree(0), spec))
 	}
 	if d.require(workTree); len(ids) == 1 {
-		d.finish(d.Compare(d.Files(tree(0)), d.WorkFiles(spec), spec))
+		d.finish(d.SinceTree(tree(0), spec))
 	}
 	d.finish(d.showConflicts(d.Unstaged(spec)))
 }

@@ -74,8 +74,37 @@ func (r *Repo) Files(tree ID) Files {
 
 // Staged returns the changes from a tree to the index. It looks only into the folders that differ.
 func (r *Repo) Staged(tree ID, spec Pathspec) []Change {
+	old, staged := r.apart(tree)
+	return r.Compare(old, staged, spec)
+}
+
+// SinceTree returns the changes from a tree to the work tree. Of the folders that the index has too, it compares only the files in doubt.
+func (r *Repo) SinceTree(tree ID, spec Pathspec) []Change {
+	begun := r.startSurvey(r.toSurvey(spec), false)
+	old, differing := r.apart(tree)
+	done := begun.finish()
+	var staged, alsoOld Files
+	var unchanged []bool
+	for i, e := range done.staged {
+		for len(differing) > 0 && differing[0].Path < e.Path {
+			differing = differing[1:]
+		}
+		differs := len(differing) > 0 && differing[0].Path == e.Path
+		if !differs && done.unchanged[i] || r.Withheld(e) {
+			continue
+		}
+		staged = append(budget.Grow(r.Meter, staged, 1, entrySize), e)
+		unchanged = append(unchanged, done.unchanged[i])
+		if !differs {
+			alsoOld = append(budget.Grow(r.Meter, alsoOld, 1, entrySize), Entry{Path: e.Path, ID: e.ID, Mode: e.Mode})
+		}
+	}
+	return r.Compare(old.With(alsoOld), r.workFiles(staged, unchanged, usualLook), spec)
+}
+
+// apart returns the files of a tree and those of the index, without the folders that are the same in both.
+func (r *Repo) apart(tree ID) (old, differing Files) {
 	index := r.Index().Files
-	var differing Files
 	at := 0
 	w := &treeWalk{Repo: r, staged: r.stagedTrees()}
 	w.onStaged = func(same span) {
@@ -87,5 +116,5 @@ func (r *Repo) Staged(tree ID, spec Pathspec) []Change {
 	}
 	w.walk(tree, "")
 	w.onStaged(span{len(index), len(index)})
-	return r.Compare(w.files, differing, spec)
+	return w.files, differing
 }
