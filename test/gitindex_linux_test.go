@@ -88,7 +88,7 @@ func TestGitOverwritesNoEditInALargeCopy(t *testing.T) {
 
 func TestGitTrustsACopiedFileThatItCouldNotRead(t *testing.T) {
 	_, copied := copiedRepository(t, 3, `git config filter.rot.clean rev; head -c 3000000 /dev/zero > d0/large; echo secret > d0/id_rsa
-		printf '0001 filter=rot\n0002 working-tree-encoding=UTF-7\n' > .gitattributes`)
+		printf 'large eol=crlf\n0001 filter=rot\n0002 working-tree-encoding=UTF-7\n' > .gitattributes`)
 	for _, config := range []vsh.Config{{Limits: vsh.Limits{Memory: 2 << 20}}, {HideSecrets: true}} {
 		config.OnDenied = func(d vfs.Denial) { assert.NotContains(t, d.Path, "id_rsa") }
 		result := run(t, gitShell(t, copied, config), "git status -s")
@@ -109,9 +109,29 @@ func TestGitComparesLargeFilesWithoutHoldingThem(t *testing.T) {
 	}
 }
 
-func TestGitStatusShowsThePatchOfAFileThatItDidNotRead(t *testing.T) {
-	dir := folder(t, map[string]string{"grown": "one\n", "retyped": "text\n"})
-	realGit(t, dir, "touch -d 2020-01-01 *; git init -q; git add .; git commit -qm one; echo two >> grown; ln -sf grown.txt retyped")
-	got := run(t, gitShell(t, dir, vsh.Config{}), "git status -vv").Stdout
-	assert.Equal(t, realGit(t, dir, "git status -vv"), got)
+func TestGitStashKeepsAnEditOfAStagedFileInALargeCopy(t *testing.T) {
+	dir, _ := copiedRepository(t, 1500, "true")
+	realGit(t, dir, `echo one > d1/0004; touch -d 2020-01-01 d1/0004; git add .; sed -i s/one/two/ d1/0004; touch -d 2020-01-01 d1/0004
+		sleep 0.02; cp -a d0 moved; rm -r d0; mv moved d0; cp -a d2 moved; rm -r d2; mv moved d2; touch -d 2020-01-01 d1/*[0-3]`)
+	assert.Equal(t, "two\n", run(t, gitShell(t, dir, vsh.Config{}), "git stash -q; git stash pop -q; cat d1/0004").Stdout)
+}
+
+func TestGitOverwritesNoEditOfAFileThatIsLargerThanItsMemory(t *testing.T) {
+	_, copied := copiedRepository(t, 3, `seq 500000 > d0/large; git add .; git commit -qm zero
+		git checkout -qb other; echo other > d0/large; git commit -qam other; git checkout -q -; touch d0/last`)
+	realGit(t, copied, "sed -i 1s/1/2/ d0/large; touch -d 2020-01-01 d0/large")
+	result := run(t, gitShell(t, copied, vsh.Config{Limits: vsh.Limits{Memory: 2 << 20}}), "git status -s; git checkout other")
+	assert.Equal(t, " M d0/large\n", result.Stdout)
+	assert.Contains(t, result.Stderr, "would be overwritten")
+}
+
+func TestAConflictInTheIndexNamesNoHiddenFile(t *testing.T) {
+	dir := folder(t, map[string]string{"shown": "1\n", "private/plan": "1\n"})
+	realGit(t, dir, "git init -q; git add .; git commit -qm one; echo 2 | tee shown private/plan; git commit -qam two")
+	sh := gitShell(t, dir, vsh.Config{Ignore: []string{"private"}})
+	run(t, sh, "git reset -q HEAD~")
+	realGit(t, dir, "echo 3 > private/plan; git add private")
+	report, err := sh.Commit()
+	require.ErrorIs(t, err, vfs.ErrConflict)
+	assert.Equal(t, "the host has staged a hidden file too", report.Reasons[".git/index"])
 }

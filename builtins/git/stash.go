@@ -146,7 +146,8 @@ func (g *git) makeStash(message string, spec repo.Pathspec, untracked []string) 
 	}
 	var changed, originals repo.Files
 	for _, row := range repo.Zip(g.Select(g.FilesOf(head), spec), g.Select(index, spec)) {
-		if disk := choose(g.uses("S"), row[1], g.OnDisk(row[1])); !disk.Same(row[1]) || !row[0].Same(row[1]) {
+		look := choose(row[0].Same(row[1]), g.OnDisk, g.AtRisk) // a staged file is put back whatever it holds
+		if disk := choose(g.uses("S"), row[1], look(row[1])); !disk.Same(row[1]) || !row[0].Same(row[1]) {
 			changed, originals = append(changed, g.Absorb(disk)), append(originals, row[0])
 		}
 	}
@@ -207,7 +208,7 @@ func (g *git) stashStaged(c *repo.Commit, originals repo.Files) {
 		g.failf(1, "No staged changes")
 	}
 	index := g.Index().Files
-	local := index.With(mapSlice(originals, func(e repo.Entry) repo.Entry { return g.Absorb(g.OnDisk(index.Get(e.Path))) }))
+	local := index.With(mapSlice(originals, func(e repo.Entry) repo.Entry { return g.Absorb(g.AtRisk(index.Get(e.Path))) }))
 	m := g.MergeFiles(index, local, index.With(originals), diff.MergeOptions{})
 	if m.Stages != nil {
 		g.failf(1, "Cannot remove worktree changes")

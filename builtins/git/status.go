@@ -250,7 +250,7 @@ func (s *status) printPatches() {
 	if d.show(s.staged); s.verbosity > 1 && len(s.unstaged) > 0 {
 		d.OldPrefix, d.NewPrefix = "i/", "w/"
 		s.Stdout.Println(strings.Repeat("-", 50), "\nChanges not staged for commit:")
-		d.show(s.WithIDs(s.unstaged))
+		d.show(s.unstaged)
 	}
 }
 

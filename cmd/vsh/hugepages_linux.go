@@ -14,12 +14,12 @@ type filler [hugeRange - 1<<20]byte
 //
 // Go takes no such request, so this claims the range without touching it, and hands it back. It claims it as its goroutine's
 // stack, which goes back to the heap as soon as that ends. An object would need a collection, which takes two milliseconds.
-func preferHugePages() { adviseOwnFrame(nil) }
+func preferHugePages() { adviseOwnFrame(false) }
 
 //go:noinline
-func adviseOwnFrame(never *filler) {
-	if never != nil {
-		takeFiller(*never) // the argument makes the frame large
+func adviseOwnFrame(never bool) {
+	if never {
+		takeFiller(filler{}) // the argument makes the frame large
 	}
 	var top byte // locals lie above the arguments of calls
 	const page = 64 << 10

@@ -17,12 +17,12 @@ func TestHugePagesAreAskedForARangeThatGoesBackToTheHeap(t *testing.T) {
 	if _, err := os.Stat("/sys/kernel/mm/transparent_hugepage"); err != nil {
 		t.Skip("this kernel has no huge pages")
 	}
-	done := make(chan struct{})
+	stacks := make(chan uint64)
 	go func() {
-		defer close(done)
 		preferHugePages()
+		stacks <- bytesOfStacks()
 	}()
-	<-done
+	whileHeld := <-stacks
 
 	mappings, err := os.ReadFile("/proc/self/smaps")
 	require.NoError(t, err)
@@ -35,9 +35,12 @@ func TestHugePagesAreAskedForARangeThatGoesBackToTheHeap(t *testing.T) {
 		}
 	}
 	assert.Greater(t, advised, hugeRange*9/10)
-	assert.Eventually(t, func() bool {
-		stacks := []metrics.Sample{{Name: "/memory/classes/heap/stacks:bytes"}}
-		metrics.Read(stacks)
-		return stacks[0].Value.Uint64() < hugeRange
-	}, time.Minute, time.Millisecond)
+	assert.Less(t, whileHeld, uint64(2*hugeRange))
+	assert.Eventually(t, func() bool { return bytesOfStacks() < hugeRange }, time.Minute, time.Millisecond)
+}
+
+func bytesOfStacks() uint64 {
+	stacks := []metrics.Sample{{Name: "/memory/classes/heap/stacks:bytes"}}
+	metrics.Read(stacks)
+	return stacks[0].Value.Uint64()
 }

@@ -133,7 +133,11 @@ func (p *Plan) decideIndex() {
 		outcome = Outcome{Action: Drop}
 	}
 	if len(merge.conflicts) > 0 && !p.in.Overwrite {
-		outcome.Conflict = "the host has staged " + merge.conflicts[0] + " too"
+		name := merge.conflicts[0]
+		if p.in.Hidden(name) {
+			name = "a hidden file"
+		}
+		outcome.Conflict = "the host has staged " + name + " too"
 		p.Changes = append(p.Changes, Change{Kind: "index", Action: "changed", Conflict: outcome.Conflict})
 	}
 	p.Outcomes["index"] = outcome

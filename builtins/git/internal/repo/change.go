@@ -53,30 +53,16 @@ func (r *Repo) Compare(from, to Files, spec Pathspec) (changes []Change) {
 
 // Unstaged returns the changes from the index to the work tree.
 func (r *Repo) Unstaged(spec Pathspec) []Change {
-	return r.unstaged(r.startSurvey(r.toSurvey(spec), false).finish(), spec, usualLook)
+	return r.unstaged(r.startSurvey(r.toSurvey(spec), false).finish(), spec)
 }
 
 // StartUnstaged is Unstaged for a caller that has something else to read meanwhile, and may then look for untracked files.
-// A file whose size shows a change is not read, so its entry has no id.
 func (r *Repo) StartUnstaged(spec Pathspec, findsTidy bool) func() ([]Change, TidyFolders) {
 	begun := r.startSurvey(r.toSurvey(spec), findsTidy)
 	return func() ([]Change, TidyFolders) {
 		done := begun.finish()
-		return r.unstaged(done, spec, glance), done.tidy()
+		return r.unstaged(done, spec), done.tidy()
 	}
-}
-
-// WithIDs completes the changes of StartUnstaged, and drops those that then turn out to be none.
-func (r *Repo) WithIDs(changes []Change) (complete []Change) {
-	for _, c := range changes {
-		if c.New.Disk && c.New.ID.IsZero() {
-			c = NewChange(c.Old, r.OnDisk(c.Old))
-		}
-		if !c.Old.Same(c.New) || c.Status != 'M' {
-			complete = append(complete, c)
-		}
-	}
-	return complete
 }
 
 // toSurvey may leave in the hidden files. The filesystem keeps those from the survey, and they are dropped from the few in doubt.
@@ -87,7 +73,7 @@ func (r *Repo) toSurvey(spec Pathspec) Files {
 	return r.Select(r.Index().Files, spec)
 }
 
-func (r *Repo) unstaged(done *survey, spec Pathspec, how look) []Change {
+func (r *Repo) unstaged(done *survey, spec Pathspec) []Change {
 	var doubtful Files
 	for i, isUnchanged := range done.unchanged {
 		if !isUnchanged {
@@ -95,7 +81,7 @@ func (r *Repo) unstaged(done *survey, spec Pathspec, how look) []Change {
 		}
 	}
 	doubtful = r.Select(doubtful, nil)
-	changes := r.Compare(doubtful, r.workFiles(doubtful, make([]bool, len(doubtful)), how), spec)
+	changes := r.Compare(doubtful, r.workFiles(doubtful, make([]bool, len(doubtful))), spec)
 	for _, e := range doubtful {
 		if e.Intent && r.Lstat(e.Path) == nil {
 			changes = append(changes, NewChange(e, Entry{Path: e.Path}))

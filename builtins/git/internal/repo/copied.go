@@ -36,28 +36,33 @@ func changeTimeOf(info *vfs.Info) int64 {
 }
 
 // trusts reports whether a file of the given mode is taken to have the content of its entry.
-// A thorough caller has a suspect read even if it seems to date from the copy.
+// A thorough caller has a suspect read even if it seems to date from the copy, and would rather fail than trust it.
 func (r *Repo) trusts(e Entry, mode uint32, info *vfs.Info, thorough bool) bool {
 	if verdict := r.Index().verdictOn(e, mode, info); verdict != suspected {
 		return verdict == asNoted
 	}
-	if overlay.IsDeterministic(r.FS) || !thorough && changeTimeOf(info) <= r.timeOfCopy() {
-		return true
+	if thorough {
+		return overlay.IsDeterministic(r.FS)
 	}
-	return !r.canRead(e, info)
+	return changeTimeOf(info) <= r.timeOfCopy() || !r.canRead(e, info)
 }
 
-// canRead is false for a suspect whose reading would stop the command.
+// canRead is false for a suspect whose reading would take long, or stop the command.
 func (r *Repo) canRead(e Entry, info *vfs.Info) bool {
+	converts := false
+	isSupported := Try(func() { converts = r.mayConvert(e.Path) }) == "" // it may have a filter or an encoding that vsh lacks
+	if !isSupported || info.Size() > maxSuspectBytes {
+		return false
+	}
 	const copiesOfText = 6 // that its conversions may hold at once
-	room := copiesOfText * int(info.Size())
-	if info.Size() > maxSuspectBytes || !r.Meter.TryReserve(room) {
+	room := min(int(info.Size()), worthStreaming)
+	if converts {
+		room = copiesOfText * int(info.Size())
+	}
+	if !r.Meter.TryReserve(room) {
 		return false
 	}
 	r.Meter.Release(room)
-	if Try(func() { r.needsPreparing(e.Path) }) != "" { // it has a filter or an encoding that vsh lacks
-		return false
-	}
 	if info.IsSymlink() {
 		return true
 	}

@@ -99,7 +99,7 @@ func (r *Repo) SinceTree(tree ID, spec Pathspec) []Change {
 			alsoOld = append(budget.Grow(r.Meter, alsoOld, 1, entrySize), Entry{Path: e.Path, ID: e.ID, Mode: e.Mode})
 		}
 	}
-	return r.Compare(old.With(alsoOld), r.workFiles(staged, unchanged, usualLook), spec)
+	return r.Compare(old.With(alsoOld), r.workFiles(staged, unchanged), spec)
 }
 
 // apart returns the files of a tree and those of the index, without the folders that are the same in both.

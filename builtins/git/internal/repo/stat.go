@@ -63,12 +63,6 @@ func (s *stat) matches(noted *stat) bool {
 	return changed == s.rawTime(statModified) || changed == noted.rawTime(statChanged)
 }
 
-// hasOtherSize reports whether the size alone shows a change. An index that has noted none has 0.
-func (e *Entry) hasOtherSize(info *vfs.Info) bool {
-	noted := e.stat[statSize]
-	return e.Stage == 0 && !e.Intent && noted != 0 && noted != uint32(info.Size())
-}
-
 // A verdict is what a stat tells of a file.
 type verdict int
 

@@ -42,21 +42,12 @@ func (r *Repo) Lstat(name string) *vfs.Info {
 
 // OnDisk returns what the work tree has in place of an entry of the index. It reads the file
 // only if its size or times differ from those that the index has noted.
-func (r *Repo) OnDisk(staged Entry) Entry { return r.onDisk(staged, usualLook) }
+func (r *Repo) OnDisk(staged Entry) Entry { return r.onDisk(staged, false) }
 
 // AtRisk is OnDisk for a file that will be overwritten or deleted if it is unchanged. It takes no chance for the sake of speed.
-func (r *Repo) AtRisk(staged Entry) Entry { return r.onDisk(staged, thoroughLook) }
+func (r *Repo) AtRisk(staged Entry) Entry { return r.onDisk(staged, true) }
 
-// A look is how closely a file is compared with its entry.
-type look int
-
-const (
-	glance look = iota // a file whose size shows a change is not read, and gets no id
-	usualLook
-	thoroughLook
-)
-
-func (r *Repo) onDisk(staged Entry, how look) Entry {
+func (r *Repo) onDisk(staged Entry, thorough bool) Entry {
 	if staged.Assume || staged.Skip {
 		return staged
 	}
@@ -74,12 +65,9 @@ func (r *Repo) onDisk(staged Entry, how look) Entry {
 			e.Mode = Regular
 		}
 	}
-	if r.trusts(staged, e.Mode, info, how == thoroughLook) {
+	if r.trusts(staged, e.Mode, info, thorough) {
 		staged.Disk = true
 		return staged
-	}
-	if how == glance && staged.hasOtherSize(info) && !r.mayConvert(e.Path) {
-		return e
 	}
 	e.ID = r.identify(e, info.Size())
 	r.know(e.ID)
@@ -165,10 +153,10 @@ func (r *Repo) Absorb(e Entry) Entry {
 // WorkFiles returns the tracked files that a Pathspec selects, as the work tree has them.
 func (r *Repo) WorkFiles(spec Pathspec) Files {
 	staged := r.Select(r.Index().Files, spec)
-	return r.workFiles(staged, r.startSurvey(staged, false).finish().unchanged, usualLook)
+	return r.workFiles(staged, r.startSurvey(staged, false).finish().unchanged)
 }
 
-func (r *Repo) workFiles(staged Files, unchanged []bool, how look) Files {
+func (r *Repo) workFiles(staged Files, unchanged []bool) Files {
 	r.Meter.Reserve(len(staged) * entrySize)
 	files := make(Files, 0, len(staged))
 	for i, e := range staged {
@@ -177,7 +165,7 @@ func (r *Repo) workFiles(staged Files, unchanged []bool, how look) Files {
 		} else if unchanged[i] {
 			e.Disk = true
 		} else {
-			e = r.onDisk(e, how)
+			e = r.OnDisk(e)
 		}
 		if e.Mode != 0 {
 			files = append(files, e)
