@@ -111,9 +111,9 @@ func TestGitComparesLargeFilesWithoutHoldingThem(t *testing.T) {
 
 func TestGitStashKeepsAnEditOfAStagedFileInALargeCopy(t *testing.T) {
 	dir, _ := copiedRepository(t, 1800, "true")
-	realGit(t, dir, `echo one > d1/0004; touch -d 2020-01-01 d1/0004; git add .; sed -i s/one/two/ d1/0004; touch -d 2020-01-01 d1/0004
+	realGit(t, dir, `echo first > d1/0004; touch -d 2020-01-01 d1/0004; git add .; sed -i s/first/later/ d1/0004; touch -d 2020-01-01 d1/0004
 		sleep 0.02; cp -a d0 moved; rm -r d0; mv moved d0; cp -a d2 moved; rm -r d2; mv moved d2`)
-	assert.Equal(t, "two\n", run(t, gitShell(t, dir, vsh.Config{}), "git stash -q; git stash pop -q; cat d1/0004").Stdout)
+	assert.Equal(t, "later\n", run(t, gitShell(t, dir, vsh.Config{}), "git stash -q; git stash pop -q; cat d1/0004").Stdout)
 }
 
 func TestGitOverwritesNoEditOfAFileThatIsLargerThanItsMemory(t *testing.T) {
