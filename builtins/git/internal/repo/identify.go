@@ -12,12 +12,16 @@ import (
 	"github.com/vsh/vsh/internal/text/gitformat"
 )
 
-// worthStreaming is the size from which a file is hashed without being held in memory, if its conversions allow.
-const worthStreaming = 256 << 10
+// A tracked file between these sizes is hashed without being held in memory, if its conversions allow.
+// Any other that does not fit the memory is refused at once, and not after a long reading.
+const (
+	worthStreaming = 256 << 10
+	maxStreamed    = 4 << 30
+)
 
 // identify returns the id that a file of the work tree would get.
-func (r *Repo) identify(e Entry, size int64) (id ID) {
-	if e.IsFile() && size >= worthStreaming {
+func (r *Repo) identify(e Entry, size int64, isTracked bool) (id ID) {
+	if isTracked && e.IsFile() && size >= worthStreaming && size <= maxStreamed {
 		if id, ok := r.identifyLarge(e.Path, size); ok {
 			return id
 		}

@@ -69,7 +69,7 @@ func (r *Repo) onDisk(staged Entry, thorough bool) Entry {
 		staged.Disk = true
 		return staged
 	}
-	e.ID = r.identify(e, info.Size())
+	e.ID = r.identify(e, info.Size(), staged.Mode != 0)
 	r.know(e.ID)
 	return e
 }
